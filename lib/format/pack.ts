@@ -21,8 +21,8 @@ const TRAILER_START = Uint8Array.of(0x50, 0x2a, 0x4d, 0x18, TRAILER_BYTES - 8, 0
 /** Where a frame is in its pack, and what it unpacks to. */
 export type PackFrame = [offset: number, storedBytes: number, sizeBytes: number];
 
-/** Part of a content, as a range of an unpacked frame. `kin` and `group` only help the next packer to place its own. */
-export type Slice = [frame: number, offset: number, sizeBytes: number, kin?: number, group?: number];
+/** Part of a content, as a range of an unpacked frame. `likeness` and `group` only help the next packer to place its own. */
+export type Slice = [frame: number, offset: number, sizeBytes: number, likeness?: number, group?: number];
 
 /** An edition in a pack. */
 export interface PackedEdition {

@@ -27,7 +27,7 @@ import type { Store } from "../store/store.ts";
 import type { DryRunOptions } from "../write/writer.ts";
 import { byProduct, SMALL_BYTES, unpackedBytes } from "./by_product.ts";
 import { Packer } from "./packer.ts";
-import { Shelf } from "./shelf.ts";
+import { ProductPacks } from "./product_packs.ts";
 import { type Spare, sweepSpares, type Swept } from "./spares.ts";
 
 /** What archiving did, or would do. */
@@ -64,13 +64,13 @@ export async function archive(store: Store, options: ArchiveOptions): Promise<Ar
   const outcomes = await byProduct([...products], {
     sizeOf: async (id) => await unpackedBytes(store, id) + await plainBytes(store, retirees.get(id) ?? []),
     async work(id): Promise<Run["result"] & { spares: Spare[] }> {
-      const shelf = await Shelf.open(store, id, { ...options, expunctions });
-      const run: Run = { shelf, options, result: { packed: [], packs: [], damaged: [] } };
-      if (!options.dryRun && expunctions.length > 0) await shelf.purge();
+      const packs = await ProductPacks.open(store, id, { ...options, expunctions });
+      const run: Run = { packs, options, result: { packed: [], packs: [], damaged: [] } };
+      if (!options.dryRun && expunctions.length > 0) await packs.purge();
       const holders = await packAll(run, retirees.get(id) ?? []);
-      if (!options.dryRun) await shelf.publish();
+      if (!options.dryRun) await packs.publish();
       const spares = [...holders, ...await sparePacks(run)];
-      for (const [path, message] of shelf.faults) run.result.damaged.push({ path, message });
+      for (const [path, message] of packs.faults) run.result.damaged.push({ path, message });
       return { ...run.result, spares };
     },
   });
@@ -79,7 +79,7 @@ export async function archive(store: Store, options: ArchiveOptions): Promise<Ar
   // An expunge that ran meanwhile may have missed the packs that were being written.
   const latest = packs.length > 0 ? expunctionsOf((await History.open(store)).head.root()) : [];
   for (const productId of new Set(latest.slice(expunctions.length).map(({ product_id }) => product_id))) {
-    await (await Shelf.open(store, productId, { ...options, expunctions: latest })).purge();
+    await (await ProductPacks.open(store, productId, { ...options, expunctions: latest })).purge();
   }
   return { packed, packs, damaged, ...await sweepSpares(store, { ...options, spares }) };
 }
@@ -136,15 +136,15 @@ async function findRetirees(history: History, options: ArchiveOptions): Promise<
 
 /** The work on one product. */
 interface Run {
-  shelf: Shelf;
+  packs: ProductPacks;
   options: ArchiveOptions;
   result: Pick<Archived, "packed" | "packs" | "damaged">;
 }
 
 /** Packs the editions that no sound pack holds, and returns the plain copies that are then spare. */
 async function packAll(run: Run, retirees: Retiree[]): Promise<Spare[]> {
-  const { shelf, options, result } = run;
-  const isListed = ({ edition_id }: Retiree): boolean => shelf.current.some((p) => p.editions.includes(edition_id));
+  const { packs, options, result } = run;
+  const isListed = ({ edition_id }: Retiree): boolean => packs.current.some((p) => p.editions.includes(edition_id));
   const spares: Spare[] = [];
   const failed = new Set<Retiree>();
   let wanting = retirees.filter((retiree) => !isListed(retiree));
@@ -154,13 +154,13 @@ async function packAll(run: Run, retirees: Retiree[]): Promise<Spare[]> {
     else await fillPacks(run, { retirees: wanting, merges: !isSecond, failed });
     const unchecked = (isSecond ? wanting : retirees).filter((retiree) => !failed.has(retiree));
     wanting = [];
-    for await (const listed of eachWithFiles(shelf.store, unchecked)) {
+    for await (const listed of eachWithFiles(packs.store, unchecked)) {
       const [retiree, files] = [listed.edition, ownFiles(run, listed)];
-      const holder = files && await holderOf(shelf, { retiree, files });
+      const holder = files && await holderOf(packs, { retiree, files });
       if (holder) {
         const { product_id, edition_id, manifest_sha256, since } = retiree;
         const edition = { product_id, edition_id, manifest_sha256 };
-        spares.push({ path: manifestPath(product_id, edition_id), heir: holder.place.path, edition, since });
+        spares.push({ path: manifestPath(product_id, edition_id), holder: holder.place.path, edition, since });
       } else if (files) wanting.push(retiree);
     }
   }
@@ -178,11 +178,11 @@ function ownFiles({ result }: Run, { edition, files, isPacked, manifestBytes }: 
 
 /** The proved pack that has all of an edition. */
 async function holderOf(
-  shelf: Shelf,
+  packs: ProductPacks,
   { retiree, files }: { retiree: Retiree; files: EditionFile[] },
 ): Promise<Pack | null> {
-  for (const { name } of shelf.current.filter(({ editions }) => editions.includes(retiree.edition_id))) {
-    const pack = await shelf.proved(name);
+  for (const { name } of packs.current.filter(({ editions }) => editions.includes(retiree.edition_id))) {
+    const pack = await packs.proved(name);
     if (pack?.holds(retiree) && files.every(({ sha256, sizeBytes }) => pack.sizeOf(sha256) === sizeBytes)) return pack;
   }
   return null;
@@ -193,10 +193,10 @@ async function fillPacks(
   run: Run,
   { retirees, merges, failed }: { retirees: Retiree[]; merges: boolean; failed: Set<Retiree> },
 ): Promise<void> {
-  const { shelf, options, result } = run;
-  const { store, productId } = shelf;
-  const newest = merges && retirees.length > 0 ? shelf.current[0] : undefined;
-  let base = newest && await shelf.pack(newest.name) || undefined;
+  const { packs, options, result } = run;
+  const { store, productId } = packs;
+  const newest = merges && retirees.length > 0 ? packs.current[0] : undefined;
+  let base = newest && await packs.pack(newest.name) || undefined;
   const manifests = eachWithFiles(store, retirees);
   for (let next = 0; next < retirees.length;) {
     let packer = new Packer(store, { ...options, productId, base });
@@ -216,8 +216,8 @@ async function fillPacks(
     }
     if (added.length === 0) return;
     const pack = await (packer.options.base
-      ? shelf.trying(base!.place.name, () => shelf.add(packer))
-      : shelf.add(packer));
+      ? packs.trying(base!.place.name, () => packs.add(packer))
+      : packs.add(packer));
     base = pack ?? undefined;
     if (!pack) continue;
     result.packs.push({ path: pack.place.path, size: pack.place.size });
@@ -226,11 +226,11 @@ async function fillPacks(
 }
 
 /** The superseded packs that a proved one has made needless. */
-async function sparePacks({ shelf }: Run): Promise<Spare[]> {
+async function sparePacks({ packs }: Run): Promise<Spare[]> {
   const spares: Spare[] = [];
-  for (const old of shelf.superseded) {
-    const heir = await shelf.heirOf(old);
-    if (heir) spares.push({ path: shelf.pathOf(old.name), heir: heir.place.path });
+  for (const old of packs.superseded) {
+    const holder = await packs.replacementOf(old);
+    if (holder) spares.push({ path: packs.pathOf(old.name), holder: holder.place.path });
   }
   return spares;
 }

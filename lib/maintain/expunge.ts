@@ -20,7 +20,7 @@ import { filesBelow, type Store, TEMPORARY_FOLDERS } from "../store/store.ts";
 import { commit, type Committed } from "../write/commit.ts";
 import { isActive } from "../write/transitions.ts";
 import { checkCatalogAllows, type DryRunOptions, withLock } from "../write/writer.ts";
-import { Shelf } from "./shelf.ts";
+import { ProductPacks } from "./product_packs.ts";
 
 /** What to destroy. A reason is required. */
 export interface ExpungeOptions extends DryRunOptions, Reference {
@@ -126,8 +126,9 @@ async function destroy(
   await store.delete(doomed);
   await store.dropEmptyFolders?.(editionFolder(product_id, edition_id));
   const expunctions = expunctionsOf((await History.open(store)).head.root());
-  const { deleted, left } = await (await Shelf.open(store, product_id, { ...options, expunctions, doubtsList: true }))
-    .purge();
+  const { deleted, left } =
+    await (await ProductPacks.open(store, product_id, { ...options, expunctions, doubtsList: true }))
+      .purge();
   Archive.forget(store);
   return { deleted: [...doomed, ...deleted], left };
 }

@@ -38,12 +38,12 @@ export interface NewContent {
 /** The size of some pieces together. */
 export const piecesBytes = (pieces: Cut[]): number => pieces.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
 
-/** The frames of the next pack: those of an old one, less what is dropped, with newcomers beside their kin. */
+/** The frames of the next pack: those of an old one, less what is dropped, with each new slice beside those that are like it. */
 export class Layout {
   sizeBytes = 0;
   /** For each old frame, an empty group that its own follow. Manifests start in the first, and files in the last. */
   #heads: Group[];
-  #byKin = new Map<number, Group>();
+  #byLikeness = new Map<number, Group>();
   /** The group of each content's last slice. An empty content has none. */
   #contents = new Map<string, Group | null>();
 
@@ -53,8 +53,8 @@ export class Layout {
     for (const [sha256, slices] of Object.entries(old?.contents ?? {})) {
       if (dropped.has(sha256)) continue;
       this.#contents.set(sha256, null);
-      slices.forEach(([source, offset, sizeBytes, kin = 0, group = offset], position) => {
-        const piece = { sha256, position, source, offset, sizeBytes, kin };
+      slices.forEach(([source, offset, sizeBytes, likeness = 0, group = offset], position) => {
+        const piece = { sha256, position, source, offset, sizeBytes, likeness };
         placed.push({ piece, group, isLast: position === slices.length - 1 });
       });
     }
@@ -114,13 +114,14 @@ export class Layout {
     });
   }
 
-  /** A slice with no kin follows whatever came before it in its edition. */
+  /** A slice that is like no other follows whatever came before it in its edition. */
   #place({ sha256, path, cuts }: NewContent, before: Group): void {
     let offset = 0;
     cuts.forEach((cut, position) => {
       // If the start of a slice was edited, the rest is still like the slice that comes next in other versions.
       const next = position > 0 ? before.next ?? this.#startOfNextFrame(before) : null;
-      before = this.#byKin.get(cut.kin) ?? (next && next.pieces[0]!.position > 0 ? next : insertAfter(before));
+      before = this.#byLikeness.get(cut.likeness) ??
+        (next && next.pieces[0]!.position > 0 ? next : insertAfter(before));
       this.#put({ ...cut, sha256, position, source: path, offset }, before);
       offset += cut.sizeBytes;
     });
@@ -134,7 +135,7 @@ export class Layout {
 
   #put(piece: Piece, group: Group): void {
     group.pieces.push(piece);
-    this.#byKin.set(piece.kin, group);
+    this.#byLikeness.set(piece.likeness, group);
     this.sizeBytes += piece.sizeBytes;
   }
 }

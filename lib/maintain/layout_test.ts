@@ -10,8 +10,8 @@ const OLD = {
 };
 const content = (
   sha256,
-  kins,
-) => [sha256, { sha256, path: sha256, cuts: kins.map((kin) => ({ kin, sizeBytes: MIB })) }];
+  likenesses,
+) => [sha256, { sha256, path: sha256, cuts: likenesses.map((likeness) => ({ likeness, sizeBytes: MIB })) }];
 
 Deno.test("a slice whose start was edited joins its place in the next frame, and untouched frames are copied", () => {
   const layout = new Layout(OLD);

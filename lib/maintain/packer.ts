@@ -115,7 +115,7 @@ export class Packer {
       let at = 0;
       const placed = groups.flatMap((pieces, group) =>
         pieces.map((piece) => {
-          (index.contents[piece.sha256] ??= [])[piece.position] = [n, at, piece.sizeBytes, piece.kin, group];
+          (index.contents[piece.sha256] ??= [])[piece.position] = [n, at, piece.sizeBytes, piece.likeness, group];
           return { piece, into: buffer.subarray(at, at += piece.sizeBytes) };
         })
       );

@@ -12,7 +12,7 @@ import { putBack } from "../write/unpack.ts";
 import type { DryRunOptions } from "../write/writer.ts";
 import { byProduct, unpackedBytes } from "./by_product.ts";
 import type { Mended } from "./repair_writer.ts";
-import { Shelf } from "./shelf.ts";
+import { ProductPacks } from "./product_packs.ts";
 
 /** `head` is the newest version, or what is about to be. It never touches a pack. */
 export async function mendArchive(
@@ -23,17 +23,17 @@ export async function mendArchive(
   if (ids.length === 0 || !await hasZstd()) return [];
   const mended: Mended[] = [];
   Archive.forget(store);
-  const shelves = await byProduct(ids, {
+  const products = await byProduct(ids, {
     sizeOf: (id) => unpackedBytes(store, id),
     async work(id): Promise<{ id: string; action: Mended["action"] | null; packed: Edition[] }> {
-      const shelf = await Shelf.open(store, id, { ...options, doubtsList: true });
-      const held = new Set([...shelf.current, ...shelf.superseded].flatMap(({ editions }) => editions));
+      const packs = await ProductPacks.open(store, id, { ...options, doubtsList: true });
+      const held = new Set([...packs.current, ...packs.superseded].flatMap(({ editions }) => editions));
       const editions = await unlessDamaged(() => head.editionsOf(id)) ?? [];
-      return { id, action: await shelf.publish(options), packed: editions.filter((one) => held.has(one.edition_id)) };
+      return { id, action: await packs.publish(options), packed: editions.filter((one) => held.has(one.edition_id)) };
     },
   });
   // Readers share a few open packs, so files come back one product at a time.
-  for (const { id, action, packed } of shelves) {
+  for (const { id, action, packed } of products) {
     if (action) mended.push({ path: packListPath(id), action, quarantine: null });
     for (const edition of packed) {
       const paths = await unlessDamaged(() => putBack(store, withExpunged(edition, options.expunctions), options));

@@ -28,7 +28,7 @@ import { createAll } from "../write/writer.ts";
 import { packChunks } from "./copy_pack.ts";
 import { chunksAt, type Donor, isUndamaged, type Offer, surveyEditions } from "./donor.ts";
 import type { RepairWriter } from "./repair_writer.ts";
-import { Shelf } from "./shelf.ts";
+import { ProductPacks } from "./product_packs.ts";
 
 const WRITES_AT_ONCE = 16;
 const FILES_AT_ONCE = 50_000;
@@ -141,16 +141,16 @@ async function settlePacks(
   const mended = new Set(writer.mended.map(({ path }) => path));
   const listed = await readPackList(store, productId);
   const isBad = (name: string): boolean => bad.has(packPath(productId, name)) && !mended.has(packPath(productId, name));
-  const shelf = await Shelf.open(store, productId, { ...writer.options, expunctions, doubtsList: true });
+  const productPacks = await ProductPacks.open(store, productId, { ...writer.options, expunctions, doubtsList: true });
   for (const { name, editions: ids } of listed.filter(({ name }) => isBad(name))) {
-    const elsewhere = new Set(shelf.current.flatMap((pack) => isBad(pack.name) ? [] : pack.editions));
+    const elsewhere = new Set(productPacks.current.flatMap((pack) => isBad(pack.name) ? [] : pack.editions));
     const only = editions.filter(({ product_id, edition_id }) =>
       product_id === productId && ids.includes(edition_id) && !elsewhere.has(edition_id)
     ).map((edition) => ({ ...edition, isOut: false, excuse: undefined }));
     const { findings } = await checkEditions(store, { editions: only, expunctions });
     if (!findings.some(isError)) await writer.put(packPath(productId, name), null);
   }
-  const action = await (await Shelf.open(store, productId, shelf.options)).publish();
+  const action = await (await ProductPacks.open(store, productId, productPacks.options)).publish();
   if (action) writer.mended.push({ path: packListPath(productId), action, quarantine: null });
 }
 

@@ -10,16 +10,16 @@ const MAX_BYTES = 2560 * 1024;
 /** One place in 2^19 may be a cut, so that slices have 1 MiB on average. */
 const CUT_SHIFT = 13;
 /** A slice is known by this much of its start. */
-const KIN_BYTES = 128;
+const LIKENESS_BYTES = 128;
 
-/** One slice. Slices of different versions that have the same `kin` are probably alike. */
+/** One slice. Slices of different versions that have the same `likeness` are probably alike. */
 export interface Cut {
   sizeBytes: number;
-  kin: number;
+  likeness: number;
 }
 
 /** A number that stands for a name, or for the start of a slice. A clash costs only some compression. */
-export function kinOf(...parts: (Uint8Array | string)[]): number {
+export function likenessOf(...parts: (Uint8Array | string)[]): number {
   const [a, b, c, d] = sha256Bytes(...parts);
   return (a! << 22) | (b! << 14) | (c! << 6) | (d! >> 2);
 }
@@ -28,7 +28,7 @@ let gear: Int32Array | undefined;
 
 /** The length of the slice that `bytes` starts with. The rolling hash covers the last 32 bytes. */
 function firstCut(bytes: Uint8Array): number {
-  const table = gear ??= Int32Array.from({ length: 256 }, (_, i) => kinOf(`${i}`) ^ (kinOf(`-${i}`) << 16));
+  const table = gear ??= Int32Array.from({ length: 256 }, (_, i) => likenessOf(`${i}`) ^ (likenessOf(`-${i}`) << 16));
   const end = Math.min(bytes.length, MAX_BYTES);
   for (let at = MIN_BYTES - 32, hash = 0; at < end; at++) {
     hash = ((hash << 1) + table[bytes[at]!]!) | 0;
@@ -44,7 +44,7 @@ export async function cutSlices(
 ): Promise<Cut[]> {
   if (sizeBytes <= MIN_BYTES) {
     for await (const _ of chunks);
-    return sizeBytes > 0 ? [{ sizeBytes, kin: kinOf(name) }] : [];
+    return sizeBytes > 0 ? [{ sizeBytes, likeness: likenessOf(name) }] : [];
   }
   const cuts: Cut[] = [];
   const repeats = new Map<number, number>();
@@ -54,10 +54,10 @@ export async function cutSlices(
     let start = 0;
     while (filled - start > leftBytes) {
       const rest = buffer.subarray(start, filled);
-      const kin = kinOf(cuts.length === 0 ? name : rest.subarray(0, KIN_BYTES));
-      const count = repeats.get(kin) ?? 0;
-      repeats.set(kin, count + 1);
-      cuts.push({ sizeBytes: firstCut(rest), kin: count === 0 ? kin : kinOf(`${kin} ${count}`) });
+      const likeness = likenessOf(cuts.length === 0 ? name : rest.subarray(0, LIKENESS_BYTES));
+      const count = repeats.get(likeness) ?? 0;
+      repeats.set(likeness, count + 1);
+      cuts.push({ sizeBytes: firstCut(rest), likeness: count === 0 ? likeness : likenessOf(`${likeness} ${count}`) });
       start += cuts.at(-1)!.sizeBytes;
     }
     buffer.copyWithin(0, start, filled);

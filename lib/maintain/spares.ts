@@ -23,7 +23,7 @@ export interface Spare {
   /** A pack, or an edition's manifest. */
   path: string;
   /** The pack that this run proved to hold the same. */
-  heir: string;
+  holder: string;
   edition?: PinnedEdition;
   /** A mark from before this version does not count. */
   since?: VersionId;
@@ -102,7 +102,7 @@ async function settle(
   const sizes = await mapConcurrent(
     ripe,
     store.concurrency,
-    async ({ path, heir }) => await store.size(heir) === null ? null : await store.size(path),
+    async ({ path, holder }) => await store.size(holder) === null ? null : await store.size(path),
   );
   const going = ripe.filter((_, i) => sizes[i] !== null);
   const decision = {

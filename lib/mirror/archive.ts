@@ -10,7 +10,7 @@ import { RETIRED, type Root } from "../format/root.ts";
 import { byProduct, unpackedBytes } from "../maintain/by_product.ts";
 import { copyPack } from "../maintain/copy_pack.ts";
 import { editionOfExpunction, quarantined } from "../maintain/expunge.ts";
-import { Shelf } from "../maintain/shelf.ts";
+import { ProductPacks } from "../maintain/product_packs.ts";
 import { Archive, archivedProducts, readPackList, storedPackNames } from "../read/archive.ts";
 import { doomedIn } from "../read/doomed.ts";
 import { History } from "../read/history.ts";
@@ -66,11 +66,11 @@ export async function copyPacks(
       results.push(size);
     }
     if (dryRun) return results;
-    const shelf = await Shelf.open(dest, productId, { ...run, expunctions });
-    await shelf.publish();
+    const packs = await ProductPacks.open(dest, productId, { ...run, expunctions });
+    await packs.publish();
     // A pack that has the hash in its name and does not unpack is no use to the mirror.
     for (const name of names.filter((name) => !held.includes(name))) {
-      const [path, message] = [shelf.pathOf(name), shelf.faults.get(shelf.pathOf(name))];
+      const [path, message] = [packs.pathOf(name), packs.faults.get(packs.pathOf(name))];
       if (!message) continue;
       results.push(finding("pack-damaged", { path, message }));
       await dest.delete([path]);

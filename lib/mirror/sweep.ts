@@ -25,7 +25,7 @@ import {
 import { decodeDone } from "../format/plan.ts";
 import { RETIRED, type Root, tombstoneKey } from "../format/root.ts";
 import { byProduct, unpackedBytes } from "../maintain/by_product.ts";
-import { Shelf } from "../maintain/shelf.ts";
+import { ProductPacks } from "../maintain/product_packs.ts";
 import { filesIn, isOwn } from "../read/needs.ts";
 import { surveyCatalog } from "../sources/source.ts";
 import { filesBelow } from "../store/store.ts";
@@ -116,16 +116,16 @@ async function sweepSpares(run: Run, { paths, root }: { paths: string[]; root: R
     spares.get(id)?.push(path) ?? spares.set(id, [path]);
   }
   const work = async (product_id: string): Promise<number> => {
-    const shelf = await Shelf.open(dest, product_id, { ...run, expunctions });
+    const packs = await ProductPacks.open(dest, product_id, { ...run, expunctions });
     let count = 0;
     for (const path of spares.get(product_id)!) {
       const name = path.split("/")[2]!;
       if (path === manifestPath(product_id, name)) {
-        count += await sweepEdition(shelf, { id: { product_id, edition_id: name }, root });
+        count += await sweepEdition(packs, { id: { product_id, edition_id: name }, root });
         continue;
       }
-      const old = shelf.superseded.find((pack) => shelf.pathOf(pack.name) === path);
-      if (!old || !await shelf.heirOf(old)) continue;
+      const old = packs.superseded.find((pack) => packs.pathOf(pack.name) === path);
+      if (!old || !await packs.replacementOf(old)) continue;
       await dest.delete([path]);
       count++;
     }
@@ -136,16 +136,16 @@ async function sweepSpares(run: Run, { paths, root }: { paths: string[]; root: R
 }
 
 /** The manifest goes last, so that what a kill leaves is found again. Files that were expunged stay. */
-async function sweepEdition(shelf: Shelf, { id, root }: { id: EditionId; root: Root }): Promise<number> {
-  const { store } = shelf;
+async function sweepEdition(packs: ProductPacks, { id, root }: { id: EditionId; root: Root }): Promise<number> {
+  const { store } = packs;
   const [path, folder] = [manifestPath(id.product_id, id.edition_id), editionFolder(id.product_id, id.edition_id)];
   const bytes = root.block(RETIRED).get(tombstoneKey(id.product_id, id.edition_id)) && await store.read(path);
   const manifest = bytes && await unlessDamaged(() => decodeManifest(bytes, id));
   if (!manifest) return 0;
   const edition = withExpunged({ ...id, manifest_sha256: sha256(bytes) }, expunctionsOf(root));
   const files = filesIn(manifest, edition).filter((file) => isOwn(id, file) && !file.expunged);
-  for (const { name } of shelf.current.filter(({ editions }) => editions.includes(id.edition_id))) {
-    const pack = await shelf.proved(name);
+  for (const { name } of packs.current.filter(({ editions }) => editions.includes(id.edition_id))) {
+    const pack = await packs.proved(name);
     if (!pack?.holds(edition) || files.some(({ sha256, sizeBytes }) => pack.sizeOf(sha256) !== sizeBytes)) continue;
     // A listing follows no link, so neither does a sweep.
     const stored = new Set((await filesBelow(store, folder)).map((path) => path.normalize()));

@@ -15,7 +15,7 @@ import { Pack, unlessGone } from "../read/pack.ts";
 import type { Store } from "../store/store.ts";
 import { Packer } from "./packer.ts";
 
-type ShelfOptions = Observer & {
+type ProductPacksOptions = Observer & {
   expunctions: Expunction[]; /** Ask every pack itself what it holds. */
   doubtsList?: boolean;
 };
@@ -30,7 +30,7 @@ function successorIn(packs: ListedPack[], pack: ListedPack): ListedPack | undefi
 }
 
 /** A product's packs, as one run finds and changes them. */
-export class Shelf {
+export class ProductPacks {
   /** The packs that readers are to use, newest first. */
   current: ListedPack[] = [];
   /** Those whose editions a later one lists. */
@@ -40,22 +40,22 @@ export class Shelf {
   #proved = new Set<string>();
   #opened: Pack | null = null;
 
-  private constructor(readonly store: Store, readonly productId: string, readonly options: ShelfOptions) {}
+  private constructor(readonly store: Store, readonly productId: string, readonly options: ProductPacksOptions) {}
 
   /** Looks at a product's folder. A pack that `packs.json` does not list becomes current only if it proves. */
-  static async open(store: Store, productId: string, options: ShelfOptions): Promise<Shelf> {
-    const shelf = new Shelf(store, productId, options);
+  static async open(store: Store, productId: string, options: ProductPacksOptions): Promise<ProductPacks> {
+    const packs = new ProductPacks(store, productId, options);
     const hinted = new Map((await readPackList(store, productId)).map((pack) => [pack.name, pack]));
     for (const name of await storedPackNames(store, productId)) {
       const hint = hinted.get(name);
-      const pack = hint && !options.doubtsList ? hint : (await shelf.pack(name))?.listed ?? hint;
+      const pack = hint && !options.doubtsList ? hint : (await packs.pack(name))?.listed ?? hint;
       if (pack?.product_id !== productId) continue;
-      if (successorIn(shelf.current, pack)) shelf.superseded.push(pack);
-      else if (hinted.has(name) || await shelf.proved(name)) shelf.current.push(pack);
+      if (successorIn(packs.current, pack)) packs.superseded.push(pack);
+      else if (hinted.has(name) || await packs.proved(name)) packs.current.push(pack);
       // One that does not prove goes too, once a sound one has its editions.
-      else shelf.superseded.push(pack);
+      else packs.superseded.push(pack);
     }
-    return shelf;
+    return packs;
   }
 
   /** A pack's path. */
@@ -92,13 +92,13 @@ export class Shelf {
   }
 
   /** The proved pack that has everything in a superseded one, except what is in `doomed`. */
-  async heirOf(old: ListedPack, doomed?: ReadonlySet<string>): Promise<Pack | null> {
+  async replacementOf(old: ListedPack, doomed?: ReadonlySet<string>): Promise<Pack | null> {
     const successor = successorIn(this.current, old);
     const index = successor && (await this.pack(old.name))?.index;
-    const heir = index && await this.proved(successor.name);
-    const hasAll = heir && index.editions.every((edition) => heir.holds(edition)) &&
-      Object.keys(index.contents).every((hash) => heir.index.contents[hash] || doomed?.has(hash));
-    return hasAll ? heir : null;
+    const holder = index && await this.proved(successor.name);
+    const hasAll = holder && index.editions.every((edition) => holder.holds(edition)) &&
+      Object.keys(index.contents).every((hash) => holder.index.contents[hash] || doomed?.has(hash));
+    return hasAll ? holder : null;
   }
 
   /**
@@ -128,7 +128,7 @@ export class Shelf {
     for (const old of this.superseded) {
       const doomed = await doomedOf(old);
       if (doomed?.size === 0) continue;
-      if (!doomed || !await this.heirOf(old, doomed)) unsure.push(old.name);
+      if (!doomed || !await this.replacementOf(old, doomed)) unsure.push(old.name);
       else deleted.push(this.pathOf(old.name));
     }
     await this.store.delete(deleted);
