@@ -99,7 +99,7 @@ Deno.test("the library's examples have the right types, and print what their com
   writeFiles(temp.path, {
     ...Object.fromEntries(examples.map((text, i) => [`${i}.ts`, text])),
     "main.ts": examples.map((_, i) => `await import("./${i}.ts");`).join("\n"),
-    "deno.json": JSON.stringify({ imports: { annals: pathToFileURL(`${PROJECT}lib/mod.ts`).href } }),
+    "deno.json": JSON.stringify({ imports: { annals: pathToFileURL(`${PROJECT}mod.ts`).href } }),
   });
   const flags = /`deno run (.*) FILE`/.exec(read(`${PROJECT}docs/analyst/library.md`))[1].split(" ");
   const { code, stdout, stderr } = await run(Deno.execPath(), ["run", "--check", ...flags, "main.ts"], temp.path);

@@ -1,7 +1,7 @@
 import { counted } from "../lib/base/counted.ts";
 import { basename, dirname, extname, join } from "node:path";
 import { refused, usage } from "../lib/base/errors.ts";
-import { type ExportFormat, exportHistory } from "../lib/export/export.ts";
+import { type ExportFormat, exportHistory } from "../site/export.ts";
 import { CATALOG_PATH, CURRENT_PATH } from "../lib/format/paths.ts";
 import { isWithin, realPath, writeLocal } from "../lib/base/local.ts";
 import type { Store } from "../lib/store/store.ts";

@@ -4,8 +4,8 @@ import { counted, sizeText } from "../lib/base/counted.ts";
 import { refused } from "../lib/base/errors.ts";
 import { isWithin, realPath } from "../lib/base/local.ts";
 import { shortName } from "../lib/format/paths.ts";
-import { publish } from "../lib/publish/publish.ts";
 import { openStore } from "../lib/store/open.ts";
+import { publish } from "../site/publish.ts";
 import { observerOf, storeOf, writeOptionsOf } from "./cli/catalog.ts";
 import type { Call, Outcome } from "./cli/command.ts";
 

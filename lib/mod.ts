@@ -1,5 +1,5 @@
 /**
- * The catalog library. It uses no packages, and prints nothing. docs/analyst/library.md has examples.
+ * The catalog library. It uses no packages, and prints nothing. `../mod.ts` adds what makes pages.
  *
  * @module
  */
@@ -111,6 +111,6 @@ export { restore, type Restored, type RestoreOptions } from "./maintain/restore.
 export { setRetention } from "./maintain/settings.ts";
 
 // Exports and copies
-export { type Export, exportHistory, type ExportOptions } from "./export/export.ts";
+export type { Export } from "./export/export.ts";
 export { mirror, type Mirrored, type MirrorOptions } from "./mirror/mirror.ts";
-export { publish, type Published, type PublishOptions } from "./publish/publish.ts";
+export type { Published, PublishOptions } from "./publish/publish.ts";

@@ -6,10 +6,14 @@ import { walkFolder } from "../lib/base/local.ts";
 
 const PROJECT = fileURLToPath(new URL("..", import.meta.url));
 
-const sources = ["commands", "lib", "review", "tools"].flatMap((top) => walkFolder(join(PROJECT, top)))
+const sources = ["commands", "lib", "review", "site", "tools"].flatMap((top) => walkFolder(join(PROJECT, top)))
   .filter(({ name }) => name.endsWith(".ts") && !name.endsWith("_test.ts"));
 const forBrowsers = sources.filter(({ name }) => /(^|\/)browser\//.test(name)).map(({ path }) => path);
-const forDeno = [join(PROJECT, "main.ts"), ...sources.map(({ path }) => path).filter((p) => !forBrowsers.includes(p))];
+const forDeno = [
+  join(PROJECT, "main.ts"),
+  join(PROJECT, "mod.ts"),
+  ...sources.map(({ path }) => path).filter((p) => !forBrowsers.includes(p)),
+];
 
 for (const paths of [forDeno, forBrowsers].filter((paths) => paths.length > 0)) {
   const { code } = await new Deno.Command(Deno.execPath(), { args: ["check", "--quiet", ...paths] }).spawn().status;

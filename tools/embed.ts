@@ -21,7 +21,7 @@ async function bundle(path: string): Promise<string> {
 
 /** The text that each `assets.json` should have, by its path. */
 export async function embeddedAssets(): Promise<Map<string, string>> {
-  const sources = ["lib", "review"].flatMap((top) => walkFolder(join(PROJECT, top)))
+  const sources = ["site", "review"].flatMap((top) => walkFolder(join(PROJECT, top)))
     .filter(({ name }) => /(^|\/)browser\/[^/]+(\.css|_main\.ts)$/.test(name)).map(({ path }) => path).sort();
   const assets = new Map<string, Record<string, string>>();
   for (const path of sources) {

@@ -6,17 +6,17 @@ import { walkFolder } from "../lib/base/local.ts";
 import { PROJECT } from "./testing/cli.ts";
 
 const LAYERS = Array.from(
-  Deno.readTextFileSync(`${PROJECT}docs/implementer/design.md`).matchAll(/^\| `((?:lib|review)\/\w+)\/` /gm),
+  Deno.readTextFileSync(`${PROJECT}docs/implementer/design.md`).matchAll(/^\| `((?:lib|review)\/\w+|site)\/` /gm),
   ([, folder]) => folder,
 );
 
-const sources = ["lib", "review", "commands"].flatMap((top) =>
+const sources = ["lib", "site", "review", "commands"].flatMap((top) =>
   walkFolder(PROJECT + top).filter(({ name }) => name.endsWith(".ts") && !name.endsWith("_test.ts"))
     .map(({ name, path }) => ({ name: `${top}/${name}`, text: Deno.readTextFileSync(path) }))
 );
 const importsOf = ({ text }) =>
   Array.from(text.matchAll(/(?:^(?:import|export|\}) [^"\n]*from |\bimport\(|^import )"([^"]+)"/gm), ([, to]) => to);
-const layerOf = (name) => LAYERS.indexOf(name.split("/").slice(0, 2).join("/"));
+const layerOf = (name) => LAYERS.findIndex((folder) => name.startsWith(`${folder}/`));
 
 Deno.test("a folder imports only those that the design puts before it", () => {
   const wrong = sources.filter(({ name }) => !name.startsWith("commands/") && name !== "lib/mod.ts").flatMap((file) => {

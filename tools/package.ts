@@ -41,10 +41,14 @@ async function copy(from: string, to: string): Promise<void> {
 }
 
 removeTemporaryFolder(OUT);
-transpile([Deno.args[0] ? "--no-check" : "--declaration"], sourcesIn("lib").filter((name) => !isForPages(name)));
+transpile([Deno.args[0] ? "--no-check" : "--declaration"], [
+  "mod.ts",
+  ...sourcesIn("lib"),
+  ...sourcesIn("site").filter((name) => !isForPages(name)),
+]);
 transpile(["--no-check"], [
   "main.ts",
-  ...sourcesIn("lib").filter(isForPages),
+  ...sourcesIn("site").filter(isForPages),
   ...sourcesIn("commands"),
   ...sourcesIn("review"),
 ]);

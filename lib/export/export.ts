@@ -10,22 +10,19 @@ import { graphOf } from "./mapping.ts";
 import { provJson } from "./prov_json.ts";
 import { jsonld, ntriples, turtle } from "./rdf.ts";
 import { flawsInHistory, type ProofOptions, proveForExport } from "./proved.ts";
-import type { Hosting } from "./report/contents.ts";
 
 const CHUNK_CHARS = 64 * 1024;
 
 const SYNTAXES = { turtle, ntriples, jsonld, "prov-json": provJson };
 
-/** What an export can be written as. */
-export type ExportFormat = keyof typeof SYNTAXES | "csv" | "html";
+/** The formats that programs read. The report, which people read, is made in `site/`. */
+export type DataFormat = keyof typeof SYNTAXES | "csv";
 
 /** What to export, and how. */
-export interface ExportOptions extends Selection, ProofOptions {
-  format: ExportFormat;
+export interface DataExportOptions extends Selection, ProofOptions {
+  format: DataFormat;
   /** What the IRIs of versions, products and agents start with. */
   base?: string;
-  /** The report will be served from the top of this very catalog, so it links to the files. Not with `until`. */
-  site?: Hosting;
 }
 
 /** An export that is ready to be written. Nothing more is read from the catalog. */
@@ -40,28 +37,22 @@ export interface Export {
   chunks(): AsyncGenerator<Uint8Array>;
 }
 
-/**
- * Proves a catalog's history and prepares its export. If the chain, a record or the anchor is wrong, the HTML report
- * says so, and any other format throws damage.
- */
-export async function exportHistory(store: Store, options: ExportOptions): Promise<Export> {
+/** Proves a catalog's history and prepares its export. Throws damage if the chain, a record or the anchor is wrong. */
+export async function exportData(store: Store, options: DataExportOptions): Promise<Export> {
   const base = options.base === undefined ? undefined : checkedBase(options.base);
   const { format } = options;
-  if (format === "html") {
-    const { excerpt, page, ...verdict } = await (await import("./report/report.ts")).prepareReport(store, options);
-    return { ...ready(excerpt, page), ...verdict };
-  }
   // Only the hash of a rebuilt root vouches for a record's actor, reason and time, so no version can be skipped.
   const { verified, anchored } = await proveForExport(store, options, { depth: "records" });
   stopAtErrors([...flawsInHistory(verified), ...anchored?.findings ?? []], "export the history", SEE_VERIFY);
   const excerpt = await readExcerpt(verified, options);
-  if (format === "csv") return ready(excerpt, () => csv(excerpt));
+  if (format === "csv") return exportOf(excerpt, () => csv(excerpt));
   // Two branches use the same numbers for different versions.
   const start = (base ?? defaultBase(excerpt.catalogId)) + (options.branch ? `branch/${options.branch}/` : "");
-  return ready(excerpt, () => SYNTAXES[format](graphOf(excerpt, new Iris(start))));
+  return exportOf(excerpt, () => SYNTAXES[format](graphOf(excerpt, new Iris(start))));
 }
 
-function ready(excerpt: Excerpt | null, pieces: () => Iterable<string>): Export {
+/** The export of a document that comes in `pieces`, and tells of `excerpt`. */
+export function exportOf(excerpt: Excerpt | null, pieces: () => Iterable<string>): Export {
   const steps = excerpt?.steps ?? [];
   return {
     versions: steps.length,

@@ -8,7 +8,7 @@ import { ANNALS, annals, ok, PROJECT, tempFolder } from "../../tools/testing/cli
 import { needs } from "../../tools/testing/tools.ts";
 import { sha256 } from "../base/hash.ts";
 import { MemoryStore } from "../store/memory.ts";
-import { exportHistory } from "./export.ts";
+import { exportData } from "./export.ts";
 import { pathPart } from "./iris.ts";
 import { copyExample, EXAMPLE, exported, FORMATS, queryable } from "../../tools/testing/export.ts";
 
@@ -203,7 +203,7 @@ Deno.test("the document comes in bounded chunks", PYTHON, async () => {
   const store = new MemoryStore(filesOf(`${temp.path}/catalog`));
   for (const format of ["turtle", "ntriples", "jsonld", "prov-json", "csv"] as const) {
     const sizes = [];
-    for await (const chunk of (await exportHistory(store, { format })).chunks()) sizes.push(chunk.length);
+    for await (const chunk of (await exportData(store, { format })).chunks()) sizes.push(chunk.length);
     assert.ok(sizes.length > 1 && Math.max(...sizes) < 100_000, `${format}: ${sizes}`);
   }
 });

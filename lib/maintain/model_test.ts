@@ -9,7 +9,7 @@ import { mirrored } from "../../tools/testing/mirror.ts";
 import { after, dateOf, earlierOf, having, Model, move, queueOf } from "../../tools/testing/model.ts";
 import { Random } from "../../tools/testing/random.ts";
 import { DAY, hashOf, HOUR, isRecord, isRoot, MINUTE, Rig, rootAt } from "../../tools/testing/rig.ts";
-import * as lib from "../mod.ts";
+import * as lib from "../../mod.ts";
 
 const PRODUCTS = ["9", "10", "__proto__", "\uff5e", "\u{1f4ca}"];
 const REFUSED = "refused";

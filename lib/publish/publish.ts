@@ -33,7 +33,7 @@ import { SourceSeals } from "./descriptions.ts";
 import { claimDestination, findPublished, type FoundCopy, pointAt, storeVersions } from "./destination.ts";
 import { Originals } from "./originals.ts";
 import { PublicChain, type PublicVersion } from "./public_chain.ts";
-import { isUpToDate, updateSite } from "./site.ts";
+import { isUpToDate, type PageWriter, updateSite } from "./site.ts";
 import { provedSteps, tailAfter } from "./steps.ts";
 
 /** Versions are stored together until there are this many, or their roots and manifests come to this much. */
@@ -46,6 +46,9 @@ export interface PublishOptions extends Omit<DryRunOptions, "actor" | "reason"> 
   /** Make all of `latest/` and the page again. */
   refresh?: boolean;
 }
+
+/** How to publish, and what writes the pages. */
+type RunOptions = PublishOptions & { writePages: PageWriter };
 
 /** What a run did, or would do. */
 export interface Published {
@@ -75,7 +78,7 @@ interface Run extends FoundCopy {
 }
 
 /** Brings `dest` up to date with what `source` has released. With nothing to add, it does not even take the lock. */
-export async function publish(source: Store, dest: Store, options: PublishOptions = {}): Promise<Published> {
+export async function publishCopy(source: Store, dest: Store, options: RunOptions): Promise<Published> {
   checkWritable(dest);
   if (overlap(source, dest)) {
     throw refused(`Cannot publish to ${dest.location}: it and ${source.location} must each be outside the other`);
@@ -150,7 +153,7 @@ function resultAt(link: Link | null): Published {
   return { head, versions: 0, editions: 0, copied_bytes: 0, lost: 0, expunged: 0, signed: false, damage: [] };
 }
 
-async function finish(store: Store, run: Run, options: PublishOptions): Promise<Published> {
+async function finish(store: Store, run: Run, options: RunOptions): Promise<Published> {
   const { signer, dryRun, refresh } = options;
   const copier = new Copier(store, options);
   if (!run.catalog && !dryRun) await claimDestination(store, run.catalogId);

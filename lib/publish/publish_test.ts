@@ -6,7 +6,7 @@ import { annals, ok, PROJECT, spawn, tempFolder, writeFiles } from "../../tools/
 import { FaultyStore, writes } from "../../tools/testing/faults.ts";
 import { DAY, HOUR, Rig, rootAt } from "../../tools/testing/rig.ts";
 import { generateSigner, parseSigner } from "../anchor/keys.ts";
-import * as lib from "../mod.ts";
+import * as lib from "../../mod.ts";
 
 /** A catalog and its copy on disk, worked on through the command line. */
 async function onDisk(top) {

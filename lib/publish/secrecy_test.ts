@@ -7,7 +7,7 @@ import { FaultyStore, writes } from "../../tools/testing/faults.ts";
 import { Random } from "../../tools/testing/random.ts";
 import { DAY, hashOf, HOUR, isRoot, Rig } from "../../tools/testing/rig.ts";
 import { generateSigner } from "../anchor/keys.ts";
-import * as lib from "../mod.ts";
+import * as lib from "../../mod.ts";
 
 const SEEDS = Number(Deno.env.get("ANNALS_SEEDS") ?? 5);
 const instant = (us) => new Date(Math.floor(us / 1000)).toISOString().slice(0, 19);

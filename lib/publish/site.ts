@@ -4,8 +4,6 @@ import type { CheckOptions } from "../anchor/check.ts";
 import { pinOf } from "../anchor/pin.ts";
 import { inGroups, mapConcurrent } from "../base/concurrent.ts";
 import type { Observer } from "../base/progress.ts";
-import { exportHistory } from "../export/export.ts";
-import type { Hosting } from "../export/report/contents.ts";
 import { expunctionsOf } from "../format/expunged.ts";
 import { encodeSite, PAGE_PATH, type Site, SITE_PATH } from "../format/published.ts";
 import { PRODUCTS } from "../format/root.ts";
@@ -14,9 +12,19 @@ import { hasContent, readFiles } from "../read/files.ts";
 import type { History } from "../read/history.ts";
 import { areLinked, latestFolders, relivedSince, strangersInLatest } from "../read/latest.ts";
 import type { Clock } from "../store/clock.ts";
+import type { Verified } from "../verify/inspect.ts";
 import { verifyChain } from "../verify/verify.ts";
 
 const PRODUCTS_AT_ONCE = 512;
+
+/**
+ * Writes the pages of a published copy, from the verification that has just been made of it. False if they say that it
+ * failed. `site/` has the one that `publish` uses.
+ */
+export type PageWriter = (
+  history: History,
+  options: Observer & Clock & { verified: Verified; anchor?: CheckOptions },
+) => Promise<boolean>;
 
 /** How to bring a site up to date. */
 export interface SiteOptions extends Observer, Clock {
@@ -32,7 +40,10 @@ export interface SiteOptions extends Observer, Clock {
  * Brings `latest/` to the newest version, destroys what has been expunged, and writes the page. It returns the damage
  * that it met. A step that met any is done again by each run, until that has been mended.
  */
-export async function updateSite(history: History, options: SiteOptions): Promise<string[]> {
+export async function updateSite(
+  history: History,
+  options: SiteOptions & { writePages: PageWriter },
+): Promise<string[]> {
   const { store, head: { id: { seq }, root } } = history;
   const { onNotice, onProgress, nowUs, anchor } = options;
   let { site } = options;
@@ -57,19 +68,10 @@ export async function updateSite(history: History, options: SiteOptions): Promis
   if (since) {
     verified.skipped[0] = `versions up to ${since.seq}, with their editions, which were checked as they were published`;
   }
-  const hosting = await hostingOf(history);
-  const { chunks, ok } = await exportHistory(store, { ...checks, format: "html", verified, anchor, site: hosting });
-  await store.replace(PAGE_PATH, chunks);
+  const ok = await options.writePages(history, { onNotice, onProgress, nowUs, verified, anchor });
   if (!ok) return [...damage, `${PAGE_PATH} says that the copy fails verification`];
   await reach({ page: await pinOf(verified) });
   return damage;
-}
-
-/** Where a product is live at several schemas, a file's name does not say whether `latest/` has it. */
-async function hostingOf(history: History): Promise<Hosting> {
-  const live = await (await history.snapshot()).editions({ state: "live" });
-  const several = new Set(live.map(({ product_id }) => product_id).filter((id, i) => id === live[i + 1]?.product_id));
-  return { hasLatest: (productId) => !several.has(productId) };
 }
 
 /** Whether {@link updateSite} would find nothing to do. */

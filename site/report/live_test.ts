@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import type { Page } from "playwright-core";
-import { generate, PYTHON } from "../../../tools/testing/catalogs.ts";
-import { annals, ok, tempFolder, writeFiles } from "../../../tools/testing/cli.ts";
-import { exported } from "../../../tools/testing/export.ts";
-import { Random } from "../../../tools/testing/random.ts";
-import { column, commandsOn, IN_BROWSER, inReport, withPage } from "../../../tools/testing/report.ts";
-import { EDITION } from "../../../tools/testing/rig.ts";
+import { generate, PYTHON } from "../../tools/testing/catalogs.ts";
+import { annals, ok, tempFolder, writeFiles } from "../../tools/testing/cli.ts";
+import { exported } from "../../tools/testing/export.ts";
+import { Random } from "../../tools/testing/random.ts";
+import { column, commandsOn, IN_BROWSER, inReport, withPage } from "../../tools/testing/report.ts";
+import { EDITION } from "../../tools/testing/rig.ts";
 
 const [START, DAY] = [Date.UTC(2025, 0, 20), 86400e3];
 const dayAt = (ms: number) => new Date(ms).toISOString().slice(0, 10);

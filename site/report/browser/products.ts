@@ -1,7 +1,7 @@
 /** Adds to the page's own list of products: their earlier editions, and the catalog's address. */
 
-import { counted } from "../../../base/counted.ts";
-import { shellWord } from "../../../base/escape.ts";
+import { counted } from "../../../lib/base/counted.ts";
+import { shellWord } from "../../../lib/base/escape.ts";
 import { editionHtml, extentOf, refOf } from "./edition.ts";
 import { data, dayOf, type Edition, type Product, versions } from "./model.ts";
 import { $, type Child, el, lazyDetails, paged, text } from "./parts.ts";

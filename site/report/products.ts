@@ -1,6 +1,6 @@
 /** The part of the report that a visitor comes for. It needs no script: the products, and their live editions' files. */
 
-import type { Excerpt } from "../excerpt.ts";
+import type { Excerpt } from "../../lib/export/excerpt.ts";
 import { CATALOG_WORD, commandHtml, editionHtml, extentOf, refOf, textHtml } from "./browser/edition.ts";
 import type { Publisher } from "./browser/rows.ts";
 import { type Contents, dayLive, descriptionOf, isLive, type ReportedEdition } from "./contents.ts";

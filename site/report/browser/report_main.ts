@@ -1,7 +1,7 @@
 /** The report's history, and the controls that drive the page. Each list is drawn a page at a time. */
 
-import { counted } from "../../../base/counted.ts";
-import { shortId } from "../../../format/edition_id.ts";
+import { counted } from "../../../lib/base/counted.ts";
+import { shortId } from "../../../lib/format/edition_id.ts";
 import { refOf } from "./edition.ts";
 import type { Edition, Event, Move, Product, Stay } from "./model.ts";
 import { data, DAY_MS, dayOf, endMs, expiries, liveSinceMs, percent, startMs, timeOf, versions } from "./model.ts";

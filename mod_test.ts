@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { PROJECT } from "../tools/testing/cli.ts";
+import { PROJECT } from "./tools/testing/cli.ts";
 import * as lib from "./mod.ts";
 
 Deno.test("every name that 0.1.0 exported is still there", () => {
@@ -18,7 +18,7 @@ function typesIn(node) {
 }
 
 Deno.test("each export has a doc comment, and the types that functions take and give are exported", async () => {
-  const { stdout } = await new Deno.Command(Deno.execPath(), { args: ["doc", "--json", "lib/mod.ts"], cwd: PROJECT })
+  const { stdout } = await new Deno.Command(Deno.execPath(), { args: ["doc", "--json", "mod.ts"], cwd: PROJECT })
     .output();
   const [{ symbols }] = Object.values(JSON.parse(new TextDecoder().decode(stdout)).nodes);
   const exported = symbols.flatMap(({ name, declarations }) => declarations.map((each) => ({ name, ...each })));

@@ -1,26 +1,37 @@
 /** Gathers all that the HTML report says. A catalog that fails its checks gets a report too. */
 
-import { isDamage, isUnfinished } from "../../base/errors.ts";
-import { isError, showsDamage } from "../../base/findings.ts";
-import { nowUs } from "../../store/clock.ts";
-import type { Store } from "../../store/store.ts";
-import { withFindings } from "../../verify/verify.ts";
-import { type Excerpt, readExcerpt } from "../excerpt.ts";
-import type { Export, ExportOptions } from "../export.ts";
-import { flawsInHistory, type Proved, proveForExport } from "../proved.ts";
-import { readContents } from "./contents.ts";
+import { isDamage, isUnfinished } from "../../lib/base/errors.ts";
+import { isError, showsDamage } from "../../lib/base/findings.ts";
+import { nowUs } from "../../lib/store/clock.ts";
+import type { Store } from "../../lib/store/store.ts";
+import { withFindings } from "../../lib/verify/verify.ts";
+import { type Excerpt, readExcerpt, type Selection } from "../../lib/export/excerpt.ts";
+import { type Export, exportOf } from "../../lib/export/export.ts";
+import { flawsInHistory, type ProofOptions, type Proved, proveForExport } from "../../lib/export/proved.ts";
+import { type Hosting, readContents } from "./contents.ts";
 import { barePage, reportPage } from "./page.ts";
 import { stoppedVerdict, verdictOf } from "./verification.ts";
 
+/** What to report on, and how much to check. */
+export interface ReportOptions extends Selection, ProofOptions {
+  /** The report will be served from the top of this very catalog, so it links to the files. Not with `until`. */
+  site?: Hosting;
+}
+
 /** A report that is ready to be written. */
-export interface PreparedReport extends Pick<Export, "ok" | "reportsDamage"> {
+interface PreparedReport extends Pick<Export, "ok" | "reportsDamage"> {
   /** Null if there is no history, or none that can be trusted. */
   excerpt: Excerpt | null;
   page(): Iterable<string>;
 }
 
 /** Verifies a catalog, and reads what its report shows. */
-export async function prepareReport(store: Store, options: ExportOptions): Promise<PreparedReport> {
+export async function exportReport(store: Store, options: ReportOptions): Promise<Export> {
+  const { excerpt, page, ...verdict } = await prepareReport(store, options);
+  return { ...exportOf(excerpt, page), ...verdict };
+}
+
+async function prepareReport(store: Store, options: ReportOptions): Promise<PreparedReport> {
   const { skipFiles, branch, includeEmbargoed, until } = options;
   const site = until ? undefined : options.site;
   const productId = skipFiles || branch || options.verified ? undefined : options.productId;

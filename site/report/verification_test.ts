@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { text } from "node:stream/consumers";
-import { filesOf } from "../../../tools/testing/catalogs.ts";
-import { annals, ok, PROJECT, tempFolder, writeFiles } from "../../../tools/testing/cli.ts";
-import { EXAMPLE, exported } from "../../../tools/testing/export.ts";
-import { FaultyStore } from "../../../tools/testing/faults.ts";
-import { commandsOn } from "../../../tools/testing/report.ts";
-import { Rig } from "../../../tools/testing/rig.ts";
+import { filesOf } from "../../tools/testing/catalogs.ts";
+import { annals, ok, PROJECT, tempFolder, writeFiles } from "../../tools/testing/cli.ts";
+import { EXAMPLE, exported } from "../../tools/testing/export.ts";
+import { FaultyStore } from "../../tools/testing/faults.ts";
+import { commandsOn } from "../../tools/testing/report.ts";
+import { Rig } from "../../tools/testing/rig.ts";
 import * as lib from "../../mod.ts";
 
 /** The verdict's tone and title, and its section as plain text. */

@@ -1,8 +1,8 @@
 /** One edition as HTML: its files, its citation, and the command that fetches it. The page and its script both use it. */
 
-import { counted, sizeText } from "../../../base/counted.ts";
-import { escapeHtml, shellWord } from "../../../base/escape.ts";
-import { shortId } from "../../../format/edition_id.ts";
+import { counted, sizeText } from "../../../lib/base/counted.ts";
+import { escapeHtml, shellWord } from "../../../lib/base/escape.ts";
+import { shortId } from "../../../lib/format/edition_id.ts";
 import type { Expunged, FileList, FileRow, Publisher } from "./rows.ts";
 
 /** What is said of an edition. */

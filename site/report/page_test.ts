@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
-import { generate, PYTHON } from "../../../tools/testing/catalogs.ts";
-import { ok, tempFolder } from "../../../tools/testing/cli.ts";
-import { copyExample, EXAMPLE } from "../../../tools/testing/export.ts";
-import { column, commandsOn, IN_BROWSER, inReport } from "../../../tools/testing/report.ts";
-import { EDITION } from "../../../tools/testing/rig.ts";
+import { generate, PYTHON } from "../../tools/testing/catalogs.ts";
+import { ok, tempFolder } from "../../tools/testing/cli.ts";
+import { copyExample, EXAMPLE } from "../../tools/testing/export.ts";
+import { column, commandsOn, IN_BROWSER, inReport } from "../../tools/testing/report.ts";
+import { EDITION } from "../../tools/testing/rig.ts";
 
 const productsIn = (page: Page) => page.locator("#data .entry > summary b").allTextContents();
 

@@ -1,8 +1,8 @@
 /** The HTML report: one file that asks the network for nothing. */
 
-import { escapeHtml, scriptJson } from "../../base/escape.ts";
-import { VERSION } from "../../base/version.ts";
-import type { Excerpt } from "../excerpt.ts";
+import { escapeHtml, scriptJson } from "../../lib/base/escape.ts";
+import { VERSION } from "../../lib/base/version.ts";
+import type { Excerpt } from "../../lib/export/excerpt.ts";
 import type { Publisher, ReportData } from "./browser/rows.ts";
 import type { Contents } from "./contents.ts";
 import { reportData } from "./data.ts";

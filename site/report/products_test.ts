@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { text } from "node:stream/consumers";
-import { filesOf } from "../../../tools/testing/catalogs.ts";
-import { ok, tempFolder, writeFiles } from "../../../tools/testing/cli.ts";
-import { exported } from "../../../tools/testing/export.ts";
-import { staticHost } from "../../../tools/testing/proxy.ts";
-import { commandsOn, IN_BROWSER, withPage } from "../../../tools/testing/report.ts";
-import { hashOf, Rig } from "../../../tools/testing/rig.ts";
+import { filesOf } from "../../tools/testing/catalogs.ts";
+import { ok, tempFolder, writeFiles } from "../../tools/testing/cli.ts";
+import { exported } from "../../tools/testing/export.ts";
+import { staticHost } from "../../tools/testing/proxy.ts";
+import { commandsOn, IN_BROWSER, withPage } from "../../tools/testing/report.ts";
+import { hashOf, Rig } from "../../tools/testing/rig.ts";
 import * as lib from "../../mod.ts";
 
 const isWindows = Deno.build.os === "windows";

@@ -1,21 +1,21 @@
 /** What a catalog holds, for the report: its title, its products, their editions, and as many files as a page can list. */
 
-import { formatVerifier, type Verifier } from "../../anchor/keys.ts";
-import { unlessDamaged } from "../../base/errors.ts";
-import { isFinding } from "../../base/findings.ts";
-import { Snapshot } from "../../chain/snapshot.ts";
-import { aboutOf } from "../../format/description.ts";
-import { type Expunction, expunctionsOf, ofEdition } from "../../format/expunged.ts";
-import { byCodePoint } from "../../format/json.ts";
-import { byChainOrder, editionFolder, type VersionId } from "../../format/paths.ts";
-import { formatInstant, instantUs } from "../../format/time.ts";
-import type { EditionFile } from "../../read/needs.ts";
-import { withFiles } from "../../read/summaries.ts";
-import type { Store } from "../../store/store.ts";
-import type { Verified } from "../../verify/inspect.ts";
-import { chainOf } from "../../verify/verify.ts";
-import type { ShownEdition, ShownVersion, Stay } from "../disclosure.ts";
-import type { Excerpt } from "../excerpt.ts";
+import { formatVerifier, type Verifier } from "../../lib/anchor/keys.ts";
+import { unlessDamaged } from "../../lib/base/errors.ts";
+import { isFinding } from "../../lib/base/findings.ts";
+import { Snapshot } from "../../lib/chain/snapshot.ts";
+import { aboutOf } from "../../lib/format/description.ts";
+import { type Expunction, expunctionsOf, ofEdition } from "../../lib/format/expunged.ts";
+import { byCodePoint } from "../../lib/format/json.ts";
+import { byChainOrder, editionFolder, type VersionId } from "../../lib/format/paths.ts";
+import { formatInstant, instantUs } from "../../lib/format/time.ts";
+import type { EditionFile } from "../../lib/read/needs.ts";
+import { withFiles } from "../../lib/read/summaries.ts";
+import type { Store } from "../../lib/store/store.ts";
+import type { Verified } from "../../lib/verify/inspect.ts";
+import { chainOf } from "../../lib/verify/verify.ts";
+import type { ShownEdition, ShownVersion, Stay } from "../../lib/export/disclosure.ts";
+import type { Excerpt } from "../../lib/export/excerpt.ts";
 import type { FileList, FileRow, Publisher } from "./browser/rows.ts";
 
 /** How many files a page lists: of live editions, and as many again of others. Each edition gets an equal share. */

@@ -1,13 +1,13 @@
 /** The part of the report that says what was verified, and what was not. */
 
-import type { AnchorCheck } from "../../anchor/check.ts";
-import { counted, sizeText } from "../../base/counted.ts";
-import { escapeHtml } from "../../base/escape.ts";
-import { type Finding, isError, showsDamage } from "../../base/findings.ts";
-import { isLink } from "../../chain/link.ts";
-import { byChainOrder, shortName } from "../../format/paths.ts";
-import { formatInstant } from "../../format/time.ts";
-import type { Verified } from "../../verify/inspect.ts";
+import type { AnchorCheck } from "../../lib/anchor/check.ts";
+import { counted, sizeText } from "../../lib/base/counted.ts";
+import { escapeHtml } from "../../lib/base/escape.ts";
+import { type Finding, isError, showsDamage } from "../../lib/base/findings.ts";
+import { isLink } from "../../lib/chain/link.ts";
+import { byChainOrder, shortName } from "../../lib/format/paths.ts";
+import { formatInstant } from "../../lib/format/time.ts";
+import type { Verified } from "../../lib/verify/inspect.ts";
 
 const MAX_FINDINGS_LISTED = 100;
 

@@ -1,11 +1,11 @@
 /** Lays an excerpt out for the report's script. */
 
-import { expungedText } from "../../format/expunged.ts";
-import { shortName } from "../../format/paths.ts";
-import { instantUs } from "../../format/time.ts";
-import type { ShownVersion, Stay } from "../disclosure.ts";
-import type { Excerpt, ShownExpiry } from "../excerpt.ts";
-import { KINDS } from "../vocabulary.ts";
+import { expungedText } from "../../lib/format/expunged.ts";
+import { shortName } from "../../lib/format/paths.ts";
+import { instantUs } from "../../lib/format/time.ts";
+import type { ShownVersion, Stay } from "../../lib/export/disclosure.ts";
+import type { Excerpt, ShownExpiry } from "../../lib/export/excerpt.ts";
+import { KINDS } from "../../lib/export/vocabulary.ts";
 import type { DatingRow, EditionExtras, Reason, ReportData, StayRow } from "./browser/rows.ts";
 import { type Contents, dayLive, descriptionOf, isLive, type ReportedEdition } from "./contents.ts";
 
