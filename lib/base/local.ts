@@ -58,6 +58,11 @@ export function realPath(path: string): string | null {
   }
 }
 
+/** An absolute path that need not exist yet, with the links followed in as much of it as does. */
+export function realPathToBe(path: string): string {
+  return realPath(path) ?? (dirname(path) === path ? path : join(realPathToBe(dirname(path)), basename(path)));
+}
+
 /** Reads a file that the user named. */
 export function readLocal(path: string): Uint8Array {
   try {

@@ -1,12 +1,13 @@
 /** Copies an edition's files to a local folder. */
 
-import { basename, dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { counted } from "../base/counted.ts";
 import { Destination, faultInNames, Part, type Place } from "../base/destination.ts";
 import { damaged, isDamage, refused } from "../base/errors.ts";
 import { digestStream, sha256 } from "../base/hash.ts";
-import { isWithin, realPath, streamLocal } from "../base/local.ts";
+import { isWithin, realPathToBe, streamLocal } from "../base/local.ts";
 import type { Observer } from "../base/progress.ts";
+import { realFolderOf } from "../store/overlap.ts";
 import type { Store } from "../store/store.ts";
 import { runTasks, shareOut, threadsFor } from "../store/tasks.ts";
 import { expungedError, type FileSet, listFiles, readFiles, totalBytes } from "./files.ts";
@@ -76,14 +77,10 @@ export async function getFiles(store: Store, options: GetOptions): Promise<Got> 
   }
 }
 
-/** The real path that `path` has, or will have once it is made. */
-function realPathToBe(path: string): string {
-  return realPath(path) ?? (dirname(path) === path ? path : join(realPathToBe(dirname(path)), basename(path)));
-}
-
 function checkOutsideCatalog(store: Store, { folder, names }: { folder: string; names: string[] }): void {
-  if (store.folder === null) return;
-  const [catalog, top] = [realPathToBe(store.folder), realPathToBe(resolve(folder))];
+  const catalog = realFolderOf(store);
+  if (catalog === null) return;
+  const top = realPathToBe(resolve(folder));
   if (isWithin(top, catalog) || (isWithin(catalog, top) && names.some((name) => isWithin(join(top, name), catalog)))) {
     throw refused(`Cannot write to ${folder}: the files would go into the catalog itself`);
   }

@@ -3,6 +3,7 @@
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
+import { VERSIONS_AHEAD } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
 import { Describer } from "../chain/describe.ts";
 import type { Description } from "../chain/link.ts";
@@ -11,7 +12,7 @@ import { leafSource, type Snapshot } from "../chain/snapshot.ts";
 import type { Decoded } from "../format/document.ts";
 import { type RootId, rootPath } from "../format/paths.ts";
 import { decodeRoot, PRODUCTS, type Root, type RootHeader } from "../format/root.ts";
-import { ReadAhead, VERSIONS_AHEAD } from "../store/ahead.ts";
+import { ReadAhead } from "../store/ahead.ts";
 import type { Store } from "../store/store.ts";
 import { runTasks, threadsFor } from "../store/tasks.ts";
 

@@ -1,7 +1,6 @@
 import type { ReadOptions, Store } from "./store.ts";
+import { readsAhead } from "./traits.ts";
 
-/** How many versions are worth asking for before they are needed. */
-export const VERSIONS_AHEAD = 16;
 /** Bounds the memory that unread answers take. */
 const MAX_PENDING = 2048;
 
@@ -13,7 +12,7 @@ export class ReadAhead {
 
   /** Says that `path` will be read soon. On a local store it does nothing. */
   expect(path: string): void {
-    if (this.store.concurrency === 1 || this.#pending.has(path) || this.#pending.size >= MAX_PENDING) return;
+    if (this.#pending.has(path) || this.#pending.size >= readsAhead(this.store, MAX_PENDING)) return;
     const reading = this.store.read(path);
     // A failure is thrown to whoever reads the path.
     reading.catch(() => {});

@@ -3,6 +3,7 @@ import { mapConcurrent } from "../base/concurrent.ts";
 import { checkSize, chunksOf, type Content } from "../base/content.ts";
 import { damaged, unfinished } from "../base/errors.ts";
 import { digestStream } from "../base/hash.ts";
+import { WRITES_AT_ONCE } from "../base/limits.ts";
 import {
   flush,
   ioFailure,
@@ -36,8 +37,6 @@ import {
   TEMPORARY_FOLDERS,
 } from "./store.ts";
 
-/** Flushes and deletions that overlap share the file system's journal commits. */
-const WRITES_AT_ONCE = 16;
 /** Flushing slows the creation of files beside it several times over, so this many are written and then all flushed. */
 const OPEN_AT_ONCE = 192;
 /** The disk starts on a large file after this much, while the rest is still being read. Windows cannot be asked to. */

@@ -1,18 +1,17 @@
-import { basename, dirname, join } from "node:path";
-import { isWithin, realPath } from "../base/local.ts";
+/** Where a store lies in relation to another, or to a path on this machine. */
+
+import { isWithin, realPathToBe } from "../base/local.ts";
 import type { Store } from "./store.ts";
 
-/** A path with the links followed in as much of it as exists. */
-function resolved(path: string): string {
-  return realPath(path) ?? (dirname(path) === path ? path : join(resolved(dirname(path)), basename(path)));
+/** The store's folder on this machine with links followed, to compare with local paths. Null if it has none. */
+export function realFolderOf(store: Store): string | null {
+  return store.folder === null ? null : realPathToBe(store.folder);
 }
 
 /** Whether two stores are one, or one is inside the other. */
 export function overlap(a: Store, b: Store): boolean {
-  if (a.folder !== null && b.folder !== null) {
-    const [one, other] = [resolved(a.folder), resolved(b.folder)];
-    return isWithin(one, other) || isWithin(other, one);
-  }
+  const [folderA, folderB] = [realFolderOf(a), realFolderOf(b)];
+  if (folderA !== null && folderB !== null) return isWithin(folderA, folderB) || isWithin(folderB, folderA);
   const [one, other] = [`${a.location}/`, `${b.location}/`];
   return a === b || (one.includes("://") && (one.startsWith(other) || other.startsWith(one)));
 }

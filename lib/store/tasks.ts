@@ -1,14 +1,9 @@
 /** Spreads work on a catalog over the cores. Small jobs, and most on a remote store, use one thread. */
 
+import { BYTES_PER_THREAD, MAX_THREADS } from "../base/limits.ts";
 import { serveThread, Thread } from "../base/threads.ts";
-import { DiskStore } from "./disk.ts";
 import type { BucketSettings } from "./s3/settings.ts";
 import type { Store } from "./store.ts";
-
-/** Starting a thread costs about as much as hashing this much. */
-const BYTES_PER_THREAD = 128 * 1024 * 1024;
-/** Each thread holds a version's leaves in memory, so more than this would cost more than it gains. */
-const MAX_THREADS = 4;
 
 /** Part of a job. Its input and what it yields cross threads, so they must be plain data. */
 export type Task<I, O> = (store: Store, input: I) => AsyncGenerator<O>;
@@ -57,9 +52,8 @@ export async function* runTasks<I, O>(
 /** Makes this thread a worker for {@link runTasks}. */
 export function serveTask<I, O>(task: Task<I, O>): void {
   serveThread(async function* ({ place, input }: { place: string | BucketSettings; input: I }) {
-    yield* task(
-      typeof place === "string" ? new DiskStore(place) : new (await import("./s3/s3.ts")).S3Store(place),
-      input,
-    );
+    // Loaded only here, so that code which merely shares out work depends on no back end.
+    if (typeof place === "string") yield* task(new (await import("./disk.ts")).DiskStore(place), input);
+    else yield* task(new (await import("./s3/s3.ts")).S3Store(place), input);
   });
 }

@@ -2,13 +2,14 @@
 
 import { type Finding, finding, isFinding, orFinding } from "../../base/findings.ts";
 import { sha256 } from "../../base/hash.ts";
+import { VERSIONS_AHEAD } from "../../base/limits.ts";
 import { missCounter } from "../../chain/probe.ts";
 import { timeBackwards } from "../../chain/timeline.ts";
 import type { Decoded } from "../../format/document.ts";
 import { byChainOrder, rootPath, versionName } from "../../format/paths.ts";
 import { decodeRoot, type Root, type RootHeader } from "../../format/root.ts";
 import { instantUs, monthOf } from "../../format/time.ts";
-import { ReadAhead, VERSIONS_AHEAD } from "../../store/ahead.ts";
+import { ReadAhead } from "../../store/ahead.ts";
 import type { Store } from "../../store/store.ts";
 import { type Outline, outlineOf } from "./format.ts";
 import type { Line, Segments } from "./segments.ts";

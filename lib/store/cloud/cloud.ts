@@ -4,8 +4,9 @@ import { mapConcurrent } from "../../base/concurrent.ts";
 import { chunksOf, type Content } from "../../base/content.ts";
 import { AnnalsError, unfinished } from "../../base/errors.ts";
 import { digestStream } from "../../base/hash.ts";
+import { REQUESTS_AT_ONCE } from "../../base/limits.ts";
 import { Downloader } from "../http/download.ts";
-import { type Client, type Reply, RequestFailure, REQUESTS_AT_ONCE } from "../http/request.ts";
+import { type Client, type Reply, RequestFailure } from "../http/request.ts";
 import {
   byName,
   checkPath,

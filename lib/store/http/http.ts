@@ -1,8 +1,9 @@
 import { refused, unfinished } from "../../base/errors.ts";
+import { REQUESTS_AT_ONCE } from "../../base/limits.ts";
 import { type Address, objectUrl } from "../address.ts";
 import type { Created, Listed, Lock, ReadOptions, Store, StreamOptions } from "../store.ts";
 import { Downloader } from "./download.ts";
-import { Client, type Reply, RequestFailure, REQUESTS_AT_ONCE, Slots, statusFailure, type Timing } from "./request.ts";
+import { Client, type Reply, RequestFailure, Slots, statusFailure, type Timing } from "./request.ts";
 import { Screen } from "./screen.ts";
 
 /** Objects that are replaced in the ordinary course of things. */

@@ -3,6 +3,7 @@
 import { concat } from "../../base/bytes.ts";
 import { checkSize } from "../../base/content.ts";
 import { unfinished } from "../../base/errors.ts";
+import { REQUESTS_AT_ONCE } from "../../base/limits.ts";
 import { type Address, isOwnHost, requestUrl } from "../address.ts";
 
 /** How patient to be with a remote store. */
@@ -15,8 +16,6 @@ export interface Timing {
   leaseMs: number;
 }
 
-/** How many requests a remote store has under way at once. */
-export const REQUESTS_AT_ONCE = 64;
 /** How often a request is made before its failure is final: for about 3 s, which suits a mistyped address too. */
 export const MAX_ATTEMPTS = 6;
 /** The same where the host answers that it is busy or failing: for about a minute, as Microsoft advises for Azure. */
