@@ -1,4 +1,4 @@
-import { catFile } from "../lib/read/files.ts";
+import { catFile } from "../lib/content/read.ts";
 import { observerOf } from "./cli/catalog.ts";
 import type { Call } from "./cli/command.ts";
 import { historyOf, servedEditionOf } from "./cli/reading.ts";

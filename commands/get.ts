@@ -1,7 +1,7 @@
 import { counted, sizeText } from "../lib/base/counted.ts";
 import { usage } from "../lib/base/errors.ts";
+import { getFiles } from "../lib/content/get.ts";
 import { totalBytes } from "../lib/read/files.ts";
-import { getFiles } from "../lib/read/get.ts";
 import { editionName } from "../lib/read/refs.ts";
 import { observerOf } from "./cli/catalog.ts";
 import type { Call } from "./cli/command.ts";

@@ -12,6 +12,9 @@ export type { Observer } from "./base/progress.ts";
 export { VERSION } from "./base/version.ts";
 
 // What is stored
+export { compareFiles, compareLines, type FileChange, type LineOptions } from "./content/differences.ts";
+export { getFiles, type GetOptions, type Got } from "./content/get.ts";
+export { catFile, type CheckedStream, readFiles } from "./content/read.ts";
 export type { Catalog, Retention } from "./format/catalog.ts";
 export { shortId } from "./format/edition_id.ts";
 export { EDITIONS, type Entry, type Leaf } from "./format/leaf.ts";
@@ -47,9 +50,7 @@ export type { Version } from "./chain/timeline.ts";
 // Reading
 export type { Chain } from "./read/chain.ts";
 export { compare, type Comparison, type StateChange, stateChanges } from "./read/changes.ts";
-export { compareFiles, compareLines, type FileChange, type LineOptions } from "./read/differences.ts";
-export { catFile, type CheckedStream, type FileSet, findFile, listFiles, readFiles } from "./read/files.ts";
-export { getFiles, type GetOptions, type Got } from "./read/get.ts";
+export { type FileSet, findFile, listFiles } from "./read/files.ts";
 export { History } from "./read/history.ts";
 export { type Identified, identify } from "./read/identify.ts";
 export type { ChangedLine } from "./read/lines.ts";

@@ -6,6 +6,7 @@ import { hasher } from "../base/hash.ts";
 import type { Observer } from "../base/progress.ts";
 import { Spool } from "../base/spool.ts";
 import { compressFrame } from "../base/zstd.ts";
+import { readFiles } from "../content/read.ts";
 import {
   encodePackIndex,
   encodeTrailer,
@@ -16,7 +17,7 @@ import {
 } from "../format/pack.ts";
 import { packPath } from "../format/paths.ts";
 import { storedPackNames } from "../read/archive.ts";
-import { readFiles, totalBytes } from "../read/files.ts";
+import { totalBytes } from "../read/files.ts";
 import type { EditionFile, PinnedEdition } from "../read/needs.ts";
 import type { Pack } from "../read/pack.ts";
 import type { Store } from "../store/store.ts";

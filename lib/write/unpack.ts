@@ -3,8 +3,9 @@
 import { mapConcurrent } from "../base/concurrent.ts";
 import { damageFrom, isFinding, SEE_VERIFY } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
+import { readFiles } from "../content/read.ts";
 import { Archive } from "../read/archive.ts";
-import { readFiles, totalBytes } from "../read/files.ts";
+import { totalBytes } from "../read/files.ts";
 import { type EditionFile, filesOf, isOwn, manifestFile, type PinnedEdition } from "../read/needs.ts";
 import type { Store } from "../store/store.ts";
 import { FileBatch } from "./file_batch.ts";

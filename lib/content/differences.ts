@@ -7,9 +7,9 @@ import type { Observer } from "../base/progress.ts";
 import type { Spool } from "../base/spool.ts";
 import { byCodePoint } from "../format/json.ts";
 import type { Store } from "../store/store.ts";
-import { checkedCopies } from "./files.ts";
-import { type ChangedLine, changedLines, type Rereadable } from "./lines.ts";
-import type { EditionFile, PinnedEdition } from "./needs.ts";
+import { type ChangedLine, changedLines, type Rereadable } from "../read/lines.ts";
+import type { EditionFile, PinnedEdition } from "../read/needs.ts";
+import { checkedCopies } from "./read.ts";
 
 /** Files are fetched about this much at a time. */
 const BATCH_BYTES = 16 * 1024 * 1024;

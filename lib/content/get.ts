@@ -10,9 +10,10 @@ import type { Observer } from "../base/progress.ts";
 import { realFolderOf } from "../store/overlap.ts";
 import type { Store } from "../store/store.ts";
 import { runTasks, shareOut, threadsFor } from "../store/tasks.ts";
-import { expungedError, type FileSet, listFiles, readFiles, totalBytes } from "./files.ts";
-import type { EditionFile, PinnedEdition } from "./needs.ts";
-import { referenceTo } from "./refs.ts";
+import { type FileSet, listFiles, totalBytes } from "../read/files.ts";
+import type { EditionFile, PinnedEdition } from "../read/needs.ts";
+import { referenceTo } from "../read/refs.ts";
+import { expungedError, readFiles } from "./read.ts";
 
 /** Making a file costs about as much as hashing this much. */
 const FILE_COST_BYTES = 64 * 1024;

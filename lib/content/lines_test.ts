@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { tempFolder, writeFiles } from "../../tools/testing/cli.ts";
 import { Random } from "../../tools/testing/random.ts";
 import { toBytes } from "../base/bytes.ts";
+import { changedLines } from "../read/lines.ts";
 import { compareLines } from "./differences.ts";
-import { changedLines } from "./lines.ts";
 
 Deno.test("changed lines are the difference of two multisets, in any chunks and any number of rounds", async () => {
   const random = new Random(14);

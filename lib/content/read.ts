@@ -1,0 +1,141 @@
+/** The one way to read an edition's files: plain or packed, and always checked against the manifest. */
+
+import { mapConcurrent } from "../base/concurrent.ts";
+import { type AnnalsError, isDamage, isUnfinished, refused, unlessDamaged } from "../base/errors.ts";
+import { damageFrom, finding } from "../base/findings.ts";
+import { digestStream, hasher } from "../base/hash.ts";
+import type { Observer } from "../base/progress.ts";
+import { Spool } from "../base/spool.ts";
+import { expungedText } from "../format/expunged.ts";
+import { Archive } from "../read/archive.ts";
+import { adviceFor, type FileSet, findFile, totalBytes } from "../read/files.ts";
+import { type EditionFile, type PinnedEdition, streamFile } from "../read/needs.ts";
+import type { Pack } from "../read/pack.ts";
+import { referenceTo } from "../read/refs.ts";
+import type { Store } from "../store/store.ts";
+
+/**
+ * Streams a file, and throws damage at the end unless it was what the manifest says: until then, hand nothing on. Given
+ * the `start` of the file, it checks that too, and streams only the rest. A chunk is valid until the next is asked for.
+ */
+export type CheckedStream = (start?: AsyncIterable<Uint8Array>) => AsyncIterable<Uint8Array>;
+
+/** Calls `take` for each file, in the order, and as many at once, as suits the storage. */
+export async function readFiles(
+  store: Store,
+  { edition, files }: FileSet,
+  take: (file: EditionFile, stream: CheckedStream) => Promise<void>,
+): Promise<void> {
+  const one = (file: EditionFile): Promise<void> =>
+    take(file, (start) => checkedChunks(store, { edition, file, start }));
+  await mapConcurrent(files.filter(({ isPacked }) => !isPacked), store.concurrency, one);
+  const packed = files.filter(({ isPacked }) => isPacked);
+  if (packed.length === 0) return;
+  // In the order of their frames, each of which is then unpacked once.
+  const byFrame = ({ index: { contents } }: Pack): EditionFile[] =>
+    packed.sort((a, b) => (contents[a.sha256]?.[0]?.[0] ?? 0) - (contents[b.sha256]?.[0]?.[0] ?? 0));
+  await unlessDamaged(() => Archive.of(store).with(edition, byFrame));
+  try {
+    for (const file of packed) await one(file);
+  } finally {
+    Archive.of(store).release();
+  }
+}
+
+/** The error for a file that has been expunged. */
+export function expungedError(edition: PinnedEdition, { name, expunged }: EditionFile): AnnalsError {
+  return refused(`Cannot read ${JSON.stringify(name)} of ${referenceTo(edition)}: it was ${expungedText(expunged!)}`);
+}
+
+/** A file from `offset` on, unchecked: its plain copy for as long as there is one, or else what a pack has. */
+async function* storedChunks(
+  store: Store,
+  { edition, file, offset }: { edition: PinnedEdition; file: EditionFile; offset: number },
+): AsyncGenerator<Uint8Array> {
+  const { path, sha256 } = file;
+  let packed = file.isPacked ? await Archive.of(store).stream(edition, sha256, offset) : null;
+  try {
+    const plain = packed ? null : await streamFile(store, file, offset);
+    for await (const chunk of plain ?? []) {
+      offset += chunk.length;
+      yield chunk;
+    }
+    if (plain) return;
+  } catch (error) {
+    if (!isUnfinished(error) || await store.size(path).catch(() => 0) !== null) throw error;
+  }
+  packed ??= await Archive.of(store).stream(edition, sha256, offset);
+  if (!packed) throw damageFrom(finding("file-missing", { path, message: "it is missing" }), adviceFor(store));
+  try {
+    yield* packed;
+  } catch (error) {
+    throw isDamage(error)
+      ? damageFrom(finding("file-damaged", { path, message: error.message }), adviceFor(store))
+      : error;
+  }
+}
+
+/** A file, after the bytes in `start`. It throws at the end unless they all have its hash. */
+export async function* checkedChunks(
+  store: Store,
+  { edition, file, start }: { edition: PinnedEdition; file: EditionFile; start?: AsyncIterable<Uint8Array> },
+): AsyncGenerator<Uint8Array> {
+  if (file.expunged) throw expungedError(edition, file);
+  const { path } = file;
+  const hash = hasher();
+  let sizeBytes = 0;
+  for await (const chunk of start ?? []) {
+    hash.update(chunk);
+    sizeBytes += chunk.length;
+  }
+  const chunks = start && sizeBytes >= file.sizeBytes ? [] : storedChunks(store, { edition, file, offset: sizeBytes });
+  for await (const chunk of chunks) {
+    if ((sizeBytes += chunk.length) > file.sizeBytes) break;
+    hash.update(chunk);
+    yield chunk;
+  }
+  if (sizeBytes === file.sizeBytes && hash.digest("hex") === file.sha256) return;
+  const message = `it does not have the ${sizeBytes === file.sizeBytes ? "hash" : "size"} that it was sealed with`;
+  throw damageFrom(finding("file-damaged", { path, message }), adviceFor(store));
+}
+
+/** Private copies of files that have been checked whole, which no later change in the store can reach. Close each. */
+export async function checkedCopies(store: Store, set: FileSet & Observer): Promise<Map<EditionFile, Spool>> {
+  const copies = new Map<EditionFile, Spool>();
+  const progress = { done: 0, total: totalBytes(set.files), unit: "bytes" as const };
+  try {
+    await readFiles(store, set, async (file, stream) => {
+      const copy = new Spool(file.sizeBytes);
+      copies.set(file, copy);
+      for await (const chunk of stream()) {
+        copy.write(chunk);
+        progress.done += chunk.length;
+        set.onProgress?.("Checking", progress);
+      }
+    });
+    return copies;
+  } catch (error) {
+    for (const copy of copies.values()) copy.close();
+    throw error;
+  }
+}
+
+/** One file of an edition. The first chunk comes only when all of it has been checked, and each is valid until the next. */
+export async function* catFile(
+  store: Store,
+  { edition, path, onProgress }: { edition: PinnedEdition; path: string } & Observer,
+): AsyncGenerator<Uint8Array> {
+  const file = await findFile(store, edition, path);
+  const copy = (await checkedCopies(store, { edition, files: [file], onProgress })).get(file)!;
+  try {
+    yield* copy.chunks();
+  } finally {
+    copy.close();
+  }
+}
+
+/** Whether the plain file at `path` has this hash. */
+export async function hasContent(store: Store, { path, sha256 }: { path: string; sha256: string }): Promise<boolean> {
+  const chunks = await unlessDamaged(() => store.stream(path));
+  return chunks !== null && (await digestStream(chunks)).sha256 === sha256;
+}
