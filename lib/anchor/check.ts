@@ -46,8 +46,8 @@ export function signedAnchor({ text, path, verifier }: CheckOptions): Promise<An
 export async function checkAnchor(subject: Verified | Store, options: CheckOptions): Promise<AnchorCheck> {
   const anchor = await signedAnchor(options);
   if (isFinding(anchor)) return { findings: [anchor] };
-  const verified = "survey" in subject ? subject : await verifyChain(subject, { depth: "links", holdsRecords: true });
-  checkAllowed(verified.survey.source, "pin", "check the anchor");
+  const verified = "scan" in subject ? subject : await verifyChain(subject, { depth: "links", holdsRecords: true });
+  checkAllowed(verified.scan.source, "pin", "check the anchor");
 
   const { origin, size } = anchor;
   const failure = (message: string, fix?: string): AnchorCheck => (

@@ -22,7 +22,7 @@ export interface Entries {
 
 /** Hashes the first `size` records of a verified chain, or all. Each must have the hash that the chain gave for it. */
 export async function entriesOf(
-  { survey: { store, catalogId }, slots }: Verified,
+  { scan: { store, catalogId }, slots }: Verified,
   { size, onProgress }: { size?: number } & Observer,
 ): Promise<Entries> {
   const links: Link[] = [];

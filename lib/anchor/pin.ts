@@ -29,15 +29,15 @@ export function frontierOf(pin: Pin | undefined): Frontier {
 
 /** The pin of a chain that has verified at the depth `versions` or `files`, with `holdsRecords`. */
 export async function pinOf(verified: Verified, observer: Observer = {}): Promise<Pin> {
-  const { survey, log, slots, filesChecked } = verified;
-  checkAllowed(survey.source, "pin", "make a pin");
+  const { scan, log, slots, filesChecked } = verified;
+  checkAllowed(scan.source, "pin", "make a pin");
   const head = slots.at(-1);
   if (!head || !isLink(head) || !verified.ok) throw refused("Cannot make a pin: there is no verified version");
-  const fresh = slots.filter((slot) => !survey.since || byChainOrder(slot, survey.since) > 0);
+  const fresh = slots.filter((slot) => !scan.since || byChainOrder(slot, scan.since) > 0);
   const { hashes } = await entriesOf({ ...verified, slots: fresh }, { onProgress: observer.onProgress });
-  const { size, subtrees } = extended(frontierOf(survey.since), hashes);
+  const { size, subtrees } = extended(frontierOf(scan.since), hashes);
   return {
-    catalog_id: survey.catalogId,
+    catalog_id: scan.catalogId,
     ...rootIdOf(head),
     record_sha256: head.record_sha256,
     // A plan that is still being carried out is looked at again.

@@ -31,7 +31,7 @@ Deno.test("a pin that is moved on through seals, expiries and restores is the on
       if (random.below(7) === 0) await lib.restore(rig.store, { ...rig.options, nowUs: rig.nowUs += HOUR });
       const result = await verified(rig, pin);
       assert.deepEqual(errorsOf(result), [], `seed ${seed}, step ${step}`);
-      if (result.survey.since) shortcuts++;
+      if (result.scan.since) shortcuts++;
       assert.deepEqual(pin = await lib.pinOf(result), await pinned(rig), `seed ${seed}, step ${step}`);
     }
     assert.ok(shortcuts >= 10, `seed ${seed} took only ${shortcuts} shortcuts`);

@@ -46,7 +46,7 @@ async function covered(
   { anchor, onProgress }: ProveOptions,
 ): Promise<{ entries: Entries; chain: Chain }> {
   const verified = await verifyChain(store, { depth: "links", holdsRecords: true, onProgress });
-  checkAllowed(verified.survey.source, "pin", "prove a version");
+  checkAllowed(verified.scan.source, "pin", "prove a version");
   const entries = await entriesOf(verified, { size: anchor.size, onProgress });
   const mismatch = mismatchOf(anchor, entries);
   if (mismatch) throw damaged(`Cannot prove a version: ${mismatch.message}`);

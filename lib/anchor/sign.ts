@@ -30,7 +30,7 @@ export interface Anchored {
 export async function anchorHistory(store: Store, { signer, origin, ...options }: AnchorOptions): Promise<Anchored> {
   if (origin !== undefined) checkOrigin(origin);
   const verified = await verifyChain(store, { ...options, depth: "head", holdsRecords: true });
-  checkAllowed(verified.survey.source, "pin", `anchor ${store.location}`);
+  checkAllowed(verified.scan.source, "pin", `anchor ${store.location}`);
   stopAtErrors(verified.findings, "anchor a damaged history", 'Run "annals verify" to see the fixes.');
   const entries = await entriesOf(verified, options);
   origin ??= defaultOrigin(signer.name, entries.catalogId);

@@ -89,7 +89,7 @@ export class Destination implements Place {
    * What is at each of `names` now: the size of a file, or -1 for a link or the like. It refuses names that this file
    * system cannot hold, and a folder that is a link, which could lead anywhere.
    */
-  survey(names: string[]): Map<string, number> {
+  existing(names: string[]): Map<string, number> {
     const refuse = (why: string): AnnalsError => refused(`Cannot write to ${this.folder}: ${why}`);
     const isUnfit = Deno.build.os === "windows" ? whyUnportable : Deno.build.os === "linux" ? isTooLong : () => false;
     const unfit = names.find((name) => name.split("/").some(isUnfit));

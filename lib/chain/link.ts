@@ -47,7 +47,7 @@ export function gapAt(known: VersionId & Partial<Omit<Gap, "checkpoint">>, findi
 export type Lineage = () => AsyncIterable<Link> | Iterable<Link>;
 
 /** All of a record that does not depend on the chain. */
-export interface Description {
+export interface UnlinkedRecord {
   fields: RootFields;
   /** From `encodeRecordBody`. */
   body: Uint8Array;
@@ -93,7 +93,7 @@ export class Linker {
   }
 
   /** Makes the next record. */
-  append({ fields, body }: Description): Link & { bytes: Uint8Array } {
+  append({ fields, body }: UnlinkedRecord): Link & { bytes: Uint8Array } {
     const header = this.headerFor(fields);
     const bytes = encodeRecord(header, body);
     const link = {

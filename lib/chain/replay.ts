@@ -9,7 +9,7 @@ import { EDITIONS, type Entry, type Leaf } from "../format/leaf.ts";
 import type { Change, EntryChange, HistoryRecord, Patch } from "../format/record.ts";
 import { extensionsSha256, type ProductRef, PRODUCTS, RETIRED, type Root, rootHeaderOf } from "../format/root.ts";
 import type { Store } from "../store/store.ts";
-import { stateIn } from "./describe.ts";
+import { stateIn } from "./record_maker.ts";
 import { expectedLeaf, expectedRoot } from "./expected.ts";
 import { readLeaves } from "./objects.ts";
 import { applyPatch } from "./patch.ts";

@@ -6,7 +6,7 @@ import type { Leaf } from "../format/leaf.ts";
 import { type RootId, rootIdOf, rootPath, versionName } from "../format/paths.ts";
 import { type ProductRef, PRODUCTS, type Root } from "../format/root.ts";
 import type { Store } from "../store/store.ts";
-import type { LeafSource } from "./describe.ts";
+import type { LeafSource } from "./record_maker.ts";
 import { type Edition, editionsIn, type EntryQuery, storedEditions } from "./entries.ts";
 import type { Lineage, Link } from "./link.ts";
 import { exists, readLeafBytes, readLeaves, readRoot } from "./objects.ts";

@@ -90,7 +90,7 @@ function checkOutsideCatalog(store: Store, { folder, names }: { folder: string; 
 /** Tells the files to write from those that are there already. */
 async function sortOut(destination: Destination, options: GetOptions & FileSet): Promise<Got> {
   const { files, folder, force, onProgress } = options;
-  const present = destination.survey(files.map(({ name }) => name));
+  const present = destination.existing(files.map(({ name }) => name));
   const alike = files.filter(({ name, sizeBytes }) => present.get(name) === sizeBytes);
   const [kept, total] = [new Set<EditionFile>(), totalBytes(alike)];
   let done = 0;

@@ -13,10 +13,10 @@ import type { Verified } from "../verify/inspect.ts";
 
 /** Proves a branch from where it leaves a chain that was verified at the depth `records`, and puts it in that chain's place. */
 export async function onBranch(verified: Verified, name: string): Promise<Verified> {
-  const { survey, checked, skipped } = verified;
-  const links = await branchLinks(survey.store, name, survey);
+  const { scan, checked, skipped } = verified;
+  const links = await branchLinks(scan.store, name, scan);
   if (links[0]!.previous) throw damaged(`Cannot prove the branch ${name}: the records that it starts from are lost`);
-  const fault = await proveBranch(survey.store, branchOf(links, among(survey.recorded.filter(isLink))));
+  const fault = await proveBranch(scan.store, branchOf(links, among(scan.recorded.filter(isLink))));
   const findings = verified.findings.filter(({ code }) => code !== "chain-forked" && code !== "branch-kept");
   if (fault) findings.push(fault);
   const [last, count, isLost] = [links.at(-1)!, links.length, lossTracker()];

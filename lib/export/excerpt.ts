@@ -49,7 +49,7 @@ export interface Excerpt {
 /** Reads a history, hides what is under embargo, and selects from the rest. */
 export async function readExcerpt(verified: Verified, selection: Selection): Promise<Excerpt> {
   const { productId, includeEmbargoed = false } = selection;
-  const [history, { depth, survey: { catalogId, since, store } }] = [chainOf(verified), verified];
+  const [history, { depth, scan: { catalogId, since, store } }] = [chainOf(verified), verified];
   const log = since || depth === "links" || depth === "head" ? await readDeletionLog(store, catalogId) : verified.log;
   const disclosed = disclose(await readRecorded(history), { includeEmbargoed });
   const all = productId === undefined ? disclosed.steps : narrowTo(productId, disclosed.steps);

@@ -47,7 +47,7 @@ export async function proveForExport(store: Store, options: ProofOptions, how: V
     onNotice?.(`Left out ${counted(own.length, "version")} set aside at a fork. --branch ${name} exports that branch.`);
   }
   const first = verified.slots[0];
-  if (verified.survey.since && first && isLink(first) && first.previous) {
+  if (verified.scan.since && first && isLink(first) && first.previous) {
     throw usage("Cannot export from a verification that starts at a pin, unless it was made with readsWhole");
   }
   if (!anchor) return { verified };
@@ -56,7 +56,7 @@ export async function proveForExport(store: Store, options: ProofOptions, how: V
 }
 
 /** The findings that touch what an export tells: the chain, its records, where it ends, and the deletion log. */
-export function flawsInHistory({ survey, findings, log, proof }: Verified): Finding[] {
+export function flawsInHistory({ scan, findings, log, proof }: Verified): Finding[] {
   const codes: FindingCode[] = [
     "chain-broken",
     "chain-forked",
@@ -66,5 +66,5 @@ export function flawsInHistory({ survey, findings, log, proof }: Verified): Find
     "tail-lost",
   ];
   const ofRecords = proof.findings.filter(({ code }) => code === "record-damaged");
-  return [...survey.findings, ...findings.filter(({ code }) => codes.includes(code)), ...log.findings, ...ofRecords];
+  return [...scan.findings, ...findings.filter(({ code }) => codes.includes(code)), ...log.findings, ...ofRecords];
 }

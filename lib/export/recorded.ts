@@ -2,7 +2,7 @@
 
 import { readRecords } from "../chain/records.ts";
 import type { TimedVersion } from "../chain/timeline.ts";
-import { descriptionIn, labelOf } from "../format/leaf.ts";
+import { labelOf, sealReasonIn } from "../format/leaf.ts";
 import { expunctionsInRecord } from "../format/expunged.ts";
 import type { HistoryRecord } from "../format/record.ts";
 import { instantUs } from "../format/time.ts";
@@ -91,7 +91,7 @@ function movesOf(
       edition.manifestSha256 = entry.manifest_sha256;
       edition.schemaVersion = entry.schema_version;
       edition.label = labelOf(entry);
-      edition.description = descriptionIn(entry);
+      edition.description = sealReasonIn(entry);
     }
     edition.wasLive ||= showsLive(to, record);
     return {

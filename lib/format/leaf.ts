@@ -21,7 +21,7 @@ export interface Entry {
   release_at: string | null;
   /** What people call the edition. Another writer may have put anything here, so read it with {@link labelOf}. */
   label?: string;
-  /** In a published copy: the reason that it was sealed with. Read it with {@link descriptionIn}. */
+  /** In a published copy: the reason that it was sealed with. Read it with {@link sealReasonIn}. */
   description?: string;
 }
 
@@ -63,7 +63,7 @@ export function labelOf(entry: Entry | null | undefined): string | null {
 }
 
 /** An entry's description, if it has one. */
-export const descriptionIn = ({ description }: Entry): string | null => is.text(description) ? description! : null;
+export const sealReasonIn = ({ description }: Entry): string | null => is.text(description) ? description! : null;
 
 /** An entry's label as a field to spread, which is absent if it has none. */
 export function labelField(entry: Entry | null | undefined): { label?: string } {

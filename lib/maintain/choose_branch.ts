@@ -17,7 +17,7 @@ import {
   segmentPath,
 } from "../format/paths.ts";
 import { branchesOf, forkOf } from "../sources/branch.ts";
-import type { Survey } from "../sources/survey.ts";
+import type { ChainScan } from "../sources/scan.ts";
 import { proveBranch } from "../verify/branches.ts";
 import { createAll, type WriteOptions } from "../write/writer.ts";
 import { segmentContent } from "./compact.ts";
@@ -26,9 +26,9 @@ import { repairLocked } from "./repair.ts";
 import { RepairWriter } from "./repair_writer.ts";
 
 /** Makes the branch `name` the catalog's chain, for a caller that holds the lock. Returns the names of the others. */
-export async function chooseBranch(survey: Survey, name: string, options: WriteOptions): Promise<string[]> {
-  const { store, listing, roots } = survey;
-  const [all, fork] = [await branchesOf(survey), await forkOf(survey)];
+export async function chooseBranch(scan: ChainScan, name: string, options: WriteOptions): Promise<string[]> {
+  const { store, listing, roots } = scan;
+  const [all, fork] = [await branchesOf(scan), await forkOf(scan)];
   const chosen = all.find((branch) => branch.name === name);
   if (!chosen || chosen.links[0]!.previous) {
     const names = fork.length > 0

@@ -10,10 +10,10 @@ import { type Expunction, expunctionsOf } from "../format/expunged.ts";
 import { CATALOG_PATH } from "../format/paths.ts";
 import { type EditionFile, filesOf, type PinnedEdition } from "../read/needs.ts";
 import { readHead } from "../sources/head.ts";
-import { surveyCatalog } from "../sources/source.ts";
-import type { Survey } from "../sources/survey.ts";
+import { scanChain } from "../sources/source.ts";
+import type { ChainScan } from "../sources/scan.ts";
 import type { Store } from "../store/store.ts";
-import { Roster } from "../verify/roster.ts";
+import { NamedEditions } from "../verify/named_editions.ts";
 
 const EDITIONS_AT_ONCE = 256;
 
@@ -32,17 +32,17 @@ export async function isUndamaged(action: () => Promise<unknown>): Promise<boole
   return await unlessDamaged(() => action().then(() => true), false);
 }
 
-/** Surveys a catalog, and gathers the editions that its records name. */
-export async function surveyEditions(store: Store): Promise<{ survey: Survey; roster: Roster }> {
-  const roster = new Roster();
-  const survey = await surveyCatalog(store, { onDerived: roster.add, maxHeldBytes: Infinity });
-  for await (const [, record] of readRecords(store, survey.recorded.filter(isLink))) roster.add(record, record);
-  return { survey, roster };
+/** Scans a catalog, and gathers the editions that its records name. */
+export async function scanEditions(store: Store): Promise<{ scan: ChainScan; namedEditions: NamedEditions }> {
+  const namedEditions = new NamedEditions();
+  const scan = await scanChain(store, { onDerived: namedEditions.add, maxHeldBytes: Infinity });
+  for await (const [, record] of readRecords(store, scan.recorded.filter(isLink))) namedEditions.add(record, record);
+  return { scan, namedEditions };
 }
 
 /** A copy of a catalog, read only as far as a repair needs it. */
 export class Donor {
-  #survey: Promise<Survey | null> | undefined;
+  #scan: Promise<ChainScan | null> | undefined;
 
   private constructor(readonly store: Store) {}
 
@@ -56,8 +56,8 @@ export class Donor {
   }
 
   /** Its chain, if it has one. */
-  survey(): Promise<Survey | null> {
-    return this.#survey ??= this.#ifCatalog(() => surveyCatalog(this.store));
+  scan(): Promise<ChainScan | null> {
+    return this.#scan ??= this.#ifCatalog(() => scanChain(this.store));
   }
 
   /** What its own history has expunged, which may be more than a catalog that came back from a backup knows of. */
@@ -69,8 +69,8 @@ export class Donor {
   async search(hashes: Set<string>): Promise<Map<string, Offer[]>> {
     const { store } = this;
     const places = new Map<string, Offer[]>();
-    const found = hashes.size > 0 && await this.#ifCatalog(() => surveyEditions(store));
-    const editions = found ? [...found.roster.editions({ slots: [], isWhole: true })] : [];
+    const found = hashes.size > 0 && await this.#ifCatalog(() => scanEditions(store));
+    const editions = found ? [...found.namedEditions.editions({ slots: [], isWhole: true })] : [];
     for (let start = 0; start < editions.length; start += EDITIONS_AT_ONCE) {
       for (const { edition, files } of await filesOf(store, editions.slice(start, start + EDITIONS_AT_ONCE))) {
         for (const file of isFinding(files) ? [] : files.filter(({ sha256 }) => hashes.has(sha256))) {

@@ -21,8 +21,8 @@ import {
   type VersionId,
 } from "../format/paths.ts";
 import { durationUs } from "../format/time.ts";
-import { type FirstLook, firstLook, surveyCatalog } from "../sources/source.ts";
-import type { Survey } from "../sources/survey.ts";
+import { type FirstLook, firstLook, scanChain } from "../sources/source.ts";
+import type { ChainScan } from "../sources/scan.ts";
 import { nowUs } from "../store/clock.ts";
 import { OverlayStore } from "../store/overlay.ts";
 import { type Store, TEMPORARY_FOLDERS } from "../store/store.ts";
@@ -95,14 +95,14 @@ async function retireAndExpire(store: Store, options: PruneOptions): Promise<Omi
   const early = options.dryRun ? null : await unlessDamaged(() => prove(store, proving));
   return await withLock(store, options, async () => {
     const proof = early && await stillHolds(early) ? early : await prove(store, proving);
-    const { survey, retirement, rehearsed, leafUse } = proof;
+    const { scan, retirement, rehearsed, leafUse } = proof;
     // The grace period of a mark starts now.
     const proved = { ...options, ...proof, startedUs: await nowUs(store, options) };
     const retired = rehearsed?.retired ?? (retirement && await commitLocked(store, options, retirement));
-    if (!retired) return { ...await expireProved(survey, proved), retired };
+    if (!retired) return { ...await expireProved(scan, proved), retired };
     for (const { leaf_sha256: { to } } of retired.record.changes) leafUse.kept.add(to!);
     try {
-      return { ...await expireProved(rehearsed?.after ?? await surveyCatalog(store), proved), retired };
+      return { ...await expireProved(rehearsed?.after ?? await scanChain(store), proved), retired };
     } catch (error) {
       if (!(error instanceof AnnalsError) || options.dryRun) throw error;
       const what = `version ${shortName(retired.record)}, which retires ${
@@ -115,12 +115,12 @@ async function retireAndExpire(store: Store, options: PruneOptions): Promise<Omi
 
 /** What has been proved and decided before anything is written. */
 interface Proof {
-  survey: Survey;
+  scan: ChainScan;
   retention: Retention;
   /** What retires editions, if it has any to retire. */
   retirement: Transition | null;
   /** In a dry run: the version that it made in rehearsal, and the catalog with that version. */
-  rehearsed: { retired: Committed; after: Survey } | null;
+  rehearsed: { retired: Committed; after: ChainScan } | null;
   reasons: KeepReason[][];
   log: DeletionLog;
   /** The hash of every stored leaf. */
@@ -139,16 +139,16 @@ async function prove(
   const leaves = (await store.list(LEAVES_FOLDER))
     .filter(({ name, isFolder }) => !isFolder && /^[0-9a-f]{64}\.json$/.test(name))
     .map(({ name }) => name.slice(0, 64));
-  const survey = await surveyCatalog(store);
-  checkSound(store, survey.findings);
-  const retention = retentionFor(survey.catalog, options);
+  const scan = await scanChain(store);
+  checkSound(store, scan.findings);
+  const retention = retentionFor(scan.catalog, options);
 
   // The retirement is only rehearsed until everything has been proved, and what stays allows for its version.
   const beforeUs = retireAfterUs === null ? null : atUs - retireAfterUs;
-  const { versions, retirement, rehearsed } = await rehearse(survey, { ...options, beforeUs });
+  const { versions, retirement, rehearsed } = await rehearse(scan, { ...options, beforeUs });
   const reasons = keepReasons(await timeline(versions.toReversed()), { retention, nowUs: atUs });
-  const kept = new Set(survey.recorded.filter((_, i) => reasons[i]?.length !== 0));
-  const { log, leafUse, findings } = await proveExpendable(survey, {
+  const kept = new Set(scan.recorded.filter((_, i) => reasons[i]?.length !== 0));
+  const { log, leafUse, findings } = await proveExpendable(scan, {
     ...options,
     kept,
     leaves,
@@ -156,31 +156,31 @@ async function prove(
     provesKept: retirement !== null,
   });
   checkSound(store, findings);
-  return { survey, retention, retirement, rehearsed, reasons, log, leaves, leafUse };
+  return { scan, retention, retirement, rehearsed, reasons, log, leaves, leafUse };
 }
 
 /** Retires in memory what became old before `beforeUs`, and gives the chain as it would be. The rest can be large. */
 async function rehearse(
-  survey: Survey,
+  scan: ChainScan,
   { beforeUs, ...options }: ExpireOptions & { beforeUs: number | null },
 ): Promise<Pick<Proof, "retirement" | "rehearsed"> & { versions: Version[] }> {
-  const { store } = survey;
+  const { store } = scan;
   const retirement = beforeUs === null ? null : await retireOlder(await writableHistory(store), beforeUs);
   const rehearsal = new OverlayStore(store);
   const retired = retirement && await commitLocked(rehearsal, options, retirement);
-  if (!retired) return { versions: survey.recorded as Version[], retirement: null, rehearsed: null };
-  const after = await surveyCatalog(rehearsal);
+  if (!retired) return { versions: scan.recorded as Version[], retirement: null, rehearsed: null };
+  const after = await scanChain(rehearsal);
   checkSound(store, after.findings);
   return { versions: after.recorded as Version[], retirement, rehearsed: options.dryRun ? { retired, after } : null };
 }
 
 /** Whether no version, record, setting or expiry has come or gone since a proof, and no expiry was under way. */
-async function stillHolds({ survey, log }: Proof): Promise<boolean> {
-  const { store } = survey;
+async function stillHolds({ scan, log }: Proof): Promise<boolean> {
+  const { store } = scan;
   const seen = ({ current, stored, roots, listing }: FirstLook): string =>
     JSON.stringify([current, stored, roots, listing]);
   return log.expiries.every(({ done }) => done) && !await exists(store, planPath(log.last + 1)) &&
-    seen(await firstLook(store)) === seen(survey);
+    seen(await firstLook(store)) === seen(scan);
 }
 
 function retentionFor({ retention: stored }: Catalog, { keepVersions, expireAfter }: ExpireOptions): Retention {
@@ -200,19 +200,19 @@ function checkSound(store: Store, findings: Finding[]): void {
 }
 
 async function expireProved(
-  survey: Survey,
+  scan: ChainScan,
   { retention, startedUs, reasons, log, leaves, leafUse, ...options }: ExpireOptions & Proof & { startedUs: number },
 ): Promise<Expired> {
-  const { store } = survey;
+  const { store } = scan;
   const { head, catalog } = await writableHistory(store);
-  if (survey.recorded.length !== reasons.length) {
+  if (scan.recorded.length !== reasons.length) {
     throw unfinished(`Cannot expire versions of ${store.location}: another writer has committed meanwhile`);
   }
-  const versions = await timeline((survey.recorded as Version[]).toReversed());
-  const storedRoots = new Set(survey.roots!);
+  const versions = await timeline((scan.recorded as Version[]).toReversed());
+  const storedRoots = new Set(scan.roots!);
   // A remote store deletes only the very leaves that it has listed under the lock, and not one written again since.
   if (store.folder === null) await store.list(LEAVES_FOLDER);
-  const stock = { ...await takeStock(store, survey), leaves };
+  const stock = { ...await takeStock(store, scan), leaves };
   const decision = decide({
     versions,
     reasons,
@@ -234,7 +234,7 @@ async function expireProved(
   const segments = await compactLocked(store, {
     ...options,
     versions,
-    existing: new Set(survey.listing!.segments.map(segmentPath)),
+    existing: new Set(scan.listing!.segments.map(segmentPath)),
   });
   const spared = options.dryRun ? new Set() : await execute(store, { ...context, plan });
   if (!options.dryRun) {
@@ -244,7 +244,7 @@ async function expireProved(
     });
   }
 
-  const early = survey.roots!.filter((seq) => seq < survey.startsAt).map((seq) => ({
+  const early = scan.roots!.filter((seq) => seq < scan.startsAt).map((seq) => ({
     restore_epoch: null,
     seq,
     reasons: ["before-history" as const],
@@ -262,14 +262,14 @@ async function expireProved(
   };
 }
 
-async function takeStock(store: Store, survey: Survey): Promise<Omit<Stock, "leaves">> {
+async function takeStock(store: Store, scan: ChainScan): Promise<Omit<Stock, "leaves">> {
   const temporaries: string[] = [];
   for (const folder of TEMPORARY_FOLDERS) {
     const names = (await store.list(folder)).filter(({ name }) => TEMPORARY_NAME.test(name));
     for (const { name } of names) temporaries.push(folder ? `${folder}/${name}` : name);
   }
-  const { onChain, orphans } = sortRecords(survey);
-  const lastCheckpoint: VersionId = survey.recorded.findLast(({ checkpoint }) => checkpoint)!;
+  const { onChain, orphans } = sortRecords(scan);
+  const lastCheckpoint: VersionId = scan.recorded.findLast(({ checkpoint }) => checkpoint)!;
   return {
     compacted: onChain.filter(([id]) => byChainOrder(id, lastCheckpoint) < 0).map(([id]) => recordPath(id)),
     orphans: orphans.map(recordPath),

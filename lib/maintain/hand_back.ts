@@ -32,12 +32,12 @@ export interface HandedBack {
  */
 export function handBack(store: Store, options: DryRunOptions): Promise<HandedBack> {
   return withOwnedCatalog(store, options, async () => {
-    const { survey, head, log, findings } = await inspectCatalog(store, { ...options, depth: "versions" });
+    const { scan, head, log, findings } = await inspectCatalog(store, { ...options, depth: "versions" });
     stopAtErrors(findings, `hand ${store.location} back`);
     const unpacked = await unpackAll(store, options);
     const writer = new RepairWriter(store, options);
     const mend: Mender = ({ path, bytes }) => writer.put(path, bytes);
-    await checkVersions(store, { onProgress: options.onProgress, slots: survey.recorded, log: NO_DELETIONS, mend });
+    await checkVersions(store, { onProgress: options.onProgress, slots: scan.recorded, log: NO_DELETIONS, mend });
     await writer.flush();
 
     const id = rootIdOf(head as RootId);
@@ -45,9 +45,9 @@ export function handBack(store: Store, options: DryRunOptions): Promise<HandedBa
       await advanceCurrent(store, id);
       await store.replace(
         HANDED_BACK_PATH,
-        encodeHandBack({ ...id, last_plan: log.last, retention: survey.catalog.retention }),
+        encodeHandBack({ ...id, last_plan: log.last, retention: scan.catalog.retention }),
       );
-      await store.replace(CATALOG_PATH, encodeStatcatCatalog(survey.catalog));
+      await store.replace(CATALOG_PATH, encodeStatcatCatalog(scan.catalog));
     }
     const leaves = writer.mended.filter(({ path }) => path.startsWith(LEAVES_FOLDER)).length;
     return { roots: writer.mended.length - leaves, leaves, unpacked, head: id };

@@ -8,8 +8,8 @@ import { listRoots } from "../chain/objects.ts";
 import { intervalsOf, unbrokenTail } from "../chain/timeline.ts";
 import { type RootId, rootIdOf, rootPath, segmentPath } from "../format/paths.ts";
 import { deriveRecords } from "../sources/derive.ts";
-import { surveyCatalog } from "../sources/source.ts";
-import { hasLostRecord, type Survey } from "../sources/survey.ts";
+import { scanChain } from "../sources/source.ts";
+import { type ChainScan, hasLostRecord } from "../sources/scan.ts";
 import type { Store } from "../store/store.ts";
 import { inspect } from "../verify/inspect.ts";
 import { derivedCatalog } from "../verify/pointers.ts";
@@ -69,44 +69,44 @@ export async function migrate(store: Store, options: MigrateOptions): Promise<Mi
 }
 
 async function migrateOnce(store: Store, options: MigrateOptions): Promise<Migrated> {
-  const survey = await surveyCatalog(store, { ...options, maxHeldBytes: MAX_HELD_BYTES });
-  checkStart(survey, options.startAt);
-  const links = survey.derived.filter(isLink);
-  checkNotLost(survey, links);
+  const scan = await scanChain(store, { ...options, maxHeldBytes: MAX_HELD_BYTES });
+  checkStart(scan, options.startAt);
+  const links = scan.derived.filter(isLink);
+  checkNotLost(scan, links);
   for (const { path, sizeBytes } of links) checkLimit(path, sizeBytes);
 
-  const { head, log, findings } = await inspect(survey, { ...options, depth: "versions" });
+  const { head, log, findings } = await inspect(scan, { ...options, depth: "versions" });
   const derivedPaths = new Set(links.map(({ path }) => path));
   // A segment that closes the last interval shows that records follow it, and those are the ones just derived.
-  const lastSegment = links.length > 0 && intervalsOf(survey.recorded).at(-1)?.[0];
+  const lastSegment = links.length > 0 && intervalsOf(scan.recorded).at(-1)?.[0];
   const isMended = ({ code, path }: Finding): boolean =>
     MENDED.includes(code) || derivedPaths.has(path) ||
     (code === "tail-lost" && !!lastSegment && path === segmentPath(lastSegment));
   const errors = findings.filter((found) => isError(found) && !isMended(found));
-  stopAtErrors(errors, `migrate ${store.location}`, wayOut(survey, errors));
+  stopAtErrors(errors, `migrate ${store.location}`, wayOut(scan, errors));
 
   const id = rootIdOf(head as RootId);
-  const took_over = !options.follow && !survey.source.recordsFirst;
+  const took_over = !options.follow && !scan.source.recordsFirst;
   if (!options.dryRun) {
-    await writeRecords(survey, links, options);
+    await writeRecords(scan, links, options);
     // On a 2.0 catalog readers need `CURRENT`, so it is in place first.
     if (!options.follow) await advanceCurrent(store, id);
-    const retention = { ...survey.catalog.retention, ...survey.handBack?.retention };
+    const retention = { ...scan.catalog.retention, ...scan.handBack?.retention };
     if (took_over) {
-      await writeCatalog(store, { ...derivedCatalog(survey, log), restore_epoch: id.restore_epoch, retention });
+      await writeCatalog(store, { ...derivedCatalog(scan, log), restore_epoch: id.restore_epoch, retention });
     }
   }
   return {
     recorded: derivedPaths.size,
-    history_starts_at: survey.startsAt,
+    history_starts_at: scan.startsAt,
     head: { ...id, record_sha256: head!.record_sha256! },
     took_over,
   };
 }
 
 /** Making a lost record again from its root would accept whatever has been done to that root since. */
-function checkNotLost(survey: Survey, links: Link[]): void {
-  const lost = links.find((link) => hasLostRecord(survey, link));
+function checkNotLost(scan: ChainScan, links: Link[]): void {
+  const lost = links.find((link) => hasLostRecord(scan, link));
   if (!lost) return;
   throw damaged(
     `Cannot migrate: ${rootPath(lost.seq)} once had a record, so that has been lost, and nothing shows that the root ` +
@@ -114,7 +114,7 @@ function checkNotLost(survey: Survey, links: Link[]): void {
   );
 }
 
-function checkStart({ recorded: slots, top, source, catalog, startsAt }: Survey, startAt: number | undefined): void {
+function checkStart({ recorded: slots, top, source, catalog, startsAt }: ChainScan, startAt: number | undefined): void {
   if (startAt === undefined) return;
   const fixed = slots.length > 0 ? startsAt : source.recordsFirst ? catalog.history_starts_at : startAt;
   if (startAt !== fixed) throw refused(`Cannot start the history at ${startAt}: it starts at ${fixed} already`);
@@ -123,15 +123,15 @@ function checkStart({ recorded: slots, top, source, catalog, startsAt }: Survey,
   }
 }
 
-function wayOut({ recorded: slots }: Survey, errors: Finding[]): string {
+function wayOut({ recorded: slots }: ChainScan, errors: Finding[]): string {
   if (slots.length > 0 || errors.every(({ code }) => code === "current-damaged")) {
     return 'Run "annals repair" to mend what can be.';
   }
   return "Copy them back from a backup, or use --start-at SEQ to start the history after the damage.";
 }
 
-async function writeRecords(survey: Survey, links: Link[], { onProgress }: Observer): Promise<void> {
-  const { store } = survey;
+async function writeRecords(scan: ChainScan, links: Link[], { onProgress }: Observer): Promise<void> {
+  const { store } = scan;
   let done = 0;
   const write = async (batch: (Link | null)[]): Promise<void> => {
     if (batch.some((link, i) => link?.record_sha256 !== links[done + i]!.record_sha256)) {
@@ -145,7 +145,7 @@ async function writeRecords(survey: Survey, links: Link[], { onProgress }: Obser
   while (done < held.length) await write(held.slice(done, done + WRITE_BATCH));
   if (done === links.length) return;
 
-  const lineage: Lineage = () => [...held.toReversed(), ...unbrokenTail(survey.recorded)];
-  const rest = { catalogId: survey.catalogId, lineage, first: links[done]!.seq, last: links.at(-1)!.seq };
+  const lineage: Lineage = () => [...held.toReversed(), ...unbrokenTail(scan.recorded)];
+  const rest = { catalogId: scan.catalogId, lineage, first: links[done]!.seq, last: links.at(-1)!.seq };
   for await (const batch of deriveRecords(store, rest)) await write(batch.map(({ link }) => link));
 }

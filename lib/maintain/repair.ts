@@ -75,7 +75,7 @@ export async function repairLocked(store: Store, options: RepairOptions): Promis
       if (writer.mended.length > count) looked = await look("structure");
     }
   }
-  if (looked.survey.recorded.length === 0 && isFinding(looked.survey.stored)) {
+  if (looked.scan.recorded.length === 0 && isFinding(looked.scan.stored)) {
     throw refused(`Cannot repair ${store.location}: it has neither a history nor a ${CATALOG_PATH} to work from`);
   }
   for (const step of [mendRecords, mendSegments, mendDeletionLog]) {
@@ -90,7 +90,7 @@ export async function repairLocked(store: Store, options: RepairOptions): Promis
     options.onNotice?.("Editions' files were not checked, since the newest version cannot be read.");
   }
   const count = writer.mended.length;
-  const proved = await inspect(looked.survey, { ...options, depth: "versions" });
+  const proved = await inspect(looked.scan, { ...options, depth: "versions" });
   // A dry run has not written the files that it would take.
   const taken = new Set(options.dryRun ? writer.mended.map(({ path }) => path) : []);
   const lacking = (await checkLostTail(proved)).filter(({ path }) => !taken.has(path));
@@ -116,9 +116,9 @@ export async function repairLocked(store: Store, options: RepairOptions): Promis
 }
 
 /** Bringing back versions that readers are not being served makes their editions live, so those must have their files. */
-async function checkLostTail({ survey, findings }: Verified): Promise<Finding[]> {
-  const { store, recorded, top } = survey;
-  const [links, current] = [unbrokenTail(recorded), hintOf(survey.current)];
+async function checkLostTail({ scan, findings }: Verified): Promise<Finding[]> {
+  const { store, recorded, top } = scan;
+  const [links, current] = [unbrokenTail(recorded), hintOf(scan.current)];
   if (!findings.some(({ code }) => code === "tail-lost") || !links[0] || (current && sameRoot(current, links[0]))) {
     return [];
   }
@@ -142,14 +142,14 @@ const badRecords = (looked: Verified): Set<string> =>
   new Set(withCode(looked, "record-damaged", "record-mismatch", "chain-broken").map(({ path }) => path));
 
 async function mendRecords(writer: RepairWriter, looked: Verified): Promise<void> {
-  const { survey } = looked;
+  const { scan } = looked;
   const bad = badRecords(looked);
-  const copied = survey.recorded.filter(isLink).filter((link) => link.offset !== null && bad.has(recordPath(link)));
+  const copied = scan.recorded.filter(isLink).filter((link) => link.offset !== null && bad.has(recordPath(link)));
   for await (const [link, bytes] of recordBytes(writer.store, copied)) await writer.put(recordPath(link), bytes);
 
-  const [before, tip] = [survey.recorded.at(-2), survey.recorded.at(-1)];
+  const [before, tip] = [scan.recorded.at(-2), scan.recorded.at(-1)];
   const isHeadWrong = !!tip && isLink(tip) && bad.has(tip.path) && tip.offset === null && (!before || isLink(before));
-  for (const { path, bytes } of await remakeRecords(survey, { ...writer.options, isHeadWrong })) {
+  for (const { path, bytes } of await remakeRecords(scan, { ...writer.options, isHeadWrong })) {
     await writer.ensure(path, bytes);
   }
   await writer.flush();
@@ -157,7 +157,7 @@ async function mendRecords(writer: RepairWriter, looked: Verified): Promise<void
 
 /** Segments are rewritten only from a whole chain, which shows that no record is in them alone. */
 async function mendSegments(writer: RepairWriter, looked: Verified): Promise<void> {
-  const slots = looked.survey.recorded;
+  const slots = looked.scan.recorded;
   if (!slots.every(isLink)) return;
   const closed = new Map(intervalsOf(slots).slice(0, -1).map((interval) => [segmentPath(interval[0]!), interval]));
   for (const { path } of withCode(looked, "segment-damaged", "segment-overlap")) {
@@ -180,14 +180,14 @@ async function mendInventory(
   looked: Verified,
   { mendsTail }: { mendsTail: boolean },
 ): Promise<void> {
-  const { survey, log } = looked;
-  const slots = survey.recorded;
+  const { scan, log } = looked;
+  const slots = scan.recorded;
   // What comes before a break in the chain is not pinned by the head.
   const bad = badRecords(looked);
   const firstPinned = slots.findLastIndex((slot) => !isLink(slot) || bad.has(slot.path)) + 1;
-  const topSha256 = await storedRootSha256(writer.store, survey.top);
+  const topSha256 = await storedRootSha256(writer.store, scan.top);
   const lastPinned = mendsTail
-    ? slots.length - (isHeadDisputed(survey) ? 2 : 1)
+    ? slots.length - (isHeadDisputed(scan) ? 2 : 1)
     : slots.findLastIndex(({ root_sha256 }) => root_sha256 === topSha256);
 
   if (withCode(looked, "root-missing", "root-damaged", "tail-lost", "leaf-missing", "leaf-damaged").some(isError)) {
@@ -203,17 +203,17 @@ async function mendInventory(
 }
 
 async function mendCatalog(writer: RepairWriter, looked: Verified): Promise<void> {
-  const { survey, log } = looked;
-  const { catalog, recorded: slots, source: { recordsFirst } } = survey;
-  const isCatalogReadable = !isFinding(survey.stored);
-  const isOwned = recordsFirst || wasTakenOver(survey, log);
+  const { scan, log } = looked;
+  const { catalog, recorded: slots, source: { recordsFirst } } = scan;
+  const isCatalogReadable = !isFinding(scan.stored);
+  const isOwned = recordsFirst || wasTakenOver(scan, log);
   const isWrong = withCode(looked, "catalog-damaged", "catalog-downgraded", "catalog-stale").length > 0 ||
     catalog.last_plan > log.last;
   // With a damaged plan, what a readable one says about expiry is better than what can be derived.
   const isKnown = slots.length > 0 && slots.every(isLink) && (!isCatalogReadable || !log.findings.some(isError));
   if (!isOwned || !isWrong || !isKnown) return;
 
-  const derived = derivedCatalog(survey, log);
+  const derived = derivedCatalog(scan, log);
   if (!isCatalogReadable || !recordsFirst) {
     const stored = await unlessDamaged(() => writer.store.read(CATALOG_PATH));
     derived.retention = { ...derived.retention, ...stored && salvageRetention(stored) };
@@ -226,15 +226,15 @@ async function mendCatalog(writer: RepairWriter, looked: Verified): Promise<void
 }
 
 async function mendCurrent(writer: RepairWriter, looked: Verified): Promise<void> {
-  const { survey, head } = looked;
-  const current = hintOf(survey.current);
+  const { scan, head } = looked;
+  const current = hintOf(scan.current);
   if (!head?.root_sha256 || withCode(looked, "current-missing", "current-damaged", "current-behind").length === 0) {
     return;
   }
   const headPaths = [
     rootPath(head.seq),
     recordPath(head as RootId),
-    (survey.recorded.at(-1) as Version | undefined)?.path,
+    (scan.recorded.at(-1) as Version | undefined)?.path,
   ];
   const mended = new Set(writer.mended.map(({ path }) => path));
   const isHeadSound = !looked.findings.some((found) =>
@@ -242,7 +242,7 @@ async function mendCurrent(writer: RepairWriter, looked: Verified): Promise<void
   );
   // Moving it back would hide that later versions were made.
   const isAhead = current && byChainOrder(current, head) > 0;
-  if (isHeadSound && !isAhead && !isHeadDisputed(survey)) {
+  if (isHeadSound && !isAhead && !isHeadDisputed(scan)) {
     await writer.ensure(CURRENT_PATH, encodeCurrent(head as RootId));
   }
   await writer.flush();

@@ -6,7 +6,7 @@ import { readOwn } from "../chain/records.ts";
 import { rootIdOf, sameRoot } from "../format/paths.ts";
 import { predecessorSha256 } from "../format/record.ts";
 import { deriveRecords } from "../sources/derive.ts";
-import type { Survey } from "../sources/survey.ts";
+import type { ChainScan } from "../sources/scan.ts";
 import type { Store } from "../store/store.ts";
 
 type Remade = Link & { bytes: Uint8Array };
@@ -18,16 +18,16 @@ type Remade = Link & { bytes: Uint8Array };
  * be read, and is known not to describe its root. With `trustRoots`, any run that ends at the head is accepted.
  */
 export async function remakeRecords(
-  survey: Survey,
+  scan: ChainScan,
   { isHeadWrong, trustRoots }: { isHeadWrong: boolean; trustRoots?: boolean },
 ): Promise<Remade[]> {
-  const { store, catalogId, recorded, derived } = survey;
+  const { store, catalogId, recorded, derived } = scan;
   const places: (Link | Gap)[] = [...recorded];
   if (isHeadWrong) places.push(gapAt(rootIdOf(places.pop() as Link)));
-  const hint = hintOf(survey.current);
-  if (trustRoots && survey.source.recordsFirst) {
+  const hint = hintOf(scan.current);
+  if (trustRoots && scan.source.recordsFirst) {
     places.push(...derived.map((slot) => gapAt({ ...slot, record_sha256: null })));
-  } else if (survey.source.recordsFirst && derived.some(({ seq }) => seq === hint?.seq)) {
+  } else if (scan.source.recordsFirst && derived.some(({ seq }) => seq === hint?.seq)) {
     for (const slot of derived.filter(({ seq }) => seq < hint!.seq)) {
       places.push(gapAt({ ...slot, record_sha256: null }));
     }

@@ -20,14 +20,14 @@ import { totalBytes } from "../read/files.ts";
 import { areLinked, latestFolders, readSite } from "../read/latest.ts";
 import { filesIn, filesOf, isOwn, loadManifest } from "../read/needs.ts";
 import { Pack, unlessGone } from "../read/pack.ts";
-import type { Survey } from "../sources/survey.ts";
+import type { ChainScan } from "../sources/scan.ts";
 import type { Store } from "../store/store.ts";
 import { checkEditions } from "../verify/editions.ts";
 import { PackCheck } from "../verify/packs.ts";
-import type { NamedEdition } from "../verify/roster.ts";
+import type { NamedEdition } from "../verify/named_editions.ts";
 import { createAll } from "../write/writer.ts";
 import { packChunks } from "./copy_pack.ts";
-import { chunksAt, type Donor, isUndamaged, type Offer, surveyEditions } from "./donor.ts";
+import { chunksAt, type Donor, isUndamaged, type Offer, scanEditions } from "./donor.ts";
 import type { RepairWriter } from "./repair_writer.ts";
 import { ProductPacks } from "./product_packs.ts";
 
@@ -52,16 +52,16 @@ export async function takeEditions(
   { store, donor }: Pick<Work, "store" | "donor">,
 ): Promise<Finding[] | null> {
   const { onProgress, dryRun } = writer.options;
-  const { survey, roster } = await surveyEditions(writer.store);
-  const slots = [...survey.recorded, ...survey.derived];
+  const { scan, namedEditions } = await scanEditions(writer.store);
+  const slots = [...scan.recorded, ...scan.derived];
   const [tip, lineage] = [slots.at(-1), (): Version[] => unbrokenTail(slots)];
   // Only the newest root says what must not come back.
   const head = tip?.root_sha256 &&
     await unlessDamaged(() => Snapshot.open(writer.store, { id: tip as RootId, lineage }));
   if (!head) return null;
   const own = expunctionsOf(head.root);
-  if (!slots.every(isLink)) roster.addCurrent(await unlessDamaged(() => head.editions(), []));
-  const all = [...roster.editions({ slots, isWhole: true, handBack: survey.handBack })];
+  if (!slots.every(isLink)) namedEditions.addCurrent(await unlessDamaged(() => head.editions(), []));
+  const all = [...namedEditions.editions({ slots, isWhole: true, handBack: scan.handBack })];
   const check = async (editions: NamedEdition[], productIds?: Set<string>): Promise<Finding[]> => {
     const packs = new PackCheck(store, { expunctions: own, onProgress });
     const { findings } = await checkEditions(store, { editions, goesOn: true, packs, expunctions: own, onProgress });
@@ -72,7 +72,7 @@ export async function takeEditions(
   // Once all its files are expunged, an edition can be absent with no fault. Its manifest still tells what it had.
   const emptied = await filesOf(store, all.filter((edition) => isWhollyExpunged(ofEdition(own, edition))));
   const bad = new Set([...found, ...emptied.map(({ files }) => files).filter(isFinding)].map(({ path }) => path));
-  if (bad.size === 0) return await mendLatest(writer, { store, head, survey }), found;
+  if (bad.size === 0) return await mendLatest(writer, { store, head, scan }), found;
 
   const productIds = new Set(Array.from(bad, (path) => path.split("/")[1]!));
   const named = all.filter(({ product_id }) => productIds.has(product_id));
@@ -80,7 +80,7 @@ export async function takeEditions(
   const editions = named.map((edition) => withExpunged(edition, work.expunctions));
   const packed = await takePacks(work, { editions, bad });
   await takePlain(work, { editions: editions.filter((edition) => !packed.has(edition)), bad });
-  await mendLatest(writer, { store, head, survey });
+  await mendLatest(writer, { store, head, scan });
   if (dryRun) {
     const mended = new Set(writer.mended.map(({ path }) => path));
     for (const { product_id, edition_id } of packed) mended.add(manifestPath(product_id, edition_id));
@@ -262,9 +262,9 @@ async function mendFiles(
 /** In a published copy, `latest/` has one more name of each live file. */
 async function mendLatest(
   writer: RepairWriter,
-  { store, head, survey }: { store: Store; head: Snapshot; survey: Survey },
+  { store, head, scan }: { store: Store; head: Snapshot; scan: ChainScan },
 ): Promise<void> {
-  if (!survey.catalog.published || (await readSite(store)).latest !== head.id.seq) return;
+  if (!scan.catalog.published || (await readSite(store)).latest !== head.id.seq) return;
   const mended = new Set(writer.mended.map(({ path }) => path));
   for (const { product_id } of head.root.block(PRODUCTS).values()) {
     for (const { edition, files } of await unlessDamaged(() => latestFolders(head, [product_id]), [])) {

@@ -24,7 +24,7 @@ import {
 import { decodeDone, decodePlan } from "../format/plan.ts";
 import { predecessorSha256 } from "../format/record.ts";
 import { decodeRoot } from "../format/root.ts";
-import type { Survey } from "../sources/survey.ts";
+import type { ChainScan } from "../sources/scan.ts";
 import type { Store } from "../store/store.ts";
 import type { Verified } from "../verify/inspect.ts";
 import { segmentContent } from "./compact.ts";
@@ -32,14 +32,14 @@ import type { Donor } from "./donor.ts";
 import type { RepairWriter } from "./repair_writer.ts";
 
 /** Takes each record that the next one names. The newest is named by a root that the catalog has, or by `CURRENT`. */
-export async function takeRecords(writer: RepairWriter, { survey, findings }: Verified, donor: Donor): Promise<void> {
+export async function takeRecords(writer: RepairWriter, { scan, findings }: Verified, donor: Donor): Promise<void> {
   const codes = ["record-missing", "record-damaged", "record-mismatch", "chain-broken", "segment-damaged", "tail-lost"];
   const bad = new Set(findings.filter(({ code }) => codes.includes(code)).map(({ path }) => path));
-  if (bad.size === 0 && !isFinding(survey.stored)) return;
-  const theirs = (await donor.survey())?.recorded.filter(isLink)
-    .filter(({ catalog_id }) => catalog_id === (survey.catalogId || catalog_id));
+  if (bad.size === 0 && !isFinding(scan.stored)) return;
+  const theirs = (await donor.scan())?.recorded.filter(isLink)
+    .filter(({ catalog_id }) => catalog_id === (scan.catalogId || catalog_id));
   const taken = new Set<Link>(theirs);
-  const chain = joined(survey, { theirs: theirs ?? [], bad });
+  const chain = joined(scan, { theirs: theirs ?? [], bad });
   const intervals = intervalsOf(chain);
   for (const interval of intervals.filter((interval) => interval.some((link) => taken.has(link)))) {
     const [path, lacking] = [segmentPath(interval[0]!), interval.filter((link) => taken.has(link))];
@@ -66,24 +66,24 @@ export async function takeRecords(writer: RepairWriter, { survey, findings }: Ve
 }
 
 /** As much of the chain as the two copies have between them, oldest first. */
-function joined(survey: Survey, { theirs, bad }: { theirs: Link[]; bad: Set<string> }): Link[] {
-  const tip = survey.recorded.at(-1);
+function joined(scan: ChainScan, { theirs, bad }: { theirs: Link[]; bad: Set<string> }): Link[] {
+  const tip = scan.recorded.at(-1);
   // Nothing pins the last record, so if it is in doubt, the copy's has the first say.
   const doubted = tip && isLink(tip) && tip.offset === null && bad.has(tip.path) ? tip : null;
   const byKey = (links: Link[]): Map<string, Link> => new Map(links.map((link) => [rootKey(link), link]));
-  const [own, other] = [byKey(survey.recorded.filter(isLink)), byKey(theirs)];
+  const [own, other] = [byKey(scan.recorded.filter(isLink)), byKey(theirs)];
   const find = (id: RootId | Slot, hash?: string | null): Link | undefined => {
     const both = [own.get(rootKey(id)), other.get(rootKey(id))];
     return (both[0] === doubted ? both.reverse() : both).find((link) =>
       link && (hash ?? link.record_sha256) === link.record_sha256
     );
   };
-  const starts: [RootId | Slot, string | null][] = survey.recorded.map((slot) => [
+  const starts: [RootId | Slot, string | null][] = scan.recorded.map((slot) => [
     slot,
     slot === doubted ? null : slot.record_sha256,
   ]);
-  if (survey.source.recordsFirst) {
-    for (const id of [...survey.derived, ...[hintOf(survey.current) ?? []].flat()]) starts.push([id, null]);
+  if (scan.source.recordsFirst) {
+    for (const id of [...scan.derived, ...[hintOf(scan.current) ?? []].flat()]) starts.push([id, null]);
   }
   const chain: Link[] = [];
   for (const [id, hash] of starts.sort(([a], [b]) => byChainOrder(b, a))) {
@@ -102,18 +102,18 @@ function joined(survey: Survey, { theirs, bad }: { theirs: Link[]; bad: Set<stri
  * counts and that was made at a version of this chain: a plan can excuse only what the records rebuild.
  */
 export async function takePlans(writer: RepairWriter, looked: Verified, donor: Donor): Promise<void> {
-  const { survey, log, findings } = looked;
+  const { scan, log, findings } = looked;
   if (!findings.some(({ code }) => code === "plan-damaged")) return;
-  const versions = new Set(survey.recorded.map(rootKey));
+  const versions = new Set(scan.recorded.map(rootKey));
   const read = <T>(path: string, decode: (bytes: Uint8Array) => T): Promise<T | null> =>
     unlessDamaged(async () => {
       const bytes = await writer.store.read(path);
       return bytes && decode(bytes);
     });
-  const theirs = (await readDeletionLog(donor.store, survey.catalogId)).expiries;
+  const theirs = (await readDeletionLog(donor.store, scan.catalogId)).expiries;
   for (const { plan, plan_sha256, done } of theirs.reverse()) {
     const n = plan.plan;
-    if (n > Math.max(log.last, survey.catalog.last_plan) || plan.catalog_id !== survey.catalogId) continue;
+    if (n > Math.max(log.last, scan.catalog.last_plan) || plan.catalog_id !== scan.catalogId) continue;
     const own = await read(planPath(n), (bytes) => (decodePlan(bytes, n), sha256(bytes)));
     const byDone = await read(donePath(n), (bytes) => decodeDone(bytes, n).plan_sha256);
     const byNext = await read(planPath(n + 1), (bytes) => decodePlan(bytes, n + 1).previous_plan_sha256);
@@ -133,12 +133,12 @@ export async function takePlans(writer: RepairWriter, looked: Verified, donor: D
 }
 
 /** Takes the roots and leaves that no record can rebuild. A leaf's name is its hash, and a root's is in `CURRENT` or the next. */
-export async function takeUnrecorded(writer: RepairWriter, { survey }: Verified, donor: Donor): Promise<void> {
-  const lost = survey.findings.filter(({ code }) => /^(root|leaf)-(missing|damaged|chain-broken)$/.test(code));
-  const current = hintOf(survey.current);
+export async function takeUnrecorded(writer: RepairWriter, { scan }: Verified, donor: Donor): Promise<void> {
+  const lost = scan.findings.filter(({ code }) => /^(root|leaf)-(missing|damaged|chain-broken)$/.test(code));
+  const current = hintOf(scan.current);
   const paths = new Set([
     ...lost.map(({ path }) => path),
-    ...current && survey.derived.length > 0 ? [rootPath(current.seq)] : [],
+    ...current && scan.derived.length > 0 ? [rootPath(current.seq)] : [],
   ]);
   for (const path of [...paths].sort().reverse()) {
     const seq = parseInt(path.slice("inventory/".length), 10);

@@ -26,8 +26,8 @@ import { formatInstant } from "../format/time.ts";
 import { Chain } from "../read/chain.ts";
 import type { When } from "../read/when.ts";
 import { branchesOf } from "../sources/branch.ts";
-import { surveyCatalog } from "../sources/source.ts";
-import type { Survey } from "../sources/survey.ts";
+import { scanChain } from "../sources/source.ts";
+import type { ChainScan } from "../sources/scan.ts";
 import { MAX_CLOCK_SKEW_US, nowUs } from "../store/clock.ts";
 import { OverlayStore } from "../store/overlay.ts";
 import type { NewObject, Store } from "../store/store.ts";
@@ -67,59 +67,59 @@ export interface Restored {
 /** Makes the head on disk the first version of a new epoch, chained after the last record. */
 export function restore(store: Store, { branch, ...options }: RestoreOptions): Promise<Restored> {
   return withOwnedCatalog(store, options, async () => {
-    const survey = await surveyCatalog(store);
-    if (branch === undefined || isRestoredFrom(survey, branch)) return await restoreSurveyed(survey, options);
+    const scan = await scanChain(store);
+    if (branch === undefined || isRestoredFrom(scan, branch)) return await restoreScanned(scan, options);
     const [target, rehearsed] = [options.dryRun ? new OverlayStore(store) : store, { ...options, dryRun: false }];
-    const epoch = options.epoch ?? highestEpoch(survey) + 1;
-    await checkChoice(survey, { ...options, branch, epoch });
-    const set_aside = await chooseBranch({ ...survey, store: target }, branch, rehearsed);
-    return { ...await restoreSurveyed(await surveyCatalog(target), { ...rehearsed, epoch }), set_aside };
+    const epoch = options.epoch ?? highestEpoch(scan) + 1;
+    await checkChoice(scan, { ...options, branch, epoch });
+    const set_aside = await chooseBranch({ ...scan, store: target }, branch, rehearsed);
+    return { ...await restoreScanned(await scanChain(target), { ...rehearsed, epoch }), set_aside };
   });
 }
 
 /** Whether an earlier run has got as far as the first version after this branch. */
-function isRestoredFrom({ recorded }: Survey, branch: string): boolean {
+function isRestoredFrom({ recorded }: ChainScan, branch: string): boolean {
   const last = recorded.at(-1);
   return !!last && isLink(last) && last.previous_epoch_last_sha256?.slice(0, 12) === branch;
 }
 
 /** Refuses, before a fork is touched, what the restore after it would. */
-async function checkChoice(survey: Survey, options: RestoreOptions & { epoch: number }): Promise<void> {
-  checkEpoch(survey, options.epoch);
-  const chosen = (await branchesOf(survey)).find(({ name }) => name === options.branch);
-  if (chosen) await restoreTimeUs(new Chain(survey.store, chosen.links.toReversed()), options);
+async function checkChoice(scan: ChainScan, options: RestoreOptions & { epoch: number }): Promise<void> {
+  checkEpoch(scan, options.epoch);
+  const chosen = (await branchesOf(scan)).find(({ name }) => name === options.branch);
+  if (chosen) await restoreTimeUs(new Chain(scan.store, chosen.links.toReversed()), options);
 }
 
-async function restoreSurveyed(survey: Survey, options: RestoreOptions): Promise<Restored> {
-  const { store } = survey;
-  const fork = await checkBranches(survey, { provesKept: false });
+async function restoreScanned(scan: ChainScan, options: RestoreOptions): Promise<Restored> {
+  const { store } = scan;
+  const fork = await checkBranches(scan, { provesKept: false });
   stopAtErrors(fork.findings, `restore ${store.location}`, "Choose one with --branch NAME.");
-  const findings = [survey.findings, checkPlaces(survey), checkIdentity(survey), await checkTip(store, survey)].flat();
+  const findings = [scan.findings, checkPlaces(scan), checkIdentity(scan), await checkTip(store, scan)].flat();
   // A backup from before an earlier restore can have roots past the newest version. `headOnDisk` judges those.
   stopAtErrors(findings.filter(({ code }) => code !== "root-stray"), `restore ${store.location}`);
-  const versions = survey.recorded as Version[];
-  const onDisk = await headOnDisk(store, survey);
-  const { last, expiries } = await readDeletionLog(store, survey.catalog.catalog_id);
+  const versions = scan.recorded as Version[];
+  const onDisk = await headOnDisk(store, scan);
+  const { last, expiries } = await readDeletionLog(store, scan.catalog.catalog_id);
 
-  const restored = isCutShort(survey, { onDisk, epoch: options.epoch })
+  const restored = isCutShort(scan, { onDisk, epoch: options.epoch })
     ? resumed(versions)
-    : await openEpoch(store, { survey, onDisk, options });
+    : await openEpoch(store, { scan, onDisk, options });
   if (options.dryRun) return restored;
   const { restore_epoch, seq } = restored.head;
   const planned = expiries.at(-1)?.plan.expired_through ?? 0;
-  const expired_through = Math.min(Math.max(survey.catalog.expired_through, planned), seq - 1);
-  await writeCatalog(store, { ...survey.catalog, restore_epoch, expired_through, last_plan: last });
+  const expired_through = Math.min(Math.max(scan.catalog.expired_through, planned), seq - 1);
+  await writeCatalog(store, { ...scan.catalog, restore_epoch, expired_through, last_plan: last });
   for (const path of [LATEST_PATH, CURRENT_PATH]) await store.replace(path, encodeCurrent(restored.head));
   return restored;
 }
 
-function highestEpoch({ catalog, listing, current }: Survey): number {
+function highestEpoch({ catalog, listing, current }: ChainScan): number {
   return Math.max(catalog.restore_epoch, ...listing!.epochs, hintOf(current)?.restore_epoch ?? 0);
 }
 
-function checkEpoch(survey: Survey, epoch: number): void {
-  if (epoch > highestEpoch(survey)) return;
-  throw refused(`Cannot restore into epoch ${epoch}: it must be higher than ${highestEpoch(survey)}`);
+function checkEpoch(scan: ChainScan, epoch: number): void {
+  if (epoch > highestEpoch(scan)) return;
+  throw refused(`Cannot restore into epoch ${epoch}: it must be higher than ${highestEpoch(scan)}`);
 }
 
 /** No version counts as made after a later epoch starts, so this one starts after all but those said to be wrong. */
@@ -138,12 +138,12 @@ async function restoreTimeUs(chain: Chain, { redateFrom, ...clock }: RestoreOpti
 }
 
 /** The new record would pin the last one for good, so that must be right. */
-async function checkTip(store: Store, { recorded: slots }: Survey): Promise<Finding[]> {
+async function checkTip(store: Store, { recorded: slots }: ChainScan): Promise<Finding[]> {
   return (await checkVersions(store, { slots, log: NO_DELETIONS, headOnly: true, recordsOnly: true })).findings;
 }
 
 /** The version whose root is the highest one stored. */
-async function headOnDisk(store: Store, { top, recorded: slots }: Survey): Promise<Version> {
+async function headOnDisk(store: Store, { top, recorded: slots }: ChainScan): Promise<Version> {
   if (top === 0) throw damaged(`Cannot restore ${store.location}: it has no roots. ${SEE_REPAIR}`);
   const stored = await storedRootSha256(store, top);
   const version = slots.findLast(({ seq, root_sha256 }) => seq === top && root_sha256 === stored);
@@ -155,7 +155,7 @@ async function headOnDisk(store: Store, { top, recorded: slots }: Survey): Promi
 
 /** Whether the last version is a restore that got as far as its root, and no further. */
 function isCutShort(
-  { recorded: slots, current }: Survey,
+  { recorded: slots, current }: ChainScan,
   { onDisk, epoch }: { onDisk: Version; epoch?: number },
 ): boolean {
   const isPointedAt = (hintOf(current)?.restore_epoch ?? -1) >= onDisk.restore_epoch;
@@ -175,12 +175,12 @@ function resumed(versions: Version[]): Restored {
 
 async function openEpoch(
   store: Store,
-  { survey, onDisk, options }: { survey: Survey; onDisk: Version; options: RestoreOptions },
+  { scan, onDisk, options }: { scan: ChainScan; onDisk: Version; options: RestoreOptions },
 ): Promise<Restored> {
-  const { catalog, listing } = survey;
-  const versions = survey.recorded as Version[];
-  const restore_epoch = options.epoch ?? highestEpoch(survey) + 1;
-  checkEpoch(survey, restore_epoch);
+  const { catalog, listing } = scan;
+  const versions = scan.recorded as Version[];
+  const restore_epoch = options.epoch ?? highestEpoch(scan) + 1;
+  checkEpoch(scan, restore_epoch);
 
   const lineageOf = (version: Version): Lineage => () => versions.slice(0, versions.indexOf(version) + 1).reverse();
   const tip = versions.at(-1)!;

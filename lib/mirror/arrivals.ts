@@ -10,18 +10,18 @@ import type { EditionId } from "../format/manifest.ts";
 import { manifestPath } from "../format/paths.ts";
 import { RETIRED_STATE } from "../format/record.ts";
 import { editionKey, stateChanges } from "../read/changes.ts";
-import { type NamedEdition, Roster } from "../verify/roster.ts";
+import { type NamedEdition, NamedEditions } from "../verify/named_editions.ts";
 import type { Run } from "./history.ts";
 
 /** The editions that come into a leaf with the fresh versions, or with `aside`, each with the first version to need it. */
 export async function arrivalsOf(
-  { source, survey, versions, fresh }: Run,
+  { source, scan, versions, fresh }: Run,
   { aside, expunctions }: { aside: Version[]; expunctions: Expunction[] },
 ): Promise<Map<NamedEdition, Version | undefined>> {
-  const roster = new Roster();
+  const namedEditions = new NamedEditions();
   const [firsts, tombstones] = [new Map<string, Version | undefined>(), new Map<string, EditionId>()];
   for await (const [version, record] of readRecords(source, fresh)) {
-    roster.add(record, record);
+    namedEditions.add(record, record);
     for (const { product_id, edition_id, from, entry } of stateChanges(record)) {
       const key = editionKey({ product_id, edition_id });
       if (firsts.has(key) || (from !== null && from !== RETIRED_STATE)) continue;
@@ -32,12 +32,12 @@ export async function arrivalsOf(
   const onChain = new Set(versions.map(({ record_sha256 }) => record_sha256));
   const own = aside.filter(({ record_sha256 }) => !onChain.has(record_sha256));
   for await (const [, record] of readRecords(source, own)) {
-    roster.addAside(record);
+    namedEditions.addAside(record);
     for (const change of stateChanges(record)) {
       if (change.entry && !firsts.has(editionKey(change))) firsts.set(editionKey(change), undefined);
     }
   }
-  const editions = [...roster.editions({ slots: versions, isWhole: true, handBack: survey.handBack })]
+  const editions = [...namedEditions.editions({ slots: versions, isWhole: true, handBack: scan.handBack })]
     .filter((edition) => firsts.has(editionKey(edition)));
 
   // No hash pins an edition that was retired before the history starts. Its files are checked against its manifest.

@@ -13,7 +13,7 @@ import { totalBytes } from "../read/files.ts";
 import { type EditionFile, filesIn, isOwn, loadManifest, type PinnedEdition } from "../read/needs.ts";
 import { filesBelow, type NewObject, type Store } from "../store/store.ts";
 import { hashFiles } from "../verify/files.ts";
-import type { NamedEdition } from "../verify/roster.ts";
+import type { NamedEdition } from "../verify/named_editions.ts";
 import { createAll, type DryRunOptions } from "../write/writer.ts";
 
 /** Editions are opened until this many files are waiting. That bounds memory. */

@@ -35,7 +35,7 @@ import { decodeRoot, PRODUCTS } from "../format/root.ts";
 import { compactLocked, segmentContent } from "../maintain/compact.ts";
 import { RepairWriter } from "../maintain/repair_writer.ts";
 import { History } from "../read/history.ts";
-import type { Survey } from "../sources/survey.ts";
+import type { ChainScan } from "../sources/scan.ts";
 import type { NewObject, Store } from "../store/store.ts";
 import { excuses } from "../verify/versions.ts";
 import { advanceCurrent, createAll, writeCatalog, type WriteOptions } from "../write/writer.ts";
@@ -50,7 +50,7 @@ export interface Run extends WriteOptions {
   dest: Store;
   position: Position;
   /** The source's, verified. */
-  survey: Survey;
+  scan: ChainScan;
   /** Its chain as far back as it was read, and the part of that which the mirror lacks. */
   versions: Version[];
   fresh: Version[];
@@ -67,11 +67,11 @@ export function mustLeap(base: RootId | null, fresh: Version[]): boolean {
 
 /** Creates the fresh versions that have stored records, or in a leap, all. Readers find them with no pointer moved. */
 export async function addVersions(run: Run): Promise<void> {
-  const { source, dest, position, survey, versions, fresh } = run;
-  if (survey.handBack) await copyAsItIs(run, HANDED_BACK_PATH);
+  const { source, dest, position, scan, versions, fresh } = run;
+  if (scan.handBack) await copyAsItIs(run, HANDED_BACK_PATH);
   if (run.leaps) return await writeAll(run, versions);
   let { recordsFirst } = position;
-  const [base, recorded] = [position.base!, new Set(survey.recorded)];
+  const [base, recorded] = [position.base!, new Set(scan.recorded)];
   const old = versions.slice(0, versions.length - fresh.length);
   if (!recordsFirst) {
     // StatCat's roots get their records afterwards, from `migrate`. A run that was cut short may have left either.
@@ -80,14 +80,14 @@ export async function addVersions(run: Run): Promise<void> {
       recorded.has(version) && (!last || byChainOrder(version, last) > 0);
     const unrecorded = versions.filter((version) => version.seq <= position.roots.at(-1)! && isLacking(version));
     await writeRecords(run, unrecorded);
-    if (survey.source.recordsFirst) {
+    if (scan.source.recordsFirst) {
       await advanceCurrent(dest, base);
       const { expired_through = 0 } = (await readPlanOf(run, position.lastPlan)) ?? {};
       const { restore_epoch } = base;
-      await writeCatalog(dest, { ...survey.catalog, restore_epoch, expired_through, last_plan: position.lastPlan });
+      await writeCatalog(dest, { ...scan.catalog, restore_epoch, expired_through, last_plan: position.lastPlan });
       recordsFirst = true;
     }
-  } else if (!survey.source.recordsFirst) await writeAll(run, old);
+  } else if (!scan.source.recordsFirst) await writeAll(run, old);
   await writeVersions(dest, {
     ...run,
     source,
@@ -99,8 +99,8 @@ export async function addVersions(run: Run): Promise<void> {
 
 /** Moves the pointers, with the plans between them, and then adds the roots that only a 1.x catalog may have. */
 export async function movePointers(run: Run): Promise<void> {
-  const { source, dest, position, survey, versions, fresh, log } = run;
-  const derived = new Set(survey.derived);
+  const { source, dest, position, scan, versions, fresh, log } = run;
+  const derived = new Set(scan.derived);
   const late = run.leaps ? [] : fresh.filter((version) => derived.has(version));
   const head = versions.at(-1 - late.length)!;
   const point = async (): Promise<void> => {
@@ -115,7 +115,7 @@ export async function movePointers(run: Run): Promise<void> {
     if (!content || sha256(content) !== plan_sha256) throw damaged(`Cannot read ${path}: it changed while it was read`);
     await createAll(dest, [{ path, content }]);
   }
-  await dest.replace(CATALOG_PATH, toBytes(survey.catalog.text));
+  await dest.replace(CATALOG_PATH, toBytes(scan.catalog.text));
   if (pointsLast) await point();
   await writeVersions(dest, { ...run, base: head, versions: late, partsOf: () => ["root"] });
   await advanceCurrent(dest, versions.at(-1)!);
@@ -169,14 +169,14 @@ async function writeRecords({ source, dest }: Run, versions: Version[]): Promise
 
 /** Gives the mirror what the source has stored of `versions`, which begin at the start of the history. */
 async function writeAll(run: Run, versions: Version[]): Promise<void> {
-  const { source, dest, position, survey, log } = run;
+  const { source, dest, position, scan, log } = run;
   const held = await setLostRootsAside(run);
   const dones = log.expiries.flatMap(({ done }) => done ?? []);
   const swept = new Set(dones.flatMap(({ swept }) => swept));
   const deleted = new Set(dones.flatMap(({ roots }) => roots.map(rootKey)));
-  const [isExcused, listed] = [excuses(run.versions, log), survey.roots && new Set(survey.roots)];
+  const [isExcused, listed] = [excuses(run.versions, log), scan.roots && new Set(scan.roots)];
   // A hand-back or a restore can bring back what was deleted.
-  const mayBeBack = !!survey.handBack || survey.catalog.restore_epoch > 0;
+  const mayBeBack = !!scan.handBack || scan.catalog.restore_epoch > 0;
   const hasRoot = await mapConcurrent(versions, source.concurrency, async (version) => {
     if (version.lost || held.has(version.seq)) return false;
     if (!isExcused(version)) return true;
@@ -187,7 +187,7 @@ async function writeAll(run: Run, versions: Version[]): Promise<void> {
 
   const skipped = new Set(position.listing.records.map(recordPath));
   const segments = new Set(position.listing.segments.map(segmentPath));
-  const [recorded, closed] = [new Set(survey.recorded), intervalsOf(survey.recorded as Version[]).slice(0, -1)];
+  const [recorded, closed] = [new Set(scan.recorded), intervalsOf(scan.recorded as Version[]).slice(0, -1)];
   for (const interval of run.leaps ? closed : []) {
     const path = segmentPath(interval[0]!);
     const gone = interval.map(recordPath).filter((record) => swept.has(record));
@@ -207,12 +207,12 @@ async function writeAll(run: Run, versions: Version[]): Promise<void> {
 
 /** Moves to `quarantine/` the roots that a restore has left behind. Returns the `seq` of each that stays. */
 async function setLostRootsAside(run: Run): Promise<Set<number>> {
-  const { dest, position, survey, versions } = run;
+  const { dest, position, scan, versions } = run;
   const held = new Set(position.roots);
   const holders = new Map(versions.filter(({ lost }) => !lost).map(({ seq, root_sha256 }) => [seq, root_sha256]));
   const doubted = new Set(versions.filter(({ lost }) => lost).map(({ seq }) => seq));
   const writer = new RepairWriter(dest, run);
-  for (const seq of position.roots.filter((seq) => seq >= survey.startsAt && doubted.has(seq)).reverse()) {
+  for (const seq of position.roots.filter((seq) => seq >= scan.startsAt && doubted.has(seq)).reverse()) {
     if (await storedRootSha256(dest, seq) === holders.get(seq)) continue;
     await writer.put(rootPath(seq), null);
     held.delete(seq);
@@ -221,9 +221,9 @@ async function setLostRootsAside(run: Run): Promise<Set<number>> {
 }
 
 /** No record pins the roots before the history starts. Those that can be read are copied, with their sound leaves. */
-async function copyEarlyRoots({ source, dest, position, survey }: Run): Promise<void> {
+async function copyEarlyRoots({ source, dest, position, scan }: Run): Promise<void> {
   const [held, seen] = [new Set(position.roots), new Set<string>()];
-  for (let seq = 1; seq < survey.startsAt; seq++) {
+  for (let seq = 1; seq < scan.startsAt; seq++) {
     const content = held.has(seq) ? null : await unlessDamaged(() => source.read(rootPath(seq)));
     const root = content && await unlessDamaged(() => decodeRoot(content, { seq }).document);
     if (!root) continue;

@@ -152,22 +152,22 @@ async function plan(source: Store, options: MirrorOptions & { dest: Store; posit
     (slots as Version[]).filter((version) => !base || byChainOrder(version, base) > 0);
   let verified = await check(pin);
   const leaps = mustLeap(base, freshIn(verified));
-  if (leaps && verified.survey.since) verified = await check();
-  const { survey, slots, log: whole } = verified;
+  if (leaps && verified.scan.since) verified = await check();
+  const { scan, slots, log: whole } = verified;
   // The log is read after the chain, so it may go on further.
   const later = whole.expiries.findIndex(({ plan }) => byChainOrder(plan.head, slots.at(-1)!) > 0);
   const log = { ...whole, expiries: whole.expiries.slice(0, later < 0 ? undefined : later) };
-  return { ...options, source, survey, versions: slots as Version[], fresh: freshIn(verified), log, leaps };
+  return { ...options, source, scan, versions: slots as Version[], fresh: freshIn(verified), log, leaps };
 }
 
 /** Copies files, versions, packs, plans and pointers, in that order, and then deletes. Returns the source's damage. */
 async function follow(run: Run, { result, dryRun }: MirrorOptions & { result: Mirrored }): Promise<Finding[]> {
-  const { source, dest, position, survey, versions, fresh, log } = run;
+  const { source, dest, position, scan, versions, fresh, log } = run;
   const head = versions.at(-1)!;
   const { root } = await Snapshot.open(source, { id: head, lineage: () => versions.toReversed() });
   if (!dryRun) {
     await deleteTemporaries(dest);
-    if (!position.catalog) await createAll(dest, [{ path: FIRST_MIRROR_PATH, content: toBytes(survey.catalogId) }]);
+    if (!position.catalog) await createAll(dest, [{ path: FIRST_MIRROR_PATH, content: toBytes(scan.catalogId) }]);
   }
   const branches = await newBranches(run);
   const arrivals = await arrivalsOf(run, { aside: [...branches.values()].flat(), expunctions: expunctionsOf(root) });
@@ -175,7 +175,7 @@ async function follow(run: Run, { result, dryRun }: MirrorOptions & { result: Mi
   const blocking = new Set(Array.from(failed.keys(), (edition) => arrivals.get(edition)));
   const damage = distinct([...failed.values()].flat());
   const stop = fresh.findIndex((version) => blocking.has(version));
-  const isStepped = position.recordsFirst && survey.source.recordsFirst && !run.leaps;
+  const isStepped = position.recordsFirst && scan.source.recordsFirst && !run.leaps;
   const stopAfter = async (added: Version[], findings: Finding[]): Promise<Finding[]> => {
     if (added.length === 0) return findings;
     if (!dryRun) await advanceCurrent(dest, added.at(-1)!);

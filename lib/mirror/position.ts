@@ -120,19 +120,19 @@ export async function isLevel(
 
 /** Throws unless everything that `dest` has committed is on the source's chain, and in its deletion log. */
 export async function checkExtends(
-  { survey, slots, head, findings }: Verified,
+  { scan, slots, head, findings }: Verified,
   { dest, position }: { dest: Store; position: Position },
 ): Promise<void> {
   const { base, link, roots, listing, lastPlan } = position;
   const cannot = (why: string, way = ""): AnnalsError =>
     refused(
-      `Cannot mirror to ${dest.location}: ${survey.store.location} does not extend its history, since ${why}. ` +
+      `Cannot mirror to ${dest.location}: ${scan.store.location} does not extend its history, since ${why}. ` +
         `Nothing was changed. ${way}To keep both histories, mirror to an empty place.`,
     );
   const keys = new Set(slots.map(rootKey));
-  const isEarly = (seq: number): boolean => !survey.since && seq < survey.startsAt;
+  const isEarly = (seq: number): boolean => !scan.since && seq < scan.startsAt;
   const has = async ({ seq, ...id }: RootId): Promise<boolean> =>
-    keys.has(rootKey({ seq, ...id })) || (isEarly(seq) && await storedRootSha256(survey.store, seq) === id.root_sha256);
+    keys.has(rootKey({ seq, ...id })) || (isEarly(seq) && await storedRootSha256(scan.store, seq) === id.root_sha256);
   const isRewritten = findings.some(({ code }) => code === "pin-mismatch") ||
     (link && !slots.some(({ record_sha256 }) => record_sha256 === link.record_sha256));
   const top = await storedRootId(dest, roots.at(-1) ?? 0);
@@ -149,7 +149,7 @@ export async function checkExtends(
     );
   }
   if (lacked) throw cannot(`it does not have the mirror's ${rootPath(lacked.seq)}, version ${shortName(lacked)}`);
-  if (lastPlan > 0 && !await isSameIn([survey.store, dest], planPath(lastPlan))) {
+  if (lastPlan > 0 && !await isSameIn([scan.store, dest], planPath(lastPlan))) {
     throw cannot(
       `it does not have the mirror's ${planPath(lastPlan)}`,
       "A mirror follows its source's expiries, and must run none of its own. ",

@@ -27,7 +27,7 @@ import { RETIRED, type Root, tombstoneKey } from "../format/root.ts";
 import { byProduct, unpackedBytes } from "../maintain/by_product.ts";
 import { ProductPacks } from "../maintain/product_packs.ts";
 import { filesIn, isOwn } from "../read/needs.ts";
-import { surveyCatalog } from "../sources/source.ts";
+import { scanChain } from "../sources/source.ts";
 import { filesBelow } from "../store/store.ts";
 import { proveExpendable } from "../verify/expendable.ts";
 import { excuses } from "../verify/versions.ts";
@@ -83,20 +83,20 @@ async function sweepHistory(run: Run, doomed: { roots: RootId[]; paths: string[]
   const { dest, onProgress } = run;
   const paths = new Set(doomed.paths.filter((path) => /^history\//.test(path) || path.startsWith(LEAVES_FOLDER)));
   if (doomed.roots.length + paths.size === 0) return 0;
-  const survey = await surveyCatalog(dest);
-  const [planned, stored] = [new Set(doomed.roots.map(rootKey)), new Set(survey.roots)];
-  const isExcused = excuses(survey.recorded, await readDeletionLog(dest, survey.catalogId));
-  const held = survey.recorded.filter(({ lost, seq }) => !lost && stored.has(seq));
+  const scan = await scanChain(dest);
+  const [planned, stored] = [new Set(doomed.roots.map(rootKey)), new Set(scan.roots)];
+  const isExcused = excuses(scan.recorded, await readDeletionLog(dest, scan.catalogId));
+  const held = scan.recorded.filter(({ lost, seq }) => !lost && stored.has(seq));
   const going = new Set(held.filter((slot) => planned.has(rootKey(slot)) && isExcused(slot)));
   const kept = new Set(held.filter((slot) => !going.has(slot)));
   // The roots that StatCat has added since a hand-back may name any leaf.
-  if (!survey.source.recordsFirst) return 0;
+  if (!scan.source.recordsFirst) return 0;
   const leaves = [...paths].filter((path) => path.startsWith(LEAVES_FOLDER)).map((path) => path.slice(-69, -5));
-  const { findings, leafUse } = await proveExpendable(survey, { ...run, kept, leaves, onProgress });
+  const { findings, leafUse } = await proveExpendable(scan, { ...run, kept, leaves, onProgress });
   stopAtErrors(findings, `delete from ${dest.location}, and nothing was deleted`, mendFirst(dest));
 
   const sweep = Array.from(leafUse.lastNamed.keys(), leafPath).filter((path) => paths.has(path));
-  for (const interval of intervalsOf(survey.recorded).slice(0, -1)) {
+  for (const interval of intervalsOf(scan.recorded).slice(0, -1)) {
     const records = interval.map((slot) => recordPath(slot as RootId)).filter((path) => paths.has(path));
     const segment = records.length > 0 && await readSegment(dest, segmentPath(interval[0]!));
     if (segment && holdsExactly(segment, interval)) { for (const path of records) sweep.push(path); }

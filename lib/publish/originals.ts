@@ -9,7 +9,7 @@ import type { FileSet } from "../read/files.ts";
 import type { History } from "../read/history.ts";
 import { type EditionFile, openManifest, type PinnedEdition } from "../read/needs.ts";
 import type { Store } from "../store/store.ts";
-import { type NamedEdition, Roster } from "../verify/roster.ts";
+import { type NamedEdition, NamedEditions } from "../verify/named_editions.ts";
 
 /** An edition as the source has it. `files` are in the manifest's order. */
 export interface Original extends FileSet {
@@ -42,8 +42,8 @@ export class Originals {
   }
 
   async #readRoster(): Promise<Map<string, NamedEdition>> {
-    const [roster, slots] = [new Roster(), await this.source.versions()];
-    for await (const [, record] of readRecords(this.store, slots)) roster.add(record, record);
-    return new Map(Array.from(roster.editions({ slots, isWhole: true }), (named) => [editionKey(named), named]));
+    const [namedEditions, slots] = [new NamedEditions(), await this.source.versions()];
+    for await (const [, record] of readRecords(this.store, slots)) namedEditions.add(record, record);
+    return new Map(Array.from(namedEditions.editions({ slots, isWhole: true }), (named) => [editionKey(named), named]));
   }
 }

@@ -12,7 +12,7 @@ import { Snapshot } from "../chain/snapshot.ts";
 import { shownEvent, shownState } from "../export/disclosure.ts";
 import { aboutOf } from "../format/description.ts";
 import { type Expunction, expunctionsOf } from "../format/expunged.ts";
-import { decodeLeaf, descriptionIn, EDITIONS, type Entry, labelField, labelOf, type Leaf } from "../format/leaf.ts";
+import { decodeLeaf, EDITIONS, type Entry, labelField, labelOf, type Leaf, sealReasonIn } from "../format/leaf.ts";
 import type { EditionId } from "../format/manifest.ts";
 import { leafPath } from "../format/paths.ts";
 import { encodePublicManifest, hasLostFiles, publicExtensions, PUBLISHER, SOURCE_FIELD } from "../format/published.ts";
@@ -207,7 +207,7 @@ export class PublicChain {
       state_changed_at: from === to ? old!.state_changed_at : isInherited ? own.state_changed_at : draft.createdAt,
       release_at: null,
       ...labelField(own),
-      description: (earlier && descriptionIn(earlier)) ?? description,
+      description: (earlier && sealReasonIn(earlier)) ?? description,
       ...(kept ? hasLostFiles(kept) : !original) && { files_lost: true },
     };
     if (kept) return { entry };

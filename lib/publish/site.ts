@@ -64,7 +64,7 @@ export async function updateSite(
   if (site.page?.seq === seq) return damage;
   const checks = { onNotice, onProgress, nowUs, holdsRecords: true, onlyReports: true };
   const verified = await verifyChain(store, { ...checks, pin: site.page ?? undefined, readsWhole: true });
-  const { since } = verified.survey;
+  const { since } = verified.scan;
   if (since) {
     verified.skipped[0] = `versions up to ${since.seq}, with their editions, which were checked as they were published`;
   }

@@ -1,6 +1,6 @@
 /** What changed for editions: in one record, and between any two versions. */
 
-import { stateIn } from "../chain/describe.ts";
+import { stateIn } from "../chain/record_maker.ts";
 import type { Snapshot } from "../chain/snapshot.ts";
 import { Block } from "../format/block.ts";
 import { byCodePoint } from "../format/json.ts";

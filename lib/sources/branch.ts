@@ -11,37 +11,37 @@ import { rootIdOf, sameRoot } from "../format/paths.ts";
 import type { Store } from "../store/store.ts";
 import type { Head } from "./head.ts";
 import { RECORDED } from "./recorded.ts";
-import { type Source, surveyCatalog } from "./source.ts";
-import type { Survey } from "./survey.ts";
+import { scanChain, type Source } from "./source.ts";
+import type { ChainScan } from "./scan.ts";
 
-/** Every branch of a surveyed catalog, the chain first. With gaps in the chain, none can be told. */
-export async function branchesOf({ store, recorded, listing, segments }: Survey): Promise<Branch[]> {
+/** Every branch of a scanned catalog, the chain first. With gaps in the chain, none can be told. */
+export async function branchesOf({ store, recorded, listing, segments }: ChainScan): Promise<Branch[]> {
   if (!listing || recorded.length === 0 || !recorded.every(isLink)) return [];
   const others = await otherBranches(store, { chain: recorded, listing, segments });
   return [branchOf(recorded, () => true), ...others];
 }
 
 /** The branches that were committed, the chain first, if there are several. Each one's `own` starts at the fork. */
-export async function forkOf(survey: Survey): Promise<Branch[]> {
-  const { store, top } = survey;
-  const [chain, ...others] = await branchesOf(survey);
+export async function forkOf(scan: ChainScan): Promise<Branch[]> {
+  const { store, top } = scan;
+  const [chain, ...others] = await branchesOf(scan);
   if (others.length === 0) return [];
-  const named = [hintOf(survey.current), await readLatest(store)];
+  const named = [hintOf(scan.current), await readLatest(store)];
   const topSha256 = await storedRootSha256(store, top);
   // A writer links only to a committed record, and names only a committed root. Anything else may be an orphan.
   const isCommitted = (tip: Link): boolean =>
     named.some((id) => id && sameRoot(id, tip)) ||
-    (tip.root_sha256 === topSha256 && tip.restore_epoch >= survey.catalog.restore_epoch);
+    (tip.root_sha256 === topSha256 && tip.restore_epoch >= scan.catalog.restore_epoch);
   const committed = others.filter(({ own }) => own.length > 1 || (own[0]!.offset === null && isCommitted(own[0]!)));
   if (committed.length === 0) return [];
   const sharedCount = Math.min(...committed.map(({ links, own }) => links.length - own.length));
   return [{ ...chain!, own: chain!.links.slice(sharedCount) }, ...committed];
 }
 
-/** The records of a branch, oldest first. The catalog is surveyed only if that branch was not set aside. */
-export async function branchLinks(store: Store, name: string, survey?: Survey): Promise<Link[]> {
+/** The records of a branch, oldest first. The catalog is scanned only if that branch was not set aside. */
+export async function branchLinks(store: Store, name: string, scan?: ChainScan): Promise<Link[]> {
   const links = await readKeptBranch(store, name) ??
-    (await branchesOf(survey ?? await surveyCatalog(store))).find((branch) => branch.name === name)?.links;
+    (await branchesOf(scan ?? await scanChain(store))).find((branch) => branch.name === name)?.links;
   if (!links) throw refused(`Cannot find the branch ${JSON.stringify(name)}: "annals verify" names the branches`);
   if (isFinding(links)) throw damageFrom(links, SEE_VERIFY);
   return links;

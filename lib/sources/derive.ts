@@ -8,7 +8,7 @@ import { storedRootId } from "../chain/objects.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import { rootPath, type VersionId } from "../format/paths.ts";
 import type { Store } from "../store/store.ts";
-import { type DescribedRoot, describeRoots } from "./describe_roots.ts";
+import { recordsOfRoots, type RootRecord } from "./root_records.ts";
 
 /** Of a longer run of missing roots, only the first few are named one by one. */
 const MAX_MISSING_NAMED = 20;
@@ -25,7 +25,7 @@ export interface DeriveOptions extends Observer {
 }
 
 /** What came of one root. */
-export interface Derived extends DescribedRoot {
+export interface Derived extends RootRecord {
   /** The record that it should have. Null from the first damage on, since each record depends on all before it. */
   link: (Link & { bytes: Uint8Array }) | null;
 }
@@ -42,12 +42,12 @@ export async function* deriveRecords(store: Store, options: DeriveOptions): Asyn
   }
   for (const { isStored, ...run } of runsOf(options)) {
     const span = { ...run, base: run.first === first ? base : "stored" as const, onProgress };
-    for await (const batch of isStored ? describeRoots(store, span) : [missingRoots(run)]) {
+    for await (const batch of isStored ? recordsOfRoots(store, span) : [missingRoots(run)]) {
       yield batch.map((root) => {
-        if (!root.description) linker = null;
+        if (!root.unlinked) linker = null;
         // Nothing can rebuild a root that has no record.
         const findings = root.findings.map((found) => found.code === "root-stray" ? found : { ...found, ...BACKUP });
-        return { ...root, findings, link: linker?.append(root.description!) ?? null };
+        return { ...root, findings, link: linker?.append(root.unlinked!) ?? null };
       });
     }
   }
@@ -65,7 +65,7 @@ function* runsOf({ first, last, roots }: DeriveOptions): Generator<{ first: numb
   }
 }
 
-function missingRoots({ first, last }: { first: number; last: number }): DescribedRoot[] {
+function missingRoots({ first, last }: { first: number; last: number }): RootRecord[] {
   const count = Math.min(last - first + 1, MAX_MISSING_NAMED);
   return Array.from({ length: count }, (_, i) => {
     const seq = first + i;
@@ -73,7 +73,7 @@ function missingRoots({ first, last }: { first: number; last: number }): Describ
       ? `the roots of versions ${seq} to ${last} are missing`
       : `the root of version ${seq} is missing`;
     const findings = [finding("root-missing", { path: rootPath(seq), message })];
-    return { seq, id: null, description: null, leaves: [], findings };
+    return { seq, id: null, unlinked: null, leaves: [], findings };
   });
 }
 

@@ -24,7 +24,7 @@ export const RECORDED: Source = {
   advice: SEE_REPAIR,
   withExpiry: withNewerPlans,
   open: (store, head) => ({ walk: () => walk(store, head.link, { maxHeldBytes: READER_HELD_BYTES }) }),
-  survey: async (...args) => (await import("./survey.ts")).surveyRecords(...args),
+  scan: async (...args) => (await import("./scan.ts")).scanRecords(...args),
 };
 
 /** A published copy. */

@@ -13,7 +13,7 @@ import { CATALOG_PATH, FIRST_MIRROR_PATH, HISTORY_PATH, type RootId, rootPath } 
 import type { Store } from "../store/store.ts";
 import type { Head } from "./head.ts";
 import { DERIVED, PUBLISHED, RECORDED } from "./recorded.ts";
-import type { Survey, SurveyOptions } from "./survey.ts";
+import type { ChainScan, ScanOptions } from "./scan.ts";
 
 /** A chain that ends at a head, for reading. */
 export interface Opened {
@@ -44,7 +44,7 @@ export interface Source {
   /** Opens the chain for a reader, who trusts the head. */
   open(store: Store, head: Head, observer: Observer): Opened;
   /** Reads the whole chain, in any state, for a check. */
-  survey(store: Store, start: FirstLook, options: SurveyOptions): Promise<Survey>;
+  scan(store: Store, start: FirstLook, options: ScanOptions): Promise<ChainScan>;
   /** A finding with a fix that suits this source, if the usual one does not. */
   adapt?(found: Finding): Finding;
 }
@@ -100,7 +100,7 @@ export async function firstLook(store: Store): Promise<FirstLook> {
 }
 
 /** Reads the whole chain of a catalog in any state. */
-export async function surveyCatalog(store: Store, options: SurveyOptions = {}): Promise<Survey> {
+export async function scanChain(store: Store, options: ScanOptions = {}): Promise<ChainScan> {
   const start = await firstLook(store);
-  return await start.source.survey(store, start, options);
+  return await start.source.scan(store, start, options);
 }

@@ -8,7 +8,7 @@ import { Replay } from "../chain/replay.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import { branchPath, CURRENT_PATH, recordPath, rootPath, segmentPath, versionName } from "../format/paths.ts";
 import { forkOf } from "../sources/branch.ts";
-import type { Survey } from "../sources/survey.ts";
+import type { ChainScan } from "../sources/scan.ts";
 import type { Store } from "../store/store.ts";
 import { proveStep } from "./step.ts";
 
@@ -22,9 +22,12 @@ export interface BranchesChecked {
 }
 
 /** Names each branch of a fork. With `provesKept`, it also rebuilds the versions of those that were set aside. */
-export async function checkBranches(survey: Survey, { provesKept }: { provesKept: boolean }): Promise<BranchesChecked> {
-  const { store } = survey;
-  const fork = await forkOf(survey);
+export async function checkBranches(
+  scan: ChainScan,
+  { provesKept }: { provesKept: boolean },
+): Promise<BranchesChecked> {
+  const { store } = scan;
+  const fork = await forkOf(scan);
   const findings = fork.map((branch) =>
     finding("chain-forked", {
       path: branch.links.at(-1)!.path,
@@ -36,7 +39,7 @@ export async function checkBranches(survey: Survey, { provesKept }: { provesKept
   const kept: Branch[] = [];
   for (const name of provesKept ? await keptBranchNames(store) : []) {
     const links = await readKeptBranch(store, name);
-    const branch = Array.isArray(links) && branchOf(links, among(survey.recorded.filter(isLink)));
+    const branch = Array.isArray(links) && branchOf(links, among(scan.recorded.filter(isLink)));
     const fault = branch ? await proveBranch(store, branch) : links as Finding | null;
     if (fault) findings.push({ ...fault, ...BACKUP });
     if (fault || !branch) continue;

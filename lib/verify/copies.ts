@@ -10,10 +10,10 @@ import { readOwn } from "../chain/records.ts";
 import { holdsExactly, readSegment } from "../chain/segment.ts";
 import { intervalsOf, type Slot } from "../chain/timeline.ts";
 import { byChainOrder, recordPath, type RootId, segmentPath, versionName } from "../format/paths.ts";
-import type { Survey } from "../sources/survey.ts";
+import type { ChainScan } from "../sources/scan.ts";
 
 /** The listed record objects, told apart by whether they are on the chain. */
-export function sortRecords({ listing, recorded }: Survey): { onChain: [RootId, Slot][]; orphans: RootId[] } {
+export function sortRecords({ listing, recorded }: ChainScan): { onChain: [RootId, Slot][]; orphans: RootId[] } {
   const byName = new Map(recorded.map((slot) => [versionName(slot), slot]));
   const sorted: ReturnType<typeof sortRecords> = { onChain: [], orphans: [] };
   for (const id of listing?.records ?? []) {
@@ -25,9 +25,9 @@ export function sortRecords({ listing, recorded }: Survey): { onChain: [RootId, 
 }
 
 /** Reports orphans. With `hashCopies`, it also checks the own object of each record that was read from a segment. */
-export async function checkRecordObjects(survey: Survey, { hashCopies }: { hashCopies: boolean }): Promise<Finding[]> {
-  const { store } = survey;
-  const { onChain, orphans } = sortRecords(survey);
+export async function checkRecordObjects(scan: ChainScan, { hashCopies }: { hashCopies: boolean }): Promise<Finding[]> {
+  const { store } = scan;
+  const { onChain, orphans } = sortRecords(scan);
   const copies = hashCopies ? onChain.filter(([, slot]) => isLink(slot) && slot.offset !== null) : [];
   const findings = await mapConcurrent(copies, store.concurrency, async ([id, slot]) => {
     const path = recordPath(id);
@@ -37,8 +37,8 @@ export async function checkRecordObjects(survey: Survey, { hashCopies }: { hashC
     return [finding("record-damaged", { path, message })];
   });
 
-  const tip = survey.recorded.at(-1);
-  const names = new Set(orphans.length > 0 ? survey.recorded.map(versionName) : []);
+  const tip = scan.recorded.at(-1);
+  const names = new Set(orphans.length > 0 ? scan.recorded.map(versionName) : []);
   const orphanFindings = await mapConcurrent(orphans, store.concurrency, async (id) => {
     const isNext = tip && byChainOrder(id, tip) > 0 && id.seq === tip.seq + 1;
     const why = isNext ? "a commit is under way, or was cut short" : "a commit that was cut short left it";
@@ -62,16 +62,16 @@ export async function checkRecordObjects(survey: Survey, { hashCopies }: { hashC
 }
 
 /** Checks that each segment holds exactly one closed interval. */
-export async function checkSegments(survey: Survey): Promise<{ count: number; findings: Finding[] }> {
-  const { store, recorded } = survey;
+export async function checkSegments(scan: ChainScan): Promise<{ count: number; findings: Finding[] }> {
+  const { store, recorded } = scan;
   const intervals = intervalsOf(recorded);
   const byPath = new Map(intervals.map((interval) => [segmentPath(interval[0]!), interval]));
-  const paths = survey.listing?.segments.map(segmentPath) ?? [...survey.segments.keys()];
+  const paths = scan.listing?.segments.map(segmentPath) ?? [...scan.segments.keys()];
   const isWhole = recorded.every(isLink);
   const findings: Finding[] = [];
   for (const path of paths) {
     const report = (code: FindingCode, message: string): void => void findings.push(finding(code, { path, message }));
-    const segment = survey.segments.get(path) ?? await readSegment(store, path);
+    const segment = scan.segments.get(path) ?? await readSegment(store, path);
     const interval = byPath.get(path);
     // Where records are missing, the intervals are not known, and the missing records have been reported.
     if (!segment || (interval ? !interval.every(isLink) : !isWhole)) continue;

@@ -11,7 +11,7 @@ import type { Store } from "../store/store.ts";
 import { explainMissing } from "./causes.ts";
 import { hashFiles } from "./files.ts";
 import type { PackCheck } from "./packs.ts";
-import type { Excuse, NamedEdition } from "./roster.ts";
+import type { Excuse, NamedEdition } from "./named_editions.ts";
 import { findUnlisted, type Unexpected } from "./strays.ts";
 import { orUnreadable } from "./unreadable.ts";
 

@@ -9,7 +9,7 @@ import { readRecords } from "../chain/records.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import type { Slot, Version } from "../chain/timeline.ts";
 import { PRODUCTS } from "../format/root.ts";
-import type { Survey } from "../sources/survey.ts";
+import type { ChainScan } from "../sources/scan.ts";
 import type { Clock } from "../store/clock.ts";
 import { checkEarlyRoots, inspect } from "./inspect.ts";
 import { checkVersions, excuses } from "./versions.ts";
@@ -45,15 +45,15 @@ export interface Expendable {
  * Checks the whole chain, and rebuilds the versions from the checkpoint before the oldest root or leaf that may go, up
  * to the one after the newest. If anything is out of the ordinary, it rebuilds them all.
  */
-export async function proveExpendable(survey: Survey, options: ExpendableOptions): Promise<Expendable> {
+export async function proveExpendable(scan: ChainScan, options: ExpendableOptions): Promise<Expendable> {
   const { kept, leaves, provesKept, proved = new Set() } = options;
-  const { log, findings } = await inspect(survey, { ...options, depth: "chain" });
+  const { log, findings } = await inspect(scan, { ...options, depth: "chain" });
   const leafUse: LeafUse = { kept: new Set(), lastNamed: new Map() };
   const isBroken = findings.some(isError);
-  const trace = (): Promise<boolean> => traceLeaves(survey, { ...options, leafUse });
+  const trace = (): Promise<boolean> => traceLeaves(scan, { ...options, leafUse });
   const isTraced = isBroken ? false : await unlessDamaged(trace);
 
-  const [slots, stored, isExcused] = [survey.recorded, new Set(survey.roots), excuses(survey.recorded, log)];
+  const [slots, stored, isExcused] = [scan.recorded, new Set(scan.roots), excuses(scan.recorded, log)];
   const isOrdinary = isTraced && slots.every((slot) => isExcused(slot) || stored.has(slot.seq)) &&
     leaves.every((hash) => leafUse.kept.has(hash) || leafUse.lastNamed.has(hash));
   const naming = new Set(leafUse.lastNamed.values());
@@ -67,7 +67,7 @@ export async function proveExpendable(survey: Survey, options: ExpendableOptions
   const [oldest, newest] = [slots.findIndex(isDue), slots.findLastIndex(isDue)];
   const first = slots.findLastIndex((slot, index) => index < oldest && slot.checkpoint && kept.has(slot)) + 1;
   const range = { first, end: newest + 1 };
-  const faults = newest < 0 ? [] : (await checkVersions(survey.store, { ...options, slots, log, range })).findings;
+  const faults = newest < 0 ? [] : (await checkVersions(scan.store, { ...options, slots, log, range })).findings;
   if (isBroken || faults.some(isError)) return { log, leafUse, findings: [...findings, ...faults] };
 
   if (isTraced === null) await trace();
@@ -77,11 +77,11 @@ export async function proveExpendable(survey: Survey, options: ExpendableOptions
 
 /** Fills `leafUse` in from a few roots and the records' lists of changes. False if a kept root is not as it should be. */
 async function traceLeaves(
-  survey: Survey,
+  scan: ChainScan,
   { kept, leaves, leafUse }: ExpendableOptions & { leafUse: LeafUse },
 ): Promise<boolean> {
-  const { store } = survey;
-  const versions = survey.recorded as Version[];
+  const { store } = scan;
+  const versions = scan.recorded as Version[];
   /** The leaves that each of these versions was the last to name, newest first. */
   async function* replaced(isWanted: (version: Version) => boolean): AsyncGenerator<[string[], number]> {
     const places = new Map(versions.slice(1).flatMap((next, i) => isWanted(versions[i]!) ? [[next, i] as const] : []));
@@ -103,7 +103,7 @@ async function traceLeaves(
   for await (const [hashes] of replaced((version) => inRuns.has(version))) {
     for (const hash of hashes) leafUse.kept.add(hash);
   }
-  for (const hash of (await checkEarlyRoots(survey)).leaves) leafUse.kept.add(hash);
+  for (const hash of (await checkEarlyRoots(scan)).leaves) leafUse.kept.add(hash);
 
   const sought = new Set(leaves.filter((hash) => !leafUse.kept.has(hash)));
   if (sought.size === 0) return isSound;

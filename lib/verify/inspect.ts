@@ -1,4 +1,4 @@
-/** Runs the checks on one survey of a catalog. Everything that must trust a catalog takes the result. */
+/** Runs the checks on one scan of a catalog. Everything that must trust a catalog takes the result. */
 
 import { mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
@@ -23,13 +23,13 @@ import type { Pin } from "../format/pin.ts";
 import { PRODUCTS } from "../format/root.ts";
 import { formatInstant, instantUs } from "../format/time.ts";
 import { deriveRecords } from "../sources/derive.ts";
-import { surveyCatalog } from "../sources/source.ts";
-import type { Survey, SurveyOptions } from "../sources/survey.ts";
+import { scanChain } from "../sources/source.ts";
+import type { ChainScan, ScanOptions } from "../sources/scan.ts";
 import { type Clock, MAX_CLOCK_SKEW_US, nowUs } from "../store/clock.ts";
 import type { Store } from "../store/store.ts";
 import { type BranchesChecked, checkBranches, withoutForkEffects } from "./branches.ts";
 import { checkRecordObjects, checkSegments } from "./copies.ts";
-import { checkHoldings, type Holdings, startHoldings } from "./holdings.ts";
+import { checkProducts, lookAtProducts, type ProductsLook } from "./products.ts";
 import { checkCatalog, checkCurrent } from "./pointers.ts";
 import { checkPlaces } from "./step.ts";
 import { orUnreadable } from "./unreadable.ts";
@@ -92,7 +92,7 @@ export interface Report {
 /** A report, with the very chain that it is about. Whoever takes it need not, and must not, read the chain again. */
 export interface Verified extends Report {
   depth: Depth;
-  survey: Survey;
+  scan: ChainScan;
   /** Every place on the chain, oldest first. */
   slots: Slot[];
   log: DeletionLog;
@@ -123,28 +123,28 @@ const UNSURE_CODES: FindingCode[] = [
   "root-changes-wrong",
 ];
 
-/** Surveys a catalog, and checks it. Beside a writer or an expiry, use `verifyChain`. */
-export async function inspectCatalog(store: Store, options: InspectOptions & SurveyOptions): Promise<Verified> {
-  const holdings = SCOPES[options.depth].files ? await startHoldings(store, options) : undefined;
+/** Scans a catalog, and checks it. Beside a writer or an expiry, use `verifyChain`. */
+export async function inspectCatalog(store: Store, options: InspectOptions & ScanOptions): Promise<Verified> {
+  const products = SCOPES[options.depth].files ? await lookAtProducts(store, options) : undefined;
   const newestOnly = options.depth === "head";
   return inspect(
-    await surveyCatalog(store, { ...options, newestOnly, onDerived: holdings?.roster.add }),
+    await scanChain(store, { ...options, newestOnly, onDerived: products?.namedEditions.add }),
     options,
-    holdings,
+    products,
   );
 }
 
-/** Checks a surveyed catalog, and reports every finding. Editions are checked if the survey was made for `holdings`. */
-export async function inspect(survey: Survey, options: InspectOptions, holdings?: Holdings): Promise<Verified> {
-  const { store, source, recorded, derived, since } = survey;
+/** Checks a scanned catalog, and reports every finding. Editions are checked if the scan was made for `products`. */
+export async function inspect(scan: ChainScan, options: InspectOptions, products?: ProductsLook): Promise<Verified> {
+  const { store, source, recorded, derived, since } = scan;
   const scope: Scope = SCOPES[options.depth];
-  const log = scope.log ? await readDeletionLog(store, survey.catalogId, since?.last_plan) : NO_DELETIONS;
-  const segments = await checkSegments(survey);
-  const copies = await checkRecordObjects(survey, { hashCopies: scope.log && scope.stored });
+  const log = scope.log ? await readDeletionLog(store, scan.catalogId, since?.last_plan) : NO_DELETIONS;
+  const segments = await checkSegments(scan);
+  const copies = await checkRecordObjects(scan, { hashCopies: scope.log && scope.stored });
   const slots = scope.proves === "none" ? [] : recorded;
   const headOnly = scope.proves === "newest";
   const proof = await checkVersions(store, { ...options, slots, since, log, headOnly, recordsOnly: !scope.stored });
-  const early = scope.proves === "all" && scope.stored && !since ? await checkEarlyRoots(survey) : null;
+  const early = scope.proves === "all" && scope.stored && !since ? await checkEarlyRoots(scan) : null;
 
   const last = derived.at(-1) ?? recorded.at(-1);
   const head = !last ? null : {
@@ -153,16 +153,16 @@ export async function inspect(survey: Survey, options: InspectOptions, holdings?
     root_sha256: last.root_sha256,
     record_sha256: source.refusals.pin ? null : last.record_sha256,
   };
-  const atHead = await checkHead(survey, { ...options, scope, head });
-  const branches = await checkBranches(survey, { provesKept: scope.proves === "all" && !since });
-  const aside = holdings ? [...branches.fork.slice(1), ...branches.kept].flatMap(({ own }) => own) : [];
-  for await (const [, record] of readRecords(store, aside)) holdings!.roster.addAside(record);
+  const atHead = await checkHead(scan, { ...options, scope, head });
+  const branches = await checkBranches(scan, { provesKept: scope.proves === "all" && !since });
+  const aside = products ? [...branches.fork.slice(1), ...branches.kept].flatMap(({ own }) => own) : [];
+  for await (const [, record] of readRecords(store, aside)) products!.namedEditions.addAside(record);
   const ofChain = [
     branches.findings,
-    survey.findings,
-    checkPlaces(survey),
-    checkCatalog(survey, scope.log && !since ? log : null),
-    await checkCurrent(survey),
+    scan.findings,
+    checkPlaces(scan),
+    checkCatalog(scan, scope.log && !since ? log : null),
+    await checkCurrent(scan),
     segments.findings,
     copies,
     log.findings,
@@ -171,10 +171,10 @@ export async function inspect(survey: Survey, options: InspectOptions, holdings?
     early?.findings ?? [],
   ].flat();
   // The roots of a history that is made in memory are its only record.
-  const isWhole = !ofChain.some(({ code }) => UNSURE_CODES.includes(code)) && !survey.findings.some(isError);
+  const isWhole = !ofChain.some(({ code }) => UNSURE_CODES.includes(code)) && !scan.findings.some(isError);
   const fresh = since ? recorded.filter((slot) => byChainOrder(slot, since) > 0) : recorded;
-  const held = holdings &&
-    await checkHoldings({ ...survey, recorded: fresh }, { ...options, ...holdings, head: atHead.snapshot, isWhole });
+  const held = products &&
+    await checkProducts({ ...scan, recorded: fresh }, { ...options, ...products, head: atHead.snapshot, isWhole });
   const findings = withoutForkEffects(distinct([...ofChain, ...held?.findings ?? []]), branches.fork).map((found) =>
     source.adapt?.(found) ?? found
   );
@@ -182,15 +182,15 @@ export async function inspect(survey: Survey, options: InspectOptions, holdings?
     versions: fresh.length + derived.length,
     records: fresh.filter(isLink).length,
     rebuilt: proof.rebuilt,
-    roots: proof.roots + (early?.roots ?? 0) + survey.checked.roots,
-    leaves: headOnly ? atHead.leaves : proof.leaves + survey.checked.leaves,
-    segments: segments.count + survey.checked.segments,
+    roots: proof.roots + (early?.roots ?? 0) + scan.checked.roots,
+    leaves: headOnly ? atHead.leaves : proof.leaves + scan.checked.leaves,
+    segments: segments.count + scan.checked.segments,
     plans: log.expiries.length,
     manifests: held?.manifests ?? 0,
     files: held?.files ?? 0,
     file_bytes: held?.sizeBytes ?? 0,
   };
-  const skipped = [...survey.skipped, ...held?.skipped ?? ["editions' manifests and files"]];
+  const skipped = [...scan.skipped, ...held?.skipped ?? ["editions' manifests and files"]];
   return {
     ok: !findings.some(isError),
     head,
@@ -198,7 +198,7 @@ export async function inspect(survey: Survey, options: InspectOptions, holdings?
     skipped,
     findings,
     depth: options.depth,
-    survey,
+    scan,
     slots: [...recorded, ...derived],
     log,
     proof,
@@ -208,7 +208,7 @@ export async function inspect(survey: Survey, options: InspectOptions, holdings?
 
 /** Checks the roots before the history starts, and gives the leaves that they name. Damage there is a warning. */
 export async function checkEarlyRoots(
-  { store, catalogId, roots, startsAt }: Survey,
+  { store, catalogId, roots, startsAt }: ChainScan,
 ): Promise<{ roots: number; leaves: Set<string>; findings: Finding[] }> {
   const early = { roots: 0, leaves: new Set<string>(), findings: [] as Finding[] };
   for await (const batch of deriveRecords(store, { catalogId, roots, lineage: null, first: 1, last: startsAt - 1 })) {
@@ -223,7 +223,7 @@ export async function checkEarlyRoots(
 
 /** Opens the newest version, and checks its time. If it is damaged, that is reported elsewhere. */
 async function checkHead(
-  { store, recorded, derived }: Survey,
+  { store, recorded, derived }: ChainScan,
   { scope, head, ...options }: InspectOptions & { scope: Scope; head: Report["head"] },
 ): Promise<{ snapshot: Snapshot | null; leaves: number; findings: Finding[] }> {
   const findings: Finding[] = [];

@@ -21,7 +21,7 @@ const PRODUCTS_AT_ONCE = 512;
 
 /** Checks every product's folder, or one's. After a pin, only those that have changed. Other damage is left to its own check. */
 export async function checkLatest(verified: Verified, productId?: string): Promise<Finding[]> {
-  const { store, since } = verified.survey;
+  const { store, since } = verified.scan;
   const [site, links] = [await readSite(store), unbrokenTail(verified.slots)];
   const [chain, head] = [new Chain(store, links), links[0]];
   const snapshot = head && await unlessDamaged(() => Snapshot.open(store, { id: head, lineage: () => links }));
@@ -63,7 +63,7 @@ function aboutLatest(found: Finding): Finding {
  * changing. There a file may be absent, or be that of another edition.
  */
 async function allowForPublish(
-  { survey: { store }, head }: Verified,
+  { scan: { store }, head }: Verified,
   { found, site }: { found: Finding[]; site: Site },
 ): Promise<Finding[]> {
   const history = found.length > 0 && await unlessDamaged(() => History.open(store));

@@ -18,17 +18,20 @@ import {
   versionName,
 } from "../format/paths.ts";
 import { isPublished } from "../format/published.ts";
-import type { Survey } from "../sources/survey.ts";
+import type { ChainScan } from "../sources/scan.ts";
 
 /** Whether annals has committed or expired since any hand-back, so that `catalog.json` must have been 2.0. */
-export function wasTakenOver({ recorded, handBack }: Survey, log: DeletionLog): boolean {
+export function wasTakenOver({ recorded, handBack }: ChainScan, log: DeletionLog): boolean {
   const since = recorded.filter((slot) => !handBack || byChainOrder(slot, handBack) > 0);
   return log.last > (handBack?.last_plan ?? 0) ||
     since.some((slot) => isLink(slot) && slot.producer.name === PRODUCER.name);
 }
 
 /** What `catalog.json` 2.0 must say, given the chain and the deletion log. */
-export function derivedCatalog({ source, catalog, catalogId, recorded, startsAt }: Survey, log: DeletionLog): Catalog {
+export function derivedCatalog(
+  { source, catalog, catalogId, recorded, startsAt }: ChainScan,
+  log: DeletionLog,
+): Catalog {
   const planned = plannedRoots(log);
   const expired = recorded.slice(0, -1).filter((slot) => !slot.lost && planned.has(rootKey(slot)));
   return {
@@ -43,9 +46,9 @@ export function derivedCatalog({ source, catalog, catalogId, recorded, startsAt 
 }
 
 /** Checks that `catalog.json` and the chain are of the same history. */
-export function checkIdentity(survey: Survey): Finding[] {
-  const { catalog, source } = survey;
-  const derived = derivedCatalog(survey, NO_DELETIONS);
+export function checkIdentity(scan: ChainScan): Finding[] {
+  const { catalog, source } = scan;
+  const derived = derivedCatalog(scan, NO_DELETIONS);
   const fields = source.recordsFirst
     ? ["catalog_id", "history_starts_at", "published"] as const
     : ["catalog_id"] as const;
@@ -60,17 +63,17 @@ function differing(field: keyof Catalog, { catalog, derived }: { catalog: Catalo
 }
 
 /** Checks `catalog.json`. `log` is null if the deletion log was not read. */
-export function checkCatalog(survey: Survey, log: DeletionLog | null): Finding[] {
-  const { catalog, recorded } = survey;
+export function checkCatalog(scan: ChainScan, log: DeletionLog | null): Finding[] {
+  const { catalog, recorded } = scan;
   const known = log ?? NO_DELETIONS;
-  const derived = derivedCatalog(survey, known);
+  const derived = derivedCatalog(scan, known);
   const path = CATALOG_PATH;
-  if (isFinding(survey.stored) || recorded.length === 0) return [];
-  const wrong = checkIdentity(survey);
+  if (isFinding(scan.stored) || recorded.length === 0) return [];
+  const wrong = checkIdentity(scan);
   if (wrong.length > 0) return wrong;
-  if (!survey.source.recordsFirst) {
+  if (!scan.source.recordsFirst) {
     const message = "it is 1.x again, on a catalog that annals has written to, so old writers are no longer locked out";
-    return wasTakenOver(survey, known) ? [finding("catalog-downgraded", { path, message })] : [];
+    return wasTakenOver(scan, known) ? [finding("catalog-downgraded", { path, message })] : [];
   }
   if (catalog.expired_through >= recorded.at(-1)!.seq) {
     return [finding("catalog-damaged", { path, message: "it says that the newest version has expired" })];
@@ -100,7 +103,7 @@ export function checkCatalog(survey: Survey, log: DeletionLog | null): Finding[]
  * Whether `CURRENT` and the last record name different roots for one version, so that either may be the forged one. A
  * hash that is nearly the record's, or one digit repeated, is no root's: then `CURRENT` is simply damaged.
  */
-export function isHeadDisputed({ current, recorded }: Survey): boolean {
+export function isHeadDisputed({ current, recorded }: ChainScan): boolean {
   const tip = recorded.at(-1);
   if (!tip || isFinding(current) || byChainOrder(current, tip) !== 0) return false;
   const digits = [...current.root_sha256];
@@ -109,10 +112,10 @@ export function isHeadDisputed({ current, recorded }: Survey): boolean {
 }
 
 /** Checks `CURRENT`. */
-export async function checkCurrent(survey: Survey): Promise<Finding[]> {
-  const { store, source, current, catalog, recorded, derived } = survey;
+export async function checkCurrent(scan: ChainScan): Promise<Finding[]> {
+  const { store, source, current, catalog, recorded, derived } = scan;
   if (isFinding(current)) {
-    if (recorded.length + derived.length + survey.findings.length === 0) return [];
+    if (recorded.length + derived.length + scan.findings.length === 0) return [];
     return [current.code === "current-missing" && !source.needsCurrent ? { ...current, severity: "warning" } : current];
   }
   const [name, ofRoot] = [`version ${versionName(current)}`, rootPath(current.seq)];
@@ -124,13 +127,13 @@ export async function checkCurrent(survey: Survey): Promise<Finding[]> {
 
   if (!named && (!head || byChainOrder(current, head) > 0)) {
     // `CURRENT` is not to blame for naming a root that is reported itself.
-    if (survey.findings.some(({ path }) => path === ofRoot) && current.restore_epoch === head?.restore_epoch) return [];
+    if (scan.findings.some(({ path }) => path === ofRoot) && current.restore_epoch === head?.restore_epoch) return [];
     const message = `CURRENT names ${name}, and neither this root nor ${recordPath(current)} is there`;
     const fix = source.recordsFirst ? "copy them back from a backup, or annals restore CATALOG" : BACKUP.fix;
     return [finding("tail-lost", { path: ofRoot, message, fix })];
   }
   if (!named) {
-    const fix = isHeadDisputed(survey)
+    const fix = isHeadDisputed(scan)
       ? "copy the right root and record back from a backup, or if CURRENT is the wrong one, delete it and run annals repair CATALOG"
       : undefined;
     const found = wrong(`it names a root for ${name} that is not the catalog's`, fix);

@@ -8,7 +8,7 @@ import { type RebuiltLeaf, Replay } from "../chain/replay.ts";
 import { timeBackwards } from "../chain/timeline.ts";
 import { versionName } from "../format/paths.ts";
 import { decodeRecord, type HistoryRecord } from "../format/record.ts";
-import type { Survey } from "../sources/survey.ts";
+import type { ChainScan } from "../sources/scan.ts";
 
 /** What a record was proved to give. */
 export interface ProvedStep {
@@ -58,7 +58,7 @@ export function checkPlace(linker: Linker, link: Link): Finding | null {
 }
 
 /** Checks the place of each stored record, and that time does not go back. */
-export function checkPlaces({ recorded, catalogId, since }: Survey): Finding[] {
+export function checkPlaces({ recorded, catalogId, since }: ChainScan): Finding[] {
   let linker: Linker | null = new Linker(catalogId);
   return recorded.flatMap((slot, i) => {
     if (!isLink(slot)) return (linker = null, []);

@@ -10,7 +10,7 @@ import { editionFolder, manifestPath } from "../format/paths.ts";
 import type { PinnedFile } from "../read/needs.ts";
 import type { Listed, Store } from "../store/store.ts";
 import { looseName } from "./causes.ts";
-import type { Roster } from "./roster.ts";
+import type { NamedEditions } from "./named_editions.ts";
 import { orUnreadable } from "./unreadable.ts";
 
 /** The folders that `history/` and `inventory/` may hold, and then the files, StatCat's own among them. */
@@ -90,7 +90,7 @@ export async function listProducts(store: Store, productId?: string): Promise<Pr
 /** What `products/` holds that no version names. `twins` is by product id. */
 export function findUnrecorded(
   listing: ProductsListing,
-  { products, productId }: Roster,
+  { products, productId }: NamedEditions,
   claimed: EditionId[],
 ): Unexpected {
   const sealing = new Set(claimed.map(({ product_id, edition_id }) => editionFolder(product_id, edition_id)));

@@ -67,7 +67,7 @@ export async function verifyChain(store: Store, options: VerifyOptions = {}): Pr
     const lenient = options.onlyReports ? goingOn(store) : null;
     const before = await fingerprint(lenient?.store ?? store);
     const once = await verifyOnce(lenient?.store ?? store, options).catch(lenient?.rethrow);
-    const verified = withFindings({ ...once, survey: { ...once.survey, store } }, lenient?.findings() ?? []);
+    const verified = withFindings({ ...once, scan: { ...once.scan, store } }, lenient?.findings() ?? []);
     if (!checksAllFiles(options)) verified.filesChecked = filesPin(options.pin) ?? null;
     const faults = verified.findings.filter((found) => isError(found) || found.code === "catalog-stale");
     const doubtful = faults.filter((found) => !seenBefore.has(keyOf(found)));
@@ -102,8 +102,8 @@ async function verifyOnce(store: Store, { pin, ...options }: VerifyOptions): Pro
     slots.some((slot) => isLink(slot) && slot.record_sha256 === pin.record_sha256);
   const since = (options.depth ?? "files") === "files" ? filesPin(pin) : pin;
   let verified = await verifyFrom(store, { ...options, since });
-  checkAllowed(verified.survey.source, "pin", "use a pin");
-  if (verified.survey.since) {
+  checkAllowed(verified.scan.source, "pin", "use a pin");
+  if (verified.scan.since) {
     const what = since!.files_checked === undefined ? "editions and expiries" : "expiries";
     const old = `versions up to ${shortName(since!)}, with their ${what}, which the pin stands for`;
     if (verified.ok && has(verified)) {
@@ -112,7 +112,7 @@ async function verifyOnce(store: Store, { pin, ...options }: VerifyOptions): Pro
     verified = await verifyFrom(store, options);
   }
   if (has(verified)) return verified;
-  const { survey: { catalogId }, head } = verified;
+  const { scan: { catalogId }, head } = verified;
   const why = catalogId !== pin.catalog_id
     ? `it is for the catalog ${pin.catalog_id}, and this is ${catalogId}`
     : !head || byChainOrder(head, pin) < 0
@@ -122,11 +122,11 @@ async function verifyOnce(store: Store, { pin, ...options }: VerifyOptions): Pro
   return withFindings(verified, [finding("pin-mismatch", { path: "history", message })]);
 }
 
-/** Goes on back from the first record of a survey, by the hashes that pin each one before. */
+/** Goes on back from the first record of a scan, by the hashes that pin each one before. */
 async function withOldLinks(verified: Verified, { readsWhole }: VerifyOptions): Promise<Verified> {
   if (!readsWhole) return verified;
   const older: Slot[] = [];
-  for await (const place of walk(verified.survey.store, verified.slots[0] as Link)) {
+  for await (const place of walk(verified.scan.store, verified.slots[0] as Link)) {
     older.push({ ...place, lost: false });
   }
   return { ...verified, slots: [...older.slice(1).reverse(), ...verified.slots] };
@@ -139,7 +139,7 @@ async function verifyFrom(
   const maxHeldBytes = options.holdsRecords ? Infinity : 0;
   const { depth = "files", onlyReports: goesOn } = options;
   let verified = await inspectCatalog(store, { ...options, depth, maxHeldBytes, goesOn, acceptsEmpty: goesOn });
-  const strays = store.canList && !verified.survey.since && (depth === "files" || depth === "versions")
+  const strays = store.canList && !verified.scan.since && (depth === "files" || depth === "versions")
     ? await findStrayObjects(store)
     : [];
   verified = { ...verified, findings: [...await explainDocuments(store, verified.findings), ...strays] };
@@ -151,7 +151,7 @@ async function verifyFrom(
     );
   }
   if (hash === undefined) return verified;
-  checkAllowed(verified.survey.source, "pin", "use --expect-record-sha256");
+  checkAllowed(verified.scan.source, "pin", "use --expect-record-sha256");
   if (verified.slots.some((slot) => isLink(slot) && slot.record_sha256 === hash)) return verified;
   const message = `no record on the chain has the hash ${hash}, so its tail was cut or it was rewritten`;
   return withFindings(verified, [finding("expected-record-absent", { path: "history", message })]);
@@ -165,6 +165,6 @@ export function withFindings<R extends Report>(report: R, more: Finding[]): R {
 }
 
 /** The chain that was verified, for reading. Reaching a gap in it throws. */
-export function chainOf({ survey, slots }: Verified): Chain {
-  return new Chain(survey.store, slots.toReversed());
+export function chainOf({ scan, slots }: Verified): Chain {
+  return new Chain(scan.store, slots.toReversed());
 }

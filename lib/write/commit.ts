@@ -5,7 +5,7 @@ import { AnnalsError, damaged, refused, unfinished } from "../base/errors.ts";
 import { unlessInterrupted } from "../base/interrupt.ts";
 import { type Finding, isFinding, SEE_REPAIR, SEE_VERIFY, summarise } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
-import { Describer } from "../chain/describe.ts";
+import { RecordMaker } from "../chain/record_maker.ts";
 import { type Link, Linker } from "../chain/link.ts";
 import { listHistory } from "../chain/listing.ts";
 import { exists, hintOf, readCatalog, readCurrent, readLatest, storedRootSha256 } from "../chain/objects.ts";
@@ -212,7 +212,7 @@ async function encode(
   const stored = leafSource(store, before, draft.content);
   const after = decodeRoot(root, { seq: draft.place.seq, previous: before?.root });
   const incoming = new Set(after.in(PRODUCTS).map(({ after }) => after?.value.leaf_sha256));
-  const describer = new Describer({
+  const maker = new RecordMaker({
     concurrency: store.concurrency,
     async read(ref): Promise<Uint8Array | Finding> {
       const bytes = leaves.get(ref.leaf_sha256) ?? await stored.read(ref);
@@ -220,10 +220,10 @@ async function encode(
       return bytes;
     },
   });
-  const { description, changes, findings } = await describer.describe({ before, after, root_sha256: sha256(root) });
-  if (!description) throw damaged(`Cannot commit: ${summarise(findings)}. ${SEE_REPAIR}`);
+  const { unlinked, changes, findings } = await maker.make({ before, after, root_sha256: sha256(root) });
+  if (!unlinked) throw damaged(`Cannot commit: ${summarise(findings)}. ${SEE_REPAIR}`);
 
-  const link = linker.append(description);
+  const link = linker.append(unlinked);
   // A leaf that comes back is created again like a new one, in case it has been swept.
   const leafObjects = changes.flatMap(({ leaf_sha256: { to } }) =>
     to ? { path: leafPath(to), content: leaves.get(to)! } : []

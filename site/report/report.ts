@@ -52,7 +52,7 @@ async function prepareReport(store: Store, options: ReportOptions): Promise<Prep
   const verified = withFindings(proved.verified, proved.anchored?.findings ?? []);
   const verdict = verdictOf(verified, { ...told, anchor: proved.anchored?.covered });
   const outcome = { ok: verified.ok, reportsDamage: verified.findings.some(showsDamage) };
-  const { catalogId } = verified.survey;
+  const { catalogId } = verified.scan;
   const bare = { ...outcome, excerpt: null, page: () => barePage(verdict, catalogId) };
   if (!verified.head || flawsInHistory(verified).some(isError)) return bare;
   try {

@@ -52,7 +52,7 @@ export function outsideText(firstSeq: number): string | false {
 }
 
 function checkedHtml(
-  { checked, depth, survey: { since } }: Verified,
+  { checked, depth, scan: { since } }: Verified,
   { isOpen, productId, anchor }: Circumstances,
 ): string {
   const ofAll = (count: number): string =>
@@ -105,7 +105,7 @@ function findingsHtml(findings: Finding[], isOpen: boolean): string {
 
 type Summary = Omit<Verdict, "html"> & { detail: string };
 
-function summaryOf({ ok, head, checked, findings, depth, survey }: Verified, { productId }: Circumstances): Summary {
+function summaryOf({ ok, head, checked, findings, depth, scan }: Verified, { productId }: Circumstances): Summary {
   if (!ok && !findings.some(showsDamage)) {
     const detail = "Some of the catalog's files could not be read. They may be intact.";
     return { tone: "bad", title: "Verification unfinished", detail };
@@ -119,13 +119,13 @@ function summaryOf({ ok, head, checked, findings, depth, survey }: Verified, { p
   }
   if (!head) return { tone: "warn", title: "Nothing to verify", detail: "The catalog has no version yet." };
   const hasFiles = depth === "files";
-  if (survey.recorded.length === 0) {
+  if (scan.recorded.length === 0) {
     const detail = "The catalog has no annals records, so this history was worked out from the files that it has now.";
     return { tone: "warn", title: `Consistent, with no stored records${hasFiles ? "" : "; data not checked"}`, detail };
   }
   const hasWarnings = findings.some(({ severity }) => severity === "warning");
   const isPartial = depth !== "files" && depth !== "versions" && checked.rebuilt < checked.versions;
-  const history = survey.since ? "New versions" : "History";
+  const history = scan.since ? "New versions" : "History";
   const data = productId === undefined ? "data" : "this product's data";
   const title = (hasFiles ? `${history} and ${data} verified` : `${history} ${isPartial ? "partly " : ""}verified`) +
     (hasWarnings ? ", with warnings" : "") + (hasFiles ? "" : "; data not checked");

@@ -117,7 +117,7 @@ Deno.test("a verification that is handed over is not made again, and the verdict
     const verified = await lib.verifyChain(rig.store, { ...options, holdsRecords: true });
     const read: string[] = [];
     const store = new FaultyStore(rig.store, { intercept: ({ path }) => void read.push(path) });
-    verified.survey.store = store;
+    verified.scan.store = store;
     const made = await lib.exportHistory(store, { format: "html", verified });
     const page = await text(made.chunks());
     assert.deepEqual([verdictIn(page).head, made.versions], [head, 6]);

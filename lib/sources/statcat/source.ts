@@ -15,7 +15,7 @@ import {
 } from "../../base/findings.ts";
 import { sha256 } from "../../base/hash.ts";
 import type { Observer } from "../../base/progress.ts";
-import { type Description, type Gap, gapAt, type Link, Linker } from "../../chain/link.ts";
+import { type Gap, gapAt, type Link, Linker, type UnlinkedRecord } from "../../chain/link.ts";
 import { listRoots, readRoot } from "../../chain/objects.ts";
 import { probeForward } from "../../chain/probe.ts";
 import { Snapshot } from "../../chain/snapshot.ts";
@@ -37,7 +37,7 @@ import { encodeRecordBody } from "../../format/record.ts";
 import type { Store } from "../../store/store.ts";
 import type { Head } from "../head.ts";
 import type { FirstLook, Opened, Source } from "../source.ts";
-import type { Survey, SurveyOptions } from "../survey.ts";
+import type { ChainScan, ScanOptions } from "../scan.ts";
 import { ExpiredSnapshot } from "./expired.ts";
 import { type Outline, sinceSeqOf } from "./format.ts";
 import { Ledger } from "./ledger.ts";
@@ -86,7 +86,7 @@ export const STATCAT: Source = {
       snapshot: async (id) => snapshotOf(store, await read(), id),
     };
   },
-  async survey(store, start, options): Promise<Survey> {
+  async scan(store, start, options): Promise<ChainScan> {
     const { places, segments, replay, rootCount, headId, findings } = await readWhole(store, start, options);
     await replay?.checkOtherLeaves(segments.deletedLeaves);
     const stored = isFinding(start.stored) ? null : start.stored;
@@ -134,7 +134,7 @@ interface Whole {
 async function readWhole(
   store: Store,
   { stored, roots, top }: Pick<FirstLook, "stored" | "roots" | "top">,
-  { newestOnly, maxHeldBytes, onProgress, onDerived, last }: SurveyOptions & { last?: RootId },
+  { newestOnly, maxHeldBytes, onProgress, onDerived, last }: ScanOptions & { last?: RootId },
 ): Promise<Whole> {
   const catalogId = isFinding(stored) ? null : stored.catalog_id;
   const since = isFinding(stored) ? stored : await orFinding("catalog-damaged", CATALOG_PATH, () => sinceSeqOf(stored));
@@ -155,7 +155,7 @@ async function readWhole(
     if (last && byChainOrder(outline, last) > 0) break;
     await replay?.apply(version);
     if (replay) onDerived?.(outline, replay.ledger.body(new Map()));
-    whole.places.push(linker?.append(descriptionOf(outline, replay!.ledger)) ?? gapAt(outline));
+    whole.places.push(linker?.append(recordFrom(outline, replay!.ledger)) ?? gapAt(outline));
     whole.lines.push(version.line?.outline);
     if (version.stored) [whole.rootCount, whole.headId] = [whole.rootCount + 1, rootIdOf(outline)];
     onProgress?.("Reading versions", { done: Math.min(outline.seq, top), total: top });
@@ -195,7 +195,7 @@ async function snapshotOf(store: Store, { places, lines, replay }: Whole, id: Ro
 }
 
 /** The record of the ledger's newest version. */
-function descriptionOf({ extensions, ...outline }: Outline, ledger: Ledger): Description {
+function recordFrom({ extensions, ...outline }: Outline, ledger: Ledger): UnlinkedRecord {
   const texts = new Map<Entry, string>();
   const textOf = (entry: Entry): string => texts.has(entry) ? minified(texts.get(entry)!) : JSON.stringify(entry);
   return {

@@ -88,10 +88,10 @@ export class AzureStore extends CloudStore {
    * was judged. So is a leaf that was not there to be listed.
    */
   protected async remove(paths: string[]): Promise<void> {
-    const { tenure } = this;
+    const { heldLock } = this;
     await mapConcurrent(paths, this.concurrency, async (path) => {
-      const etag = tenure?.objects.get(path)?.etag;
-      if (!etag && isLeaf(path) && tenure?.listedFolders.has(LEAVES_FOLDER)) return;
+      const etag = heldLock?.objects.get(path)?.etag;
+      if (!etag && isLeaf(path) && heldLock?.listedFolders.has(LEAVES_FOLDER)) return;
       await this.#command(`delete ${path}`, {
         method: "DELETE",
         url: this.#urlOf(path),

@@ -34,7 +34,7 @@ const CONTENT_TYPES: [RegExp, string][] = [
 ];
 
 /** What the holder of the lock knows. */
-export interface Tenure {
+export interface HeldLock {
   lease: Lease;
   /** Each object as it was first listed, or last written, under the lock. */
   objects: Map<string, Properties | { etag: string; sizeBytes?: undefined }>;
@@ -60,7 +60,7 @@ export abstract class CloudStore implements Store {
   abstract readonly canList: boolean;
   readonly canWrite = true;
   readonly concurrency = REQUESTS_AT_ONCE;
-  protected tenure: Tenure | null = null;
+  protected heldLock: HeldLock | null = null;
   protected readonly downloader: Downloader;
 
   constructor(protected readonly client: Client) {
@@ -98,12 +98,12 @@ export abstract class CloudStore implements Store {
   }
 
   async size(path: string): Promise<number | null> {
-    return this.tenure?.objects.get(path)?.sizeBytes ?? await this.measure(path);
+    return this.heldLock?.objects.get(path)?.sizeBytes ?? await this.measure(path);
   }
 
   async list(folder: string, { from }: { from?: string } = {}): Promise<Listed[]> {
     if (folder !== "") checkPath(folder);
-    const { tenure } = this;
+    const { heldLock } = this;
     const children = new Map<string, Listed>();
     const entries = await allPages(this.client, `list ${folder}/`, (marker) => this.page(folder, { marker, from }));
     for (const [name, properties] of entries) {
@@ -111,9 +111,9 @@ export abstract class CloudStore implements Store {
       if (name === "") continue;
       children.set(name, { name, isFolder: !properties || !!children.get(name)?.isFolder });
       const path = folder === "" ? name : `${folder}/${name}`;
-      if (properties && tenure && !tenure.objects.has(path)) tenure.objects.set(path, properties);
+      if (properties && heldLock && !heldLock.objects.has(path)) heldLock.objects.set(path, properties);
     }
-    tenure?.listedFolders.add(folder);
+    heldLock?.listedFolders.add(folder);
     return [...children.values()].sort(byName);
   }
 
@@ -128,7 +128,7 @@ export abstract class CloudStore implements Store {
   copy(copies: Copy[], { replace = false } = {}): Promise<boolean[]> {
     return mapConcurrent(copies, UPLOADS_AT_ONCE, (copy) => {
       [copy.from, copy.to].forEach(checkPath);
-      this.tenure?.objects.delete(copy.to);
+      this.heldLock?.objects.delete(copy.to);
       return this.duplicate(copy, { ifAbsent: !replace }).catch((error) => {
         if (error instanceof AnnalsError || error instanceof RequestFailure) return false;
         throw error;
@@ -137,26 +137,26 @@ export abstract class CloudStore implements Store {
   }
 
   async replace(path: string, content: Content): Promise<void> {
-    await this.tenure?.lease.renew();
+    await this.heldLock?.lease.renew();
     await this.#write({ path, content }, { ifAbsent: false });
   }
 
   async delete(paths: string[]): Promise<void> {
     if (paths.length === 0) return;
     paths.forEach(checkPath);
-    const { tenure } = this;
-    await tenure?.lease.renew();
+    const { heldLock } = this;
+    await heldLock?.lease.renew();
     await this.remove(paths);
-    for (const path of paths) tenure?.objects.delete(path);
+    for (const path of paths) heldLock?.objects.delete(path);
   }
 
   async lock(options: LockOptions): Promise<Lock> {
     const lease = new Lease(this.client, await this.leaseTerms());
     await lease.acquire(options);
-    const tenure: Tenure = this.tenure = { lease, objects: new Map(), listedFolders: new Set() };
+    const heldLock: HeldLock = this.heldLock = { lease, objects: new Map(), listedFolders: new Set() };
     return {
       release: (): Promise<void> => {
-        if (this.tenure === tenure) this.tenure = null;
+        if (this.heldLock === heldLock) this.heldLock = null;
         return lease.release();
       },
     };
@@ -164,7 +164,7 @@ export abstract class CloudStore implements Store {
 
   /** Makes a request that changes something. Each attempt first makes sure of the lock. */
   protected change<T>(action: string, attempt: () => Promise<T>): Promise<T> {
-    const lease = this.tenure?.lease;
+    const lease = this.heldLock?.lease;
     return this.client.retrying(action, async () => {
       await lease?.check();
       return await attempt();
@@ -173,7 +173,7 @@ export abstract class CloudStore implements Store {
 
   async #put(object: NewObject, options: PutOptions): Promise<boolean> {
     const etag = await this.put(object, options);
-    if (etag !== null) this.tenure?.objects.set(object.path, { etag });
+    if (etag !== null) this.heldLock?.objects.set(object.path, { etag });
     return etag !== null;
   }
 

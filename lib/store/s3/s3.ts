@@ -84,7 +84,9 @@ export class S3Store extends CloudStore {
     await this.#probe(probeConditions);
     await this.#fence.clear(path);
     // What nobody else looks at can come as late as it likes.
-    const send = unseen ? this.#sender(path) : this.#fence.sender(ifAbsent ? "create" : "replace", this.tenure?.lease);
+    const send = unseen
+      ? this.#sender(path)
+      : this.#fence.sender(ifAbsent ? "create" : "replace", this.heldLock?.lease);
     const headers = { "content-type": contentTypeOf(path), ...ifAbsent ? { "if-none-match": "*" } : {} };
     const upload = new Multipart(this.#bucket, path, this.#sender(path));
     try {
@@ -108,7 +110,7 @@ export class S3Store extends CloudStore {
   protected async duplicate({ from, to, sizeBytes }: Copy, { ifAbsent }: PutOptions): Promise<boolean> {
     await this.#probe(probeConditions);
     await this.#fence.clear(to);
-    const send = this.#fence.sender(ifAbsent ? "create" : "replace", this.tenure?.lease);
+    const send = this.#fence.sender(ifAbsent ? "create" : "replace", this.heldLock?.lease);
     const source = { "x-amz-copy-source": `/${this.#bucket.settings.bucket}/${this.#bucket.keyOf(from)}` };
     if (sizeBytes <= COPIED_PART_BYTES) {
       return await send({ method: "PUT", path: to, headers: source, result: "CopyObjectResult" }, () => true);
@@ -127,7 +129,7 @@ export class S3Store extends CloudStore {
 
   protected async remove(paths: string[]): Promise<void> {
     await this.#probe(probeConditions);
-    const send = this.#fence.sender("delete", this.tenure?.lease);
+    const send = this.#fence.sender("delete", this.heldLock?.lease);
     await mapConcurrent(
       paths,
       this.concurrency,

@@ -42,7 +42,7 @@ interface Mentions {
 const isAfter = (a: VersionId, b: VersionId | null): boolean => !b || byChainOrder(a, b) > 0;
 
 /** Gathers editions from records, which may come in any order. */
-export class Roster {
+export class NamedEditions {
   #products = new Map<string, Map<string, Mentions>>();
 
   /** With `productId`, other products are passed over. */

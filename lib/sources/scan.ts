@@ -29,8 +29,8 @@ import type { Store } from "../store/store.ts";
 import { deriveRecords, firstUnrecorded } from "./derive.ts";
 import type { FirstLook } from "./source.ts";
 
-/** How to survey. */
-export interface SurveyOptions extends Observer {
+/** How to scan. */
+export interface ScanOptions extends Observer {
   /** Where a history that is yet to be made begins. */
   startAt?: number;
   /** Go back only as far as is needed to prove what came after this pin, if the chain has its record. */
@@ -46,7 +46,7 @@ export interface SurveyOptions extends Observer {
 }
 
 /** A catalog's chain, as one reading found it. */
-export interface Survey extends FirstLook {
+export interface ChainScan extends FirstLook {
   store: Store;
   /** `catalog.json`, or if that cannot be read, default settings with what the chain says. */
   catalog: Catalog;
@@ -70,8 +70,8 @@ export interface Survey extends FirstLook {
   findings: Finding[];
 }
 
-/** Surveys a catalog whose records are annals' own. */
-export async function surveyRecords(store: Store, start: FirstLook, options: SurveyOptions): Promise<Survey> {
+/** Scans a catalog whose records are annals' own. */
+export async function scanRecords(store: Store, start: FirstLook, options: ScanOptions): Promise<ChainScan> {
   const { source: { recordsFirst }, stored, listing, top } = start;
   const readable = isFinding(stored) ? null : stored;
   const current = hintOf(start.current);
@@ -101,7 +101,7 @@ export async function surveyRecords(store: Store, start: FirstLook, options: Sur
   const catalogId = recorded.find(isLink)?.catalog_id ?? readable?.catalog_id ?? "";
   const catalog = readable ?? { ...newCatalog(catalogId), history_starts_at: startsAt };
   const checked = { roots: 0, leaves: 0, segments: 0 };
-  const survey: Survey = {
+  const scan: ChainScan = {
     ...start,
     since,
     listing: since && listing ? listedFrom(listing, recorded[0]!) : listing,
@@ -117,20 +117,20 @@ export async function surveyRecords(store: Store, start: FirstLook, options: Sur
     findings,
   };
   if (!recordsFirst && readable && recorded.length === 0 && await isUnwritten(store, start)) {
-    if (options.acceptsEmpty) return survey;
+    if (options.acceptsEmpty) return scan;
     throw new NoVersions(store);
   }
   if (recorded.length > 0) {
     const read = await readObject(store, { path: HANDED_BACK_PATH, code: "catalog-damaged", decode: decodeHandBack });
-    if (read && !isFinding(read)) survey.handBack = read;
+    if (read && !isFinding(read)) scan.handBack = read;
   }
-  await addDerived(survey, { ...options, first });
-  survey.skipped = [
+  await addDerived(scan, { ...options, first });
+  scan.skipped = [
     options.newestOnly && "versions before the newest, and the deletion log",
     !listing && "orphan records, a lost tail, stray roots and segments, and unlisted files, which need a listing",
-    survey.derived.length > 0 && "whether roots with no stored record are as they were written",
+    scan.derived.length > 0 && "whether roots with no stored record are as they were written",
   ].filter((what) => typeof what === "string");
-  return survey;
+  return scan;
 }
 
 function listedFrom({ records, segments, epochs }: HistoryListing, first: VersionId): HistoryListing {
@@ -157,10 +157,10 @@ async function markLost(store: Store, { slots, top }: { slots: Slot[]; top: numb
 }
 
 /** Adds the roots from `first` on, which have no stored records. */
-async function addDerived(survey: Survey, options: SurveyOptions & { first: number }): Promise<void> {
-  const { store, source, catalogId, roots, recorded, derived, checked, findings } = survey;
+async function addDerived(scan: ChainScan, options: ScanOptions & { first: number }): Promise<void> {
+  const { store, source, catalogId, roots, recorded, derived, checked, findings } = scan;
   const { first, onProgress, maxHeldBytes = 0 } = options;
-  let last = Math.max(survey.top, recorded.length === 0 ? first : 0);
+  let last = Math.max(scan.top, recorded.length === 0 ? first : 0);
   if (source.recordsFirst && recorded.length > 0 && roots) {
     // Only roots that follow the last record directly can be versions.
     const stored = new Set(roots);
@@ -175,7 +175,7 @@ async function addDerived(survey: Survey, options: SurveyOptions & { first: numb
   let previous: RootFields | undefined;
   for await (const batch of deriveRecords(store, { catalogId, roots, lineage, first, last, onProgress })) {
     for (const root of batch) {
-      const { id, link, description } = root;
+      const { id, link, unlinked } = root;
       for (const found of root.findings) findings.push(found);
       if (!id) continue;
       const bytes = (heldBytes += link?.sizeBytes ?? 0) <= maxHeldBytes ? link?.bytes : undefined;
@@ -183,9 +183,9 @@ async function addDerived(survey: Survey, options: SurveyOptions & { first: numb
       if (link) options.onDerived?.(link, decodeRecord(link.bytes));
       checked.roots++;
       checked.leaves += root.leaves.length;
-      if (source.recordsFirst) findings.push(...unrecorded(id, hasLostRecord(survey, description?.fields)));
-      if (description) findings.push(...timeBackwards({ ...description.fields, path: rootPath(id.seq) }, previous));
-      previous = description?.fields;
+      if (source.recordsFirst) findings.push(...unrecorded(id, hasLostRecord(scan, unlinked?.fields)));
+      if (unlinked) findings.push(...timeBackwards({ ...unlinked.fields, path: rootPath(id.seq) }, previous));
+      previous = unlinked?.fields;
     }
   }
   if (source.recordsFirst || derived.length === 0) return;
@@ -210,6 +210,6 @@ function unrecorded(id: RootId, isLost: boolean): Finding[] {
  * Whether a root with no record must have had one. annals writes a record before its root, and takes a catalog over
  * only once it has records, so only another writer's later root can lack one without loss.
  */
-export function hasLostRecord({ source, recorded }: Survey, root: RootHeader | undefined): boolean {
+export function hasLostRecord({ source, recorded }: ChainScan, root: RootHeader | undefined): boolean {
   return source.recordsFirst && (recorded.length === 0 || root?.producer.name === PRODUCER.name);
 }

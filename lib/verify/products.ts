@@ -12,19 +12,19 @@ import type { Pin } from "../format/pin.ts";
 import { expunctionsOf } from "../format/expunged.ts";
 import { decodeRecord } from "../format/record.ts";
 import { needsOf } from "../read/needs.ts";
-import type { Survey } from "../sources/survey.ts";
+import type { ChainScan } from "../sources/scan.ts";
 import type { Store } from "../store/store.ts";
 import { explainMissing } from "./causes.ts";
 import { checkEditions, type EditionsChecked } from "./editions.ts";
 import { PackCheck } from "./packs.ts";
-import { Roster } from "./roster.ts";
+import { NamedEditions } from "./named_editions.ts";
 import { findUnrecorded, listProducts, type ProductsListing } from "./strays.ts";
 import { orUnreadable } from "./unreadable.ts";
 
-/** What must be in hand before the survey. */
-export interface Holdings {
-  /** It is to be given the records that the survey makes in memory. */
-  roster: Roster;
+/** What must be in hand before the scan. */
+export interface ProductsLook {
+  /** It is to be given the records that the scan makes in memory. */
+  namedEditions: NamedEditions;
   /** Null on a store that cannot list. */
   listing: ProductsListing | null;
   /** The editions that a seal is copying, or was when it was cut short. */
@@ -32,18 +32,18 @@ export interface Holdings {
 }
 
 /** Starts a check of every product's editions, or of one's. */
-export async function startHoldings(
+export async function lookAtProducts(
   store: Store,
   { productId, since }: { productId?: string; since?: Pin },
-): Promise<Holdings> {
+): Promise<ProductsLook> {
   const listing = store.canList && !since ? await listProducts(store, productId) : null;
   // A claim is older than its folders and outlives its commit, so it is read between the listing and the chain.
   const claimed = listing ? (await readClaims(store)).flatMap(({ editions }) => editions) : [];
-  return { roster: new Roster(productId), listing, claimed };
+  return { namedEditions: new NamedEditions(productId), listing, claimed };
 }
 
 /** What to check the editions with. */
-export interface HoldingsOptions extends Holdings, Observer {
+export interface ProductsOptions extends ProductsLook, Observer {
   /** The newest version, if it can be had. */
   head: Snapshot | null;
   /** Whether every version has a record, stored or made, that is right. */
@@ -51,22 +51,24 @@ export interface HoldingsOptions extends Holdings, Observer {
 }
 
 /** Checks every edition that the history names. `skipped` counts those that could not be checked, and need not be. */
-export async function checkHoldings(
-  { store, recorded, derived, since, handBack }: Survey,
-  { roster, listing, claimed, head, isWhole, onProgress }: HoldingsOptions,
+export async function checkProducts(
+  { store, recorded, derived, since, handBack }: ChainScan,
+  { namedEditions, listing, claimed, head, isWhole, onProgress }: ProductsOptions,
 ): Promise<EditionsChecked & { skipped: string[] }> {
   for await (const [, bytes] of recordBytes(store, recorded.filter(isLink))) {
     const record = await unlessDamaged(() => decodeRecord(bytes));
-    if (record) roster.add(record, record);
+    if (record) namedEditions.add(record, record);
   }
   // A leaf that cannot be read has been reported by now.
-  if (!isWhole && head) await orUnreadable(store, "", async () => roster.addCurrent((await needsOf(head)).editions));
-  const { productId } = roster;
-  if (productId !== undefined && isWhole && !since && roster.products.size === 0) {
+  if (!isWhole && head) {
+    await orUnreadable(store, "", async () => namedEditions.addCurrent((await needsOf(head)).editions));
+  }
+  const { productId } = namedEditions;
+  if (productId !== undefined && isWhole && !since && namedEditions.products.size === 0) {
     throw refused(`Cannot verify ${JSON.stringify(productId)}: the history has no such product`);
   }
 
-  const editions = roster.editions({ slots: [...recorded, ...derived], isWhole, handBack });
+  const editions = namedEditions.editions({ slots: [...recorded, ...derived], isWhole, handBack });
   const expunctions = head ? expunctionsOf(head.root) : [];
   const packs = new PackCheck(store, { expunctions, onProgress });
   const checked = await checkEditions(store, {
@@ -79,13 +81,13 @@ export async function checkHoldings(
   });
   // With a pin, the archive is part of what is old.
   for (const found of since ? [] : await packs.products(productId)) checked.findings.push(found);
-  const others = listing && findUnrecorded(listing, roster, claimed);
+  const others = listing && findUnrecorded(listing, namedEditions, claimed);
   const findings = checked.findings.map((found) => {
     const twin = found.code === "manifest-missing" && others?.twins.get(found.path.split("/")[1]!);
     return twin ? explainMissing(found, `products/${twin}`) : found;
   });
   const { collected, lost, unsure, expunged } = checked.excused;
-  const { tombstones, reused } = roster.unpinned();
+  const { tombstones, reused } = namedEditions.unpinned();
   const counts: [number, string][] = [
     [collected, "that StatCat retired or corrected away, and its collector has deleted"],
     [lost, "lost in a restore or on another branch, files and all"],

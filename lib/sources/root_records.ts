@@ -5,8 +5,8 @@ import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts
 import { sha256 } from "../base/hash.ts";
 import { VERSIONS_AHEAD } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
-import { Describer } from "../chain/describe.ts";
-import type { Description } from "../chain/link.ts";
+import { RecordMaker } from "../chain/record_maker.ts";
+import type { UnlinkedRecord } from "../chain/link.ts";
 import { missCounter } from "../chain/probe.ts";
 import { leafSource, type Snapshot } from "../chain/snapshot.ts";
 import type { Decoded } from "../format/document.ts";
@@ -30,22 +30,22 @@ export interface RootSpan {
 }
 
 /** What came of one root. */
-export interface DescribedRoot {
+export interface RootRecord {
   seq: number;
   /** Null if the root cannot be read. */
   id: RootId | null;
   /** Null if the root, or one of the leaves that it changes, cannot be read. */
-  description: Description | null;
+  unlinked: UnlinkedRecord | null;
   /** The hashes of the leaves that it brings in. */
   leaves: string[];
   findings: Finding[];
 }
 
 /** Describes every root of a span, in batches. */
-export async function* describeRoots(
+export async function* recordsOfRoots(
   store: Store,
   { onProgress, ...span }: RootSpan & Observer,
-): AsyncGenerator<DescribedRoot[]> {
+): AsyncGenerator<RootRecord[]> {
   const { first, last, base } = span;
   const total = last - first + 1;
   if (total <= 0) return;
@@ -59,8 +59,8 @@ export async function* describeRoots(
     { length: count },
     (_, i): RootSpan => ({ first: edge(i), last: edge(i + 1) - 1, base: i === 0 ? base : "stored" }),
   );
-  const worker = new URL("./describe_worker.ts", import.meta.url);
-  for await (const batch of runTasks(store, { task: describeSpan, worker, inputs })) {
+  const worker = new URL("./root_records_worker.ts", import.meta.url);
+  for await (const batch of runTasks(store, { task: recordsOfSpan, worker, inputs })) {
     onProgress?.("Reading versions", { done: batch.at(-1)!.seq - first + 1, total });
     yield batch;
   }
@@ -92,32 +92,32 @@ class RootReader {
   }
 }
 
-/** The part of {@link describeRoots} that one thread does. */
-export async function* describeSpan(store: Store, { first, last, base }: RootSpan): AsyncGenerator<DescribedRoot[]> {
+/** The part of {@link recordsOfRoots} that one thread does. */
+export async function* recordsOfSpan(store: Store, { first, last, base }: RootSpan): AsyncGenerator<RootRecord[]> {
   const reader = new RootReader(new ReadAhead(store));
   if (base === "stored") await reader.next(first - 1);
   else reader.last = base;
-  const describer = new Describer(leafSource(store, base === "stored" ? null : base));
+  const maker = new RecordMaker(leafSource(store, base === "stored" ? null : base));
 
   let followsBase = base !== "stored" || reader.last !== null;
   const givesUp = missCounter();
-  let batch: DescribedRoot[] = [];
+  let batch: RootRecord[] = [];
   let sizeBytes = 0;
   for (let seq = first; seq <= last; seq++) {
     for (let next = seq; next <= Math.min(last, seq + VERSIONS_AHEAD); next++) reader.reads.expect(rootPath(next));
     const before = reader.last;
     const read = await reader.next(seq);
-    if (isFinding(read)) batch.push({ seq, id: null, description: null, leaves: [], findings: [read] });
+    if (isFinding(read)) batch.push({ seq, id: null, unlinked: null, leaves: [], findings: [read] });
     else {
       const { id, decoded } = read;
-      const { description, findings } = await describer.describe({
+      const { unlinked, findings } = await maker.make({
         before,
         after: decoded,
         root_sha256: id.root_sha256,
       });
       const leaves = decoded.in(PRODUCTS).flatMap(({ after }) => after?.value.leaf_sha256 ?? []);
-      batch.push({ seq, id, description: followsBase ? description : null, leaves, findings });
-      sizeBytes += description?.body.length ?? 0;
+      batch.push({ seq, id, unlinked: followsBase ? unlinked : null, leaves, findings });
+      sizeBytes += unlinked?.body.length ?? 0;
     }
     followsBase = !isFinding(read);
     if (givesUp(followsBase) && !store.canList) last = seq;

@@ -18,7 +18,7 @@ import {
   type RootHeader,
 } from "../format/root.ts";
 import { checkStatcatFields, expectedLeaf, expectedRoot } from "./expected.ts";
-import type { Description } from "./link.ts";
+import type { UnlinkedRecord } from "./link.ts";
 import { leafFrom } from "./objects.ts";
 import { makePatch, sortOut } from "./patch.ts";
 
@@ -39,9 +39,9 @@ export interface RootPair {
   root_sha256: string;
 }
 
-/** A version's description, or null if some of its leaves cannot be read. */
-export interface Described {
-  description: Description | null;
+/** A version's unlinked, or null if some of its leaves cannot be read. */
+export interface MadeRecord {
+  unlinked: UnlinkedRecord | null;
   changes: Change[];
   findings: Finding[];
 }
@@ -63,12 +63,12 @@ export function stateIn(
 }
 
 /** Describes versions. It keeps products' latest leaves, so describing a run of versions reads each leaf once. */
-export class Describer {
+export class RecordMaker {
   #latest = new Map<string, { sha256: string; leaf: Leaf }>();
 
   constructor(readonly leaves: LeafSource) {}
 
-  async describe({ before, after, root_sha256 }: RootPair): Promise<Described> {
+  async make({ before, after, root_sha256 }: RootPair): Promise<MadeRecord> {
     const root = after.document;
     const differences = sortOut(PRODUCTS, after.in(PRODUCTS)).changed;
     const spellings = new Map<Entry, string>();
@@ -79,7 +79,7 @@ export class Describer {
       return { change, patch: pair.after && makePatch(pair.after, expectedLeaf(pair.before, change)) };
     });
     const findings = steps.filter(isFinding);
-    if (findings.length > 0) return { description: null, changes: [], findings };
+    if (findings.length > 0) return { unlinked: null, changes: [], findings };
 
     const tombstones = sortOut(RETIRED, after.in(RETIRED)).changed;
     const body: RecordBody = {
@@ -97,12 +97,12 @@ export class Describer {
     const facts = { header: root.header, changes: body.changes, previous: before?.id ?? null };
     body.rebuild.root = makePatch(after, expectedRoot(before?.root ?? null, facts));
 
-    const description = {
+    const unlinked = {
       fields: { ...root.header, root_sha256, extensions_sha256: extensionsSha256(root) },
       body: encodeRecordBody(body, (entry) => spellings.get(entry) ?? JSON.stringify(entry)),
     };
     return {
-      description,
+      unlinked,
       changes: body.changes,
       findings: checkStatcatFields(root, { ...facts, patch: body.rebuild.root }),
     };
