@@ -16,7 +16,10 @@ export async function main(argv: string[], host: Host): Promise<number> {
       ...parsed,
       out,
       host,
-      annals: (argv, inner = host) => (out.flush(), main(argv, inner)),
+      annals: (argv, inner = host) => {
+        out.flush();
+        return main(argv, inner);
+      },
     });
     out.flush();
     return outcome ? EXIT_CODES[outcome] : 0;

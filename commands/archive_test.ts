@@ -199,7 +199,10 @@ Deno.test("a hand-back unpacks every archived edition but for what was expunged,
   const [[path, bytes]] = packsOf(catalog);
   const replace = (
     content,
-  ) => (Deno.removeSync(`${catalog}/${path}`), Deno.writeFileSync(`${catalog}/${path}`, content));
+  ) => {
+    Deno.removeSync(`${catalog}/${path}`);
+    return Deno.writeFileSync(`${catalog}/${path}`, content);
+  };
   replace(bytes.map((byte, i) => i === 60 ? ~byte : byte));
   assert.equal((await annals(["migrate", catalog, "--hand-back"])).code, 1);
   assert.deepEqual(filesOf(catalog).get("catalog.json"), packed.get("catalog.json"));

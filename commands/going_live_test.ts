@@ -252,7 +252,10 @@ Deno.test("files are hashed before the lock is taken, and a plain rollback or re
     const store = new MemoryStore(filesOf(t.catalog));
     for (const name of ["read", "stream", "lock"]) {
       const inner = store[name].bind(store);
-      store[name] = (first, ...rest) => (calls.push(name === "lock" ? name : first), inner(first, ...rest));
+      store[name] = (first, ...rest) => {
+        calls.push(name === "lock" ? name : first);
+        return inner(first, ...rest);
+      };
     }
     await act(store);
     const isFile = (path) => path.startsWith("products/") && !path.endsWith("manifest.json");

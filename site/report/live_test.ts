@@ -41,7 +41,10 @@ async function randomHistory(folder: string, random: Random) {
     const now = new Date(nowMs += random.pick([1, 7, 24, 60])! * 3600e3).toISOString();
     const { code, stderr } = await annals([command, catalog, ...rest], { env: { ANNALS_NOW: now } });
     assert.ok(code === 0 || code === 3, stderr);
-    if (code === 0) instants.push(now), kinds.add(command);
+    if (code === 0) {
+      instants.push(now);
+      kinds.add(command);
+    }
   };
   await run("init");
   for (let step = 0; step < 45; step++) {

@@ -133,7 +133,10 @@ export function growth(): Promise<void> {
 export async function latency(): Promise<void> {
   await using minio = await startMinio();
   await using proxy = await proxyTo(minio.origin);
-  proxy.fault = (_, pass) => (proxy.requests.length = 0, sleep(DELAY_MS).then(pass));
+  proxy.fault = (_, pass) => {
+    proxy.requests.length = 0;
+    return sleep(DELAY_MS).then(pass);
+  };
   const annalsAt = (origin: string): string =>
     `env ${
       Object.entries({ ...minio.env, AWS_ENDPOINT_URL: origin }).map((pair) => pair.join("=")).join(" ")

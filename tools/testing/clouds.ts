@@ -96,7 +96,10 @@ export const isPut = (test: (path: string) => boolean) => (asked: Asked): boolea
 export const isDelete = (asked: Asked): boolean => asked.method === "DELETE" && !pathOf(asked).startsWith("sealing/");
 
 /** Passes a request on, and drops the answer. */
-export const loseReply: Fault = async (_, pass) => (await pass(), null);
+export const loseReply: Fault = async (_, pass) => {
+  await pass();
+  return null;
+};
 
 /** Every object but `LOCK`. */
 export async function download(store: lib.Store, folder = ""): Promise<[string, Uint8Array][]> {

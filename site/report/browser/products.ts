@@ -55,7 +55,10 @@ function earlierList(product: Product, found: Found): HTMLElement {
   const shown = all.filter(found.concerns).slice(0, EARLIER_SHOWN);
   const rows = el("div", {}, shown.map(earlierEntry));
   const unfold = el("button.link.unfold", {}, `Show all ${all.length}`);
-  unfold.onclick = () => (rows.replaceChildren(el("div", {}, all.map(earlierEntry))), unfold.remove());
+  unfold.onclick = () => {
+    rows.replaceChildren(el("div", {}, all.map(earlierEntry)));
+    unfold.remove();
+  };
   const heading = el(
     "h3",
     {},

@@ -46,7 +46,11 @@ function lane(label: string, { title, count, marks }: { title: string; count: nu
     const { left, width } = track.getBoundingClientRect();
     return dayOf(startMs + (clientX - left) / width * (endMs - startMs));
   };
-  track.onclick = (click) => ($("#date").value = dayAt(click), drawDate(), remember());
+  track.onclick = (click) => {
+    $("#date").value = dayAt(click);
+    drawDate();
+    remember();
+  };
   track.onmousemove = (move) => track.title = `Click to see what was live on ${dayAt(move)}`;
   return el("div.row.lane", {}, el("span", { title }, label, el("span.note", {}, number(count))), track);
 }
@@ -189,7 +193,10 @@ function changesCell(event: Event): Child {
   const rest = moves.slice(CHANGES_SHOWN);
   const lines = (): Node => {
     const unfold = el("button.link", {}, `and ${number(rest.length)} more`);
-    unfold.onclick = () => (unfolded.add(event), unfold.replaceWith(el("div", {}, rest.map(changeLine))));
+    unfold.onclick = () => {
+      unfolded.add(event);
+      unfold.replaceWith(el("div", {}, rest.map(changeLine)));
+    };
     const shown = unfolded.has(event) ? moves : moves.slice(0, CHANGES_SHOWN);
     return el("div", {}, shown.map(changeLine), shown.length < moves.length && unfold, note);
   };
@@ -258,7 +265,13 @@ function recall(): void {
 }
 
 $("#controls").onsubmit = (submit) => submit.preventDefault();
-$("#query").oninput = $("#field").onchange = () => (drawAll(), remember());
-$("#date").oninput = () => (drawDate(), remember());
+$("#query").oninput = $("#field").onchange = () => {
+  drawAll();
+  remember();
+};
+$("#date").oninput = () => {
+  drawDate();
+  remember();
+};
 addEventListener("popstate", recall);
 recall();

@@ -51,7 +51,10 @@ export function search(text: string, field: string): Found {
     const some = event.moves.filter(({ edition, to }) =>
       rest.every((word) => inEdition(edition, word) || (!field && to?.startsWith(word)))
     );
-    for (const move of some) moves.add(move), touched.add(move.edition);
+    for (const move of some) {
+      moves.add(move);
+      touched.add(move.edition);
+    }
     return rest.length === 0 || some.length > 0;
   });
   const concerns = (edition: Edition): boolean =>
