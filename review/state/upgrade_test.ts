@@ -1,4 +1,4 @@
-/** `testdata/review-0.1.0` is a run that annals 0.1.0 made, with decisions at all three gates. Never make it again. */
+/** Each `testdata/review-VERSION` is a run that that version made, with decisions at all gates. Never make one again. */
 
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
@@ -8,9 +8,9 @@ import { contract, TestRun } from "../../tools/testing/review/room.ts";
 const ASSIGNMENT = { path: "alder/supply.txt", issue: "assignment" };
 const RESULTS = { absent: 29, present: 4, unresolved: 3, withheld: 12, parked: 6 };
 
-function released(): TestRun {
+function released(version = "0.1.0"): TestRun {
   const run = new TestRun();
-  cpSync(`${PROJECT}testdata/review-0.1.0`, run.top, { recursive: true });
+  cpSync(`${PROJECT}testdata/review-${version}`, run.top, { recursive: true });
   return run;
 }
 
@@ -63,5 +63,51 @@ Deno.test("a run of 0.1.0 is scanned again and goes on, and pays only for what n
   await run.ok("report");
   assert.equal(run.row(ASSIGNMENT).ruling_note, "Consent is customary.");
   assert.equal(run.metadata("alder/scan.png").title, "Ninth Amendment");
+  assert.deepEqual((await run.ok("verify")).not_repeated, []);
+});
+
+const RESULTS_OF_0_2 = { absent: 19, present: 5, withheld: 6, parked: 6 };
+
+function assertDecisionsOf02(run: TestRun): void {
+  const { band, ruled_by, ruling_note } = run.row(ASSIGNMENT);
+  assert.deepEqual([band, ruled_by, ruling_note], ["medium", "A. Tester", "Consent is customary."]);
+  assert.equal(run.row({ path: "elm/lease.txt", issue: "termination" }).value, "45 days");
+  assert.equal(run.row({ path: "board/advice.eml", issue: "exclusivity" }).status, "withheld");
+  assert.equal(run.row({ path: "board/notice.txt", issue: "exclusivity" }).status, "absent");
+  const report = run.text("report/report.html");
+  for (const words of ["Warehouse Lease", "Ask the seller.", "The sample reads well.", "Alder Mills, Inc."]) {
+    assert.ok(report.includes(words), words);
+  }
+  assert.doesNotMatch(report, /Ruritania/);
+  assert.equal(run.metadata("alder/scan.png").title, "Ninth Amendment");
+  assert.equal(run.metadata("alder/second.jpg").dated, "2023-08-04");
+}
+
+Deno.test("a run of 0.2.0 opens with its answers and decisions, and needs no job and no gate again", async () => {
+  using run = released("0.2.0");
+  const [paths, stored] = [run.paths(), given(run)];
+  const status = await run.ok("status");
+  assert.deepEqual([status.next, status.results, status.lapsed_rulings], ["report", RESULTS_OF_0_2, 0]);
+  assert.ok((await run.ok("verify")).labels.includes("coverage-certified"));
+  assert.deepEqual(run.paths(), paths);
+
+  await run.ok("report");
+  assertDecisionsOf02(run);
+  const verified = await run.ok("verify");
+  assert.ok(verified.labels.includes("coverage-certified"));
+  assert.doesNotMatch(verified.not_repeated.join("\n"), /The making of/);
+  assert.deepEqual(given(run), stored);
+});
+
+Deno.test("a run of 0.2.0 is scanned again, keeps its decisions, and asks only about the late file", async () => {
+  using run = released("0.2.0");
+  await run.rescan({ "late.txt": contract("Loan Agreement", { parties: "Oak LLC and Pine LLC" }) });
+  await run.work();
+  await run.confirm(1, ({ scans }) => scans.forEach((scan) => scan.ruling = "confirm"));
+  await run.ok("plan");
+  await run.work();
+  assert.deepEqual(run.sent.filter((job) => !JSON.stringify(job.input).includes("Oak LLC")), []);
+  await run.ok("report");
+  assertDecisionsOf02(run);
   assert.deepEqual((await run.ok("verify")).not_repeated, []);
 });
