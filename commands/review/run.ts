@@ -2,6 +2,7 @@ import { usage } from "../../lib/base/errors.ts";
 import { commandWorker } from "../../review/jobs/command.ts";
 import type { DispatchOptions, Progress } from "../../review/jobs/dispatch.ts";
 import { endpointWorker } from "../../review/jobs/endpoint.ts";
+import { describePause } from "../../review/jobs/provider.ts";
 import { publish, work } from "../../review/run/advance.ts";
 import type { Call } from "../cli/command.ts";
 import { printState, warnOfDiscards, withRun } from "./shared.ts";
@@ -51,7 +52,7 @@ function listeners({ out, host }: Call): Pick<DispatchOptions, "onProgress" | "o
       loggedAtMs = performance.now();
       out.warn(line);
     },
-    onPause: ({ message }, pauseMs) => out.warn(`${message}; waiting ${Math.ceil(pauseMs / 1000)}s`),
+    onPause: (failure, pauseMs) => out.warn(describePause(failure, pauseMs)),
     onRejected(task, { problems, detail, isLast }): void {
       const reasons = problems.map(({ message }) => message).join("; ");
       out.warn(`${task.id}: ${reasons}${detail && ` (${detail})`}; ${isLast ? "parked" : "trying again"}`);
@@ -69,7 +70,8 @@ export function dispatchOptionsOf(call: Call): DispatchOptions | null {
 export async function run(call: Call): Promise<void> {
   const options = dispatchOptionsOf(call);
   await withRun(call, async (session, state) => {
-    if (options) state = await work(session, { ...options, state, onDiscard: warnOfDiscards(call) });
+    const parkFailed = call.has("park-failed");
+    if (options) state = await work(session, { ...options, parkFailed, state, onDiscard: warnOfDiscards(call) });
     else await publish(session, { state });
     await printState(call, { session, state });
   });

@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { refused } from "../../lib/base/errors.ts";
 import { realPath, walkFolder } from "../../lib/base/local.ts";
+import { auditWords, undoneBefore } from "../../review/jobs/parked.ts";
 import { type OnDiscard, resume } from "../../review/run/advance.ts";
 import { type Session, withSession } from "../../review/state/session.ts";
 import type { State } from "../../review/state/state.ts";
@@ -33,10 +34,8 @@ export function withRun<T>(call: Call, action: (session: Session, state: State) 
 export const shellWord = (path: string): string =>
   /^[\w./:\\-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`;
 
-function nextLines(
-  { next, unruled, revise, outdated_plan, finished }: Summary,
-  { folder, room }: { folder: string; room: string },
-): string[] {
+function nextLines(summary: Summary, { folder, room }: { folder: string; room: string }): string[] {
+  const { next, unruled, revise, outdated_plan, finished } = summary;
   const run = shellWord(folder);
   const form = (number: number): string => join(folder, "gates", `gate-${number}.json`);
   const gate = (number: number, task: string): string[] => [
@@ -54,7 +53,7 @@ function nextLines(
       ];
     case "expand-bank":
       return [
-        "The audit failed, so no banked record can be used. To have them read (the answers so far are kept):",
+        `${auditWords(summary)}, so no banked record can be used. To have them read (the answers so far are kept):`,
         `  annals review scan ${shellWord(room)} ${run} --expand-bank`,
       ];
     case "gate-1":
@@ -99,13 +98,16 @@ function notesOf(summary: Summary, folder: string): string[] {
   const otherJobs = parked_jobs.filter(({ job_id }) => !job_id.startsWith("reader-"));
   const notes = [
     ...summary.held_files.map((path) => `May be privileged: ${path}`),
-    ...audit_failures.map(({ path, differs }) => `Audit failed: ${path}: ${differs.join(", ")}`),
+    ...audit_failures.filter(({ differs }) => !differs.includes("no valid read")).map(({ path, differs }) =>
+      `Audit failed: ${path}: ${differs.join(", ")}`
+    ),
     ...otherJobs.map(({ job_id, reason }) => `Parked: ${job_id}: ${reason}`),
     ...parked_documents.map(({ path, reason }) => `Parked: ${path}: ${reason}`),
   ];
   return [
     ...notes.slice(0, MAX_LISTED),
     ...notes.length > MAX_LISTED ? [`… and ${notes.length - MAX_LISTED} more, which --json lists`] : [],
+    ...[undoneBefore(summary) ?? []].flat(),
     ...parked_jobs.length > 0 ? ["To try the parked jobs again, add --retry-parked to review run or review jobs."] : [],
     ...lapsed_rulings > 0 ? [`Rulings that no longer apply: ${lapsed_rulings}. The report lists them.`] : [],
     ...report?.current === false

@@ -47,6 +47,7 @@ export const REVIEW_COMMANDS: CommandSpec[] = [
     flags: {
       ...model,
       "retry-parked": retryParked,
+      "park-failed": { help: "Park the jobs at which the worker fails, and go on, even if it fails at all of them" },
       room,
     },
     example: "annals review run ./run --endpoint http://localhost:11434/v1 --model NAME",

@@ -34,6 +34,8 @@ export interface ReviewPlan {
   legends: string[];
   /** The party that the review is for. */
   client?: string;
+  /** The number of the decision that asked for this framework to be revised, if the plan was made after one. */
+  revises?: number;
   /** What else was asked for, so that the plan can be made again when the room has changed. */
   asked?: Pick<PlanRequest, "units" | "lenses" | "sampleSize" | "maxChars">;
 }
@@ -143,7 +145,9 @@ export async function freezePlan(matter: Matter, request: PlanRequest): Promise<
   const legends = await withLegend(matter);
   const scope = { families_id, framework, framework_id: contentId(framework), tier, lens_ids, units, parked, legends };
   const asked = { units: request.units ?? [], lenses, sampleSize: request.sampleSize, maxChars: request.maxChars };
-  const body = { ...scope, client: client || undefined, asked };
+  const ruling = frameworkRuling(matter.decisions, scope.framework_id);
+  const revises = ruling?.ruling === "revise" ? matter.decisions.indexOf(ruling) + 1 : undefined;
+  const body = { ...scope, client: client || undefined, revises, asked };
   const plan = { review_plan_id: contentId(body), ...body };
   await addHolds(matter, legends);
   await matter.run.writeJson(PLAN_PATH, plan);

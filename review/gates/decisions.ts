@@ -137,6 +137,14 @@ export function frameworkRuling(decisions: Decision[], frameworkId: string): Fra
   return decisionsAt(decisions, 2).findLast(({ framework_id }) => framework_id === frameworkId);
 }
 
+/** The ruling that stands on a plan's framework. A request to revise it is met by a plan that was made afterwards. */
+export function rulingOnPlan(
+  decisions: Decision[],
+  { framework_id, revises = 0 }: { framework_id: string; revises?: number },
+): FrameworkDecision | undefined {
+  return frameworkRuling(decisions.slice(revises), framework_id);
+}
+
 /** The latest privilege ruling on each document, by its id. It holds for every later plan. */
 export function privilegeRulings(decisions: Decision[]): Map<string, PrivilegeRuling & { by: string }> {
   const rulings = decisions.flatMap((decision) =>

@@ -7,10 +7,9 @@ import process from "node:process";
 import { unfinished } from "../../lib/base/errors.ts";
 import { concat } from "../../lib/base/bytes.ts";
 import { makeTemporaryFolder, removeTemporaryFolder } from "../../lib/base/local.ts";
-import { type Worker, WorkerFailure } from "./job.ts";
+import { DETAIL_CHARS, type Worker, WorkerFailure } from "./job.ts";
 
 const MAX_REPLY_BYTES = 4 * 1024 * 1024;
-const DETAIL_CHARS = 400;
 const IS_WINDOWS = Deno.build.os === "windows";
 
 /** The exit codes with which a POSIX shell says that it could not start the command. `cmd.exe` has none of its own. */

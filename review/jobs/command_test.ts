@@ -24,18 +24,29 @@ Deno.test("a command runs in an empty folder, even when its path is relative", a
 
 Deno.test("a job at which a command crashes or floods is parked, until it is given another chance", async () => {
   using run = await TestRun.scanned(ONE);
-  const crashed = await run.try("run", "--worker", faulty("crash", "Cedar"));
+  const crashed = await run.try("run", "--worker", faulty("crash", "Cedar"), "--park-failed");
   assert.equal(crashed.code, 0);
   assert.match(crashed.stderr, /exited with 7 \(out of credit\); parked/);
-  const flooded = await run.ok("run", "--worker", faulty("flood", "Cedar"), "--retry-parked");
+  const flooded = await run.ok("run", "--worker", faulty("flood", "Cedar"), "--retry-parked", "--park-failed");
   assert.match(flooded.parked_jobs[0].reason, /more than 4 MiB/);
   assert.equal((await run.ok("run", "--worker", STAND_IN)).documents.parked, 1);
   assert.equal((await run.ok("run", "--worker", STAND_IN, "--retry-parked")).documents.accepted, 1);
 });
 
+Deno.test("one job that fails among others is parked, and the run says that its work is not done", async () => {
+  using run = await TestRun.scanned();
+  const { code, stdout, stderr } = await run.try("run", "--worker", faulty("excuse", "Cedar"));
+  assert.equal(code, 0);
+  assert.match(stderr, /\(Invalid API key\); parked/);
+  assert.match(stdout, /The work is not done, since 1 job failed/);
+});
+
 const BROKEN: Record<string, [command: string, said: RegExp]> = {
   "crashes at every job": [faulty("crash", EVERY_JOB), /exited with 7 \(out of credit\)/],
   "prints nothing": [faulty("silence", EVERY_JOB), /printed nothing/],
+  "prints an error and exits with 0": [faulty("excuse", EVERY_JOB), /any job answered.*\(Invalid API key\)/],
+  "does so only at real jobs": [faulty("excuse", "WITNESS"), /failed at 4 real jobs in a row.*\(Invalid API key\)/],
+  "crashes only at real jobs": [faulty("crash", "WITNESS"), /4 real jobs.*\(out of credit\).*--park-failed/],
   "does not exist": ["no-such-worker", /no-such-worker/],
   "exits with 1, as cmd.exe does for one that does not exist,": ["exit 1", /exited with 1/],
 };
@@ -47,6 +58,7 @@ for (const [fault, [command, said]] of Object.entries(BROKEN)) {
     assert.equal(result.code, 4);
     assert.match(result.stderr, said);
     assert.deepEqual(run.paths("attempts"), []);
+    assert.equal((await run.work()).documents.accepted, 4);
   });
 }
 

@@ -3,16 +3,26 @@
 import { z } from "zod";
 import { unfinished, usage } from "../../lib/base/errors.ts";
 import { Context } from "./cut.ts";
-import { type Job, type Worker, WorkerFailure } from "./job.ts";
-import { OVER_LIMIT } from "./provider.ts";
+import { DETAIL_CHARS, type Job, type Worker, WorkerFailure } from "./job.ts";
+import { CONTROL, KEPT, OVER_LIMIT } from "./provider.ts";
 import { jobAsText } from "./text.ts";
 
-const DETAIL_CHARS = 400;
 /** English takes about four characters a token, so this errs towards too few tokens. */
 const MAX_CHARS_PER_TOKEN = 5;
 
 /** Answers that no job can have caused. */
 const MISCONFIGURED = [301, 302, 303, 307, 308, 401, 402, 404, 405];
+
+/** A filter's `finish_reason`. Gemini gives its own names, alone or after `content_filter: `. */
+const FILTERED = /content_filter|refusal|safety|recitation|blocklist|prohibited|spii/i;
+const OUT_OF_TOKENS = /^(?:length|model_length|max_tokens)$/i;
+const REFUSED = "the model or its filter refused the job";
+
+/** The codes of errors that are a job's own, with what they mean. */
+const FINAL_CODES = new Map<unknown, string>([
+  ["context_length_exceeded", "the job is longer than the model's context"],
+  ["content_filter", REFUSED],
+]);
 
 /** Which model to ask, and where. */
 export interface Endpoint {
@@ -53,8 +63,8 @@ function chatUrl(base: string): URL {
   return url;
 }
 
-function messagesOf(job: Job, text: string): unknown[] {
-  const images = job.images.map(({ media_type, base64 }) => ({
+function messagesOf(pages: Job["images"], text: string): unknown[] {
+  const images = pages.map(({ media_type, base64 }) => ({
     type: "image_url",
     image_url: { url: `data:${media_type};base64,${base64}` },
   }));
@@ -110,29 +120,29 @@ function errorOf(
 ): Error {
   if (MISCONFIGURED.includes(status) || error?.code === "insufficient_quota") {
     const hint = status === 404 ? " Check --model, and that --endpoint is the API's base, often ending in /v1." : "";
-    return unfinished(`Cannot use ${origin}: it answered ${status} (${detail}).${hint} The answers so far are kept.`);
+    return unfinished(`Cannot use ${origin}: it answered ${status} (${detail}).${hint} ${KEPT}.`);
   }
-  if (error?.code === "context_length_exceeded") {
-    return new WorkerFailure("the job is longer than the model's context", { kind: "final", detail });
-  }
+  const final = FINAL_CODES.get(error?.code);
+  if (final) return new WorkerFailure(final, { kind: "final", detail });
   const limitTokens = Number(headers.get("x-ratelimit-limit-tokens"));
   if (status === 429 && limitTokens > 0 && chars / MAX_CHARS_PER_TOKEN > limitTokens) {
     return new WorkerFailure(OVER_LIMIT, { kind: "final", detail });
   }
   const kind = status === 429 ? "limited" : status === 408 || status === 409 || status >= 500 ? "busy" : "failed";
-  return new WorkerFailure(`the endpoint answered ${status}`, { kind, detail, retryAfterMs: retryAfterMs(headers) });
+  const message = `the endpoint answered ${status}${status === 429 ? ", so its rate limit is reached" : ""}`;
+  return new WorkerFailure(message, { kind, detail, retryAfterMs: retryAfterMs(headers) });
 }
 
 /** What the model said, if it said all that it meant to. */
 function contentOf({ choices, detail }: Reply): string {
-  const { finish_reason, message } = choices?.[0] ?? {};
-  if (message?.refusal || finish_reason === "content_filter" || finish_reason === "refusal") {
-    throw new WorkerFailure("the model or its filter refused the job", {
+  const { finish_reason = "", message } = choices?.[0] ?? {};
+  if (message?.refusal || FILTERED.test(finish_reason)) {
+    throw new WorkerFailure(REFUSED, {
       kind: "final",
-      detail: message?.refusal?.slice(0, DETAIL_CHARS),
+      detail: (message?.refusal || finish_reason).slice(0, DETAIL_CHARS),
     });
   }
-  if (finish_reason === "length" || finish_reason === "model_length") {
+  if (OUT_OF_TOKENS.test(finish_reason)) {
     throw new WorkerFailure("the model ran out of tokens before the end of its answer", { kind: "final" });
   }
   if (finish_reason === "error") {
@@ -146,24 +156,45 @@ function contentOf({ choices, detail }: Reply): string {
   return text;
 }
 
+/** Whether the server objects to the form of a request, and not to the job in it. */
+const isBadRequest = ({ status, error }: Reply): boolean =>
+  (status === 400 || status === 422) && !FINAL_CODES.has(error?.code);
+
 /** A worker that asks `model` at `url`. The schema is also sent as `response_format`, if the server takes it. */
 export function endpointWorker({ url: base, model, key }: Endpoint): Worker {
   const url = chatUrl(base);
   if (key && /[^!-~]/.test(key)) throw usage("Cannot use ANNALS_API_KEY: it holds a space or a control character");
   const context = new Context();
+  /** The kinds of job whose schema the server has refused. */
+  const unformatted = new Set<string>();
+  /** Whether the server takes the request that counts a prompt again. Those that cut prompts do. */
+  let isCounting: boolean | undefined;
   return async (job, signal) => {
     const text = jobAsText(job);
-    const send = (prompt: string, settings: object): Promise<Reply> =>
-      post(url, { key, signal, body: { model, messages: messagesOf(job, prompt), ...settings } });
-    let settings: object = {
-      response_format: { type: "json_schema", json_schema: { name: job.kind, schema: job.schema, strict: true } },
-    };
+    const send = (prompt: string, settings: object, { images } = job): Promise<Reply> =>
+      post(url, { key, signal, body: { model, messages: messagesOf(images, prompt), ...settings } });
+    const failure = (reply: Reply): Error => errorOf(reply, { origin: url.origin, chars: text.length });
+    const format = { type: "json_schema", json_schema: { name: job.kind, schema: job.schema, strict: true } };
+    let settings: object = unformatted.has(job.kind) ? {} : { response_format: format };
     let reply = await send(text, settings);
-    if (reply.status === 400 || reply.status === 422) reply = await send(text, settings = {});
-    if (reply.status !== 200) throw errorOf(reply, { origin: url.origin, chars: text.length });
+    if (isBadRequest(reply) && "response_format" in settings) {
+      reply = await send(text, settings = {});
+      if (reply.status === 200) unformatted.add(job.kind);
+    }
+    if (reply.status !== 200) throw failure(reply);
+    // A filter's refusal is not worth a second request.
+    if (FILTERED.test(reply.choices?.[0]?.finish_reason ?? "")) return contentOf(reply);
 
-    const recount = async (padding: string): Promise<number | undefined> =>
-      (await send(text + padding, { ...settings, max_tokens: 1 })).usage?.prompt_tokens;
+    const recount = async (padding: string): Promise<number | undefined> => {
+      // OpenAI's reasoning models refuse `max_tokens`, which the control finds out without sending a job twice.
+      isCounting ??= !isBadRequest(await send(jobAsText(CONTROL), { max_tokens: 1 }, CONTROL));
+      if (!isCounting) return undefined;
+      const padded = await send(text + padding, { ...settings, max_tokens: 1 });
+      // An answer is not taken unchecked because the server stumbled.
+      if (padded.status >= 500) throw failure(padded);
+      if (isBadRequest(padded)) isCounting = false;
+      return padded.usage?.prompt_tokens;
+    };
     const tokens = reply.usage?.prompt_tokens;
     if (await context.wasCut({ text, images: job.images.length, tokens, recount })) {
       const detail = `it read ${tokens} tokens of ${text.length} characters; give the model a longer context ` +

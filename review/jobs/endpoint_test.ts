@@ -6,6 +6,7 @@ import { resume, work } from "../run/advance.ts";
 import { withSession } from "../state/session.ts";
 import { endpointWorker } from "./endpoint.ts";
 import type { Job } from "./job.ts";
+import { CONTROL } from "./provider.ts";
 
 const ONE = { "cedar/services.txt": ROOM["cedar/services.txt"]! };
 const filler = (clauses: number) =>
@@ -49,7 +50,7 @@ async function against(run: TestRun, server: Server, concurrency = 4) {
   await using mock = serve(async (request) => {
     const body = await request.json();
     const prompt = body.messages[0].content;
-    const answer = JSON.stringify(standIn(jobs.get(prompt.match(/"job_id": "(.+?)"/)[1])!));
+    const answer = JSON.stringify(standIn(jobs.get(prompt.match(/"job_id": "(.+?)"/)[1]) ?? CONTROL));
     requests.push({ body, prompt, count: requests.length, nowMs, answer });
     return server(requests.at(-1)!) ?? said({ content: answer });
   });
@@ -77,6 +78,7 @@ const TROUBLES: Record<string, [Server, RegExp]> = {
   "is behind a proxy that fails": [() => new Response("<h1>Bad gateway</h1>", { status: 502 }), /Bad gateway/],
   "is a web page": [() => new Response("<html>Sign in</html>"), /holds no message \(<html>Sign in/],
   "puts its error inside a 200": [() => failed(200, { code: 502 }), /answered 502/],
+  "puts its error in a message": [() => said({ content: "Your credit is used up" }), /credit is used up/],
   "sends empty messages": [() => said({ content: "" }), /holds no message/],
 };
 
@@ -120,6 +122,11 @@ const OWN: Record<string, [Server, reason: RegExp, attempts: number]> = {
   ],
   "is refused": [() => said({ content: null, refusal: "I cannot help." }), /refused the job/, 1],
   "is filtered": [() => said({ content: null }, { finish_reason: "content_filter" }), /refused the job/, 1],
+  ...Object.fromEntries(["content_filter: PROHIBITED_CONTENT", "SAFETY", "RECITATION"].map((finish_reason) => [
+    `ends with Gemini's ${finish_reason}`,
+    [() => Response.json({ choices: [{ finish_reason }] }), /refused the job/, 1],
+  ])),
+  "is filtered before it starts": [() => failed(400, { code: "content_filter" }), /refused the job/, 1],
   "is too long": [() => failed(400, { code: "context_length_exceeded" }), /longer than the model's context/, 1],
   "is flagged by a moderator": [() => failed(403), /answered 403/, 3],
   "crashes the server": [() => failed(500), /answered 500/, 3],
@@ -139,6 +146,7 @@ for (const [fate, [server, reason, attempts]] of Object.entries(OWN)) {
       attempts,
     ]);
     assert.match(reasons, reason);
+    if (attempts === 1) assert.equal(requests.filter(isCedar).length, 1);
     for (const { prompt } of requests.filter(({ prompt }) => prompt.includes("reader-control"))) {
       assert.doesNotMatch(prompt, /Cedar|Alder/);
     }
@@ -214,7 +222,61 @@ Deno.test("prompts that fit are accepted, and only one larger than any before is
     1,
   );
   assert.equal(status.documents.accepted, 6);
-  assert.deepEqual(requests.flatMap(({ body }) => body.max_tokens ?? []), [1]);
+  assert.equal(requests.filter(({ prompt }) => prompt.includes("carrier")).length, 7);
+});
+
+/** Texts that have fewer characters and words than 100,000 characters of English, and more tokens. */
+const DENSE: Record<string, [text: string, tokens: number]> = {
+  "Chinese": [("甲方应当在收到发票后三十日内支付全部货款".repeat(2) + "。").repeat(1_450), 42_000],
+  "figures": ["120450 ".repeat(6_000), 42_000],
+  "a language of long words": ["Yksinoikeussopimus jatkuu toistaiseksi. ".repeat(2_300), 33_000],
+};
+
+for (const [kind, [dense, denseTokens]] of Object.entries(DENSE)) {
+  for (const [how, kept] of Object.entries(CUTS)) {
+    Deno.test(`after a long English job, a shorter one in ${kind} that is cut ${how} is caught`, async () => {
+      await using mock = serve(async (request) => {
+        const prompt = (await request.json()).messages[0].content;
+        const tokens = tokensOf(prompt.replace(dense, "")) + (prompt.includes(dense) ? denseTokens : 0);
+        return said({ content: "{}" }, { tokens: tokens > 32_768 ? kept(32_768) : tokens });
+      });
+      const worker = endpointWorker({ url: mock.url, model: "m", key: undefined });
+      const ask = (text) => worker({ ...CONTROL, input: { text } }, new AbortController().signal);
+      assert.equal(await ask(filler(1_450)), "{}");
+      await assert.rejects(ask(dense), /the server cut the job/);
+    });
+  }
+}
+
+const LARGE = Object.fromEntries(
+  [..."abc"].map((name, i) => [`${name}.txt`, contract(`${name} Agreement`, { body: filler(90 + 30 * i) })]),
+);
+
+for (const [field, refusals] of [["max_tokens", 0], ["response_format", 1]] as const) {
+  Deno.test(`a model that refuses ${field} is not sent each job twice`, async () => {
+    using run = await TestRun.scanned(LARGE);
+    const { status, requests } = await against(
+      run,
+      ({ body, prompt, answer }) =>
+        field in body
+          ? failed(400, { param: field, code: "unsupported_parameter" })
+          : said({ content: answer }, { tokens: field === "max_tokens" ? tokensOf(prompt) : undefined }),
+      1,
+    );
+    assert.equal(status.documents.accepted, 3);
+    assert.equal(requests.filter(({ prompt }) => prompt.includes("carrier")).length, 3 + refusals);
+  });
+}
+
+Deno.test("an answer is not taken if the server fails while its prompt is counted again", async () => {
+  using run = await TestRun.scanned({ "a.txt": LARGE["a.txt"] });
+  const { stopped, status } = await against(
+    run,
+    ({ body, prompt, answer }) =>
+      body.max_tokens ? failed(500) : said({ content: answer }, { tokens: tokensOf(prompt) }),
+  );
+  assert.match(stopped, /answered 500/);
+  assert.equal(status.documents.accepted, 0);
 });
 
 /** Runs the command line against a server that always gives `reply`. */

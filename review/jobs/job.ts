@@ -56,9 +56,13 @@ export type Worker = (job: Job, signal: AbortSignal) => Promise<string>;
  *
  * - `unreachable`, `busy`, `limited`: it may pass, so the job is sent again after a pause.
  * - `failed`, `late`: it may be the job's fault or the provider's.
+ * - `no-answer`: the same, where the worker ended well but printed something else, such as an error message.
  * - `final`: it is the job's, and another attempt would end the same way.
  */
-export type FailureKind = "unreachable" | "busy" | "limited" | "failed" | "late" | "final";
+export type FailureKind = "unreachable" | "busy" | "limited" | "failed" | "late" | "no-answer" | "final";
+
+/** How much of a worker's own words is kept. */
+export const DETAIL_CHARS = 400;
 
 /** Thrown by a worker that failed at one job. Any other error stops the run. */
 export class WorkerFailure extends Error {

@@ -1,4 +1,4 @@
-import { frameworkRuling } from "../gates/decisions.ts";
+import { rulingOnPlan } from "../gates/decisions.ts";
 import type { FormOf } from "../gates/forms.ts";
 import type { Reviewed } from "../state/state.ts";
 import { choice, entry, gateData, lines, saveBar, template } from "./form.ts";
@@ -17,7 +17,7 @@ export async function frameworkPage(
   { state, model, form }: { state: Reviewed; model: ReportModel; form: FormOf<2> },
 ): Promise<string> {
   const { decisions } = view.session;
-  const { ruling = "", note = "", by } = frameworkRuling(decisions, form.plan_id) ?? {};
+  const { ruling = "", note = "", by } = rulingOnPlan(decisions, state.plan) ?? {};
   const controls = [
     choice("ruling", { legend: "This framework", options: OPTIONS, required: true }),
     lines("note", "Note"),

@@ -2,6 +2,7 @@
 
 import { counted } from "../../lib/base/counted.ts";
 import type { ReviewPlan } from "../findings/plan.ts";
+import { auditWords, undoneBefore } from "../jobs/parked.ts";
 import { type Summary, summaryRows } from "../state/summary.ts";
 import { type Content, html, type Markup, page, section, table } from "./html.ts";
 import type { Activity } from "./page_data.ts";
@@ -23,6 +24,8 @@ export interface Overview {
   /** The names of the report's files. */
   reportFiles: string[];
   activity: Activity;
+  /** Names the run and its plans, so that only the jobs that were shown are sent. */
+  scope: string;
 }
 
 function action(
@@ -34,28 +37,36 @@ function action(
   }">${text}</button>`;
 }
 
-const gateLink = (gate: number, text: string): Markup => html`<a class="primary" href="gate-${gate}.html">${text}</a>`;
-
 const step = (words: Content, control: Content): Content =>
   html`
     <p>${words}</p>
     <p class="actions">${control}</p>
   `;
 
-function jobsStep({ pending, hasModel, workload }: Overview): Content {
+function jobsStep({ summary, pending, hasModel, workload, activity, scope }: Overview): Content {
+  const hasUndone = undoneBefore({ ...summary, next: workload.length > 0 ? "gate-2" : "gate-1" }) !== null;
   const waiting = `${counted(pending, "job")} for the model. Their answers may raise more.`;
   const size = table(["This plan", ""], workload);
-  if (hasModel) return [size, step(waiting, action("start", { text: "Send the jobs", isPrimary: true }))];
+  const { hasFailed } = activity;
+  const buttons = [
+    action("start", {
+      text: hasFailed ? "Try again" : "Send the jobs",
+      body: { scope, retryParked: hasFailed && hasUndone },
+      isPrimary: true,
+    }),
+    hasFailed && action("start", { text: "Go on without the jobs that fail", body: { scope, parkFailed: true } }),
+  ];
+  if (hasModel) return [size, step(waiting, buttons)];
   const how = html`Use <code>annals review run</code> or <code>annals review jobs</code>, and reload. Or start
     <code>annals review open</code> again with <code>--endpoint</code> or <code>--worker</code>.`;
   return [size, step([waiting, " ", how], null)];
 }
 
-function planForm({ plan, summary: { revise } }: Overview): Markup {
+function planForm({ plan, scope, summary: { revise } }: Overview): Markup {
   const last = plan &&
     html`<option value="last">${plan.framework.name}, version ${plan.framework.version}, as last planned</option>`;
   return html`
-    <form id="plan">
+    <form id="plan" data-scope="${scope}" autocomplete="off">
       <label>Framework<select name="framework">${last}<option value="built-in">Commercial diligence, built in</option>
         <option value="file" ${revise && "selected"}>From a file…</option></select></label>
       <label hidden>Framework file<input type="file" name="file" accept=".json"></label>
@@ -72,22 +83,23 @@ function planForm({ plan, summary: { revise } }: Overview): Markup {
 const needsForm = ({ next, revise, outdated_plan }: Summary): boolean =>
   next === "plan" && (!!revise || !outdated_plan);
 
-function nextStep(overview: Overview): Content {
+function usualStep(overview: Overview, { isPrimary }: { isPrimary: boolean }): Content {
   const { next, unruled, revise, outdated_plan, finished } = overview.summary;
-  if (overview.activity.isWorking) return step("The model is at work.", action("stop", { text: "Stop" }));
   if (needsForm(overview.summary)) {
     const words = revise
       ? `${revise.by} asked for the framework to be revised. ${revise.note}`
       : "Try a framework on a sample. Nothing is sent until you have seen the size of the work.";
     return [html`<p>${words}</p>`, planForm(overview)];
   }
-  const primary = (name: string, text: string, body?: object): Markup => action(name, { text, body, isPrimary: true });
+  const primary = (name: string, text: string, body?: object): Markup => action(name, { text, body, isPrimary });
+  const gateLink = (gate: number, text: string): Markup =>
+    html`<a class="${isPrimary && "primary"}" href="gate-${gate}.html">${text}</a>`;
   switch (next) {
     case "jobs":
       return jobsStep(overview);
     case "expand-bank":
       return step(
-        "The audit failed, so no record that patterns found can be used.",
+        `${auditWords(overview.summary)}, so no record that patterns found can be used.`,
         primary("scan", "Have every document read", { expandBank: true }),
       );
     case "gate-1":
@@ -98,7 +110,7 @@ function nextStep(overview: Overview): Content {
         primary("plan", `Make the ${outdated_plan} plan again`),
       );
     case "gate-2":
-      return step("The sample is reviewed.", [
+      return step(isPrimary ? "The sample is reviewed." : "The rest of the sample is reviewed.", [
         gateLink(2, "Judge the framework"),
         !!unruled?.privilege && gateLink(3, "Rule on privilege"),
       ]);
@@ -110,6 +122,22 @@ function nextStep(overview: Overview): Content {
       if (finished) return step("Every gate is passed, and the report is written.", null);
       return step("Every gate is passed.", primary("report", "Write the report"));
   }
+}
+
+/** Failed jobs come first. The usual step is then only a way to go on without them. */
+function nextStep(overview: Overview): Content {
+  const { summary, activity, hasModel, scope } = overview;
+  if (activity.isWorking) return step("The model is at work.", action("stop", { text: "Stop" }));
+  const undone = undoneBefore(summary);
+  if (undone === null) return usualStep(overview, { isPrimary: true });
+  const retry = hasModel
+    ? action("start", { text: "Try again", body: { scope, retryParked: true }, isPrimary: true })
+    : html`To try again, use <code>annals review run</code> with <code>--retry-parked</code>.`;
+  return [
+    step(undone, retry),
+    html`<p>You can also go on without them.</p>`,
+    usualStep(overview, { isPrimary: false }),
+  ];
 }
 
 function pageLinks({ gates, summary: { report }, reportFiles }: Overview): Content[] {
@@ -127,12 +155,12 @@ function pageLinks({ gates, summary: { report }, reportFiles }: Overview): Conte
 }
 
 function otherActions(overview: Overview): Content[] {
-  const { summary, gates, hasModel } = overview;
+  const { summary, gates, hasModel, scope } = overview;
   const buttons = [
     action("scan", { text: "Scan the room again" }),
     gates.includes(3) && summary.next !== "report" && action("report", { text: "Write the report as it stands" }),
     hasModel && summary.parked_jobs.length > 0 &&
-    action("start", { text: "Try the parked jobs again", body: { retryParked: true } }),
+    action("start", { text: "Try the parked jobs again", body: { scope, retryParked: true } }),
   ];
   const canPlan = summary.families?.confirmed && !needsForm(summary);
   return [

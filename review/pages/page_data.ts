@@ -30,6 +30,8 @@ export interface MapData extends GateData<{ gate: number; plan_id: string; edges
 /** What the jobs of `review open` are doing. */
 export interface Activity {
   isWorking: boolean;
+  /** Whether they were last stopped by a failure. */
+  hasFailed: boolean;
   /** How far they have got, or why they stopped. */
   message: string;
 }

@@ -3,7 +3,7 @@
 import { bareLink } from "../families/link.ts";
 import { issuesOf } from "../findings/plan.ts";
 import { detailsOf } from "../gates/corrections.ts";
-import { type Decision, frameworkRuling } from "../gates/decisions.ts";
+import { type Decision, rulingOnPlan } from "../gates/decisions.ts";
 import type { FormOf } from "../gates/forms.ts";
 import type { MapGate } from "../gates/map.ts";
 import type { View } from "../pages/view.ts";
@@ -31,9 +31,9 @@ export function blankMapForm(view: View, { plan_id, edges, confirmed }: MapGate)
 }
 
 /** Gate 2's form. */
-export function blankFrameworkForm({ session: { decisions } }: View, { plan: { framework_id } }: Reviewed): FormOf<2> {
-  const note = frameworkRuling(decisions, framework_id)?.note ?? "";
-  return { gate: 2, plan_id: framework_id, seen: seenBy(2, decisions), ruling: null, note };
+export function blankFrameworkForm({ session: { decisions } }: View, { plan }: Reviewed): FormOf<2> {
+  const note = rulingOnPlan(decisions, plan)?.note ?? "";
+  return { gate: 2, plan_id: plan.framework_id, seen: seenBy(2, decisions), ruling: null, note };
 }
 
 /** Gate 3's form, with a row for all that was referred to a person or has a ruling. A row can be added for any other. */

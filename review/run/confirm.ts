@@ -12,9 +12,9 @@ import {
   type FindingRuling,
   findingRulings,
   type FrameworkDecision,
-  frameworkRuling,
   type PrivilegeRuling,
   privilegeRulings,
+  rulingOnPlan,
   sameRuling,
   type Signed,
 } from "../gates/decisions.ts";
@@ -37,7 +37,7 @@ function frameworkDecision(
   { session, state, changes }: Context,
 ): Omit<FrameworkDecision, keyof Signed> {
   const { plan } = state;
-  const before = plan && frameworkRuling(session.decisions, plan.framework_id);
+  const before = plan && rulingOnPlan(session.decisions, plan);
   if (!plan || !(before || (isSettled(state) && plan.tier === "sample"))) {
     throw refused('Cannot confirm Gate 2: the run is not at that gate; see "annals review status"');
   }

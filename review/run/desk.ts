@@ -4,25 +4,25 @@
  */
 
 import { z } from "zod";
-import { refused, usage } from "../../lib/base/errors.ts";
+import { usage } from "../../lib/base/errors.ts";
 import { RunFiles } from "../base/files.ts";
 import { loadReviewPlan } from "../findings/plan.ts";
 import commercialDiligence from "../framework/commercial_diligence.json" with { type: "json" };
 import { Framework } from "../framework/framework.ts";
 import { Form } from "../gates/forms.ts";
 import type { DispatchOptions } from "../jobs/dispatch.ts";
-import type { Worker } from "../jobs/job.ts";
 import { describeIssue } from "../jobs/problems.ts";
 import { homePage } from "../pages/home.ts";
 import type { Activity } from "../pages/page_data.ts";
 import { findRoom, loadSession, type Session, withSession } from "../state/session.ts";
 import { isReviewed, isSettled, type State, stateOf } from "../state/state.ts";
 import { summarise } from "../state/summary.ts";
-import { issueReport, publish, resume, work } from "./advance.ts";
+import { issueReport, publish, resume } from "./advance.ts";
 import { confirm } from "./confirm.ts";
 import { REPORT_PATHS } from "./derive.ts";
 import { scanRoom } from "./plan_reads.ts";
 import { planReview, workloadOf, workloadRows } from "./plan_review.ts";
+import { scopeOf, Sending } from "./sending.ts";
 
 const Signing = z.strictObject({ form: Form, by: z.string().trim().min(1) });
 const Planning = z.strictObject({
@@ -31,16 +31,14 @@ const Planning = z.strictObject({
   tier: z.enum(["sample", "full"]).optional(),
   client: z.string().optional(),
 });
-const Switches = z.strictObject({ retryParked: z.boolean().optional(), expandBank: z.boolean().optional() });
+const Switches = z.strictObject({ expandBank: z.boolean().optional() });
+const Order = z.strictObject({ scope: z.string(), retryParked: z.boolean(), parkFailed: z.boolean() }).partial();
 
 function parsed<T>(schema: z.ZodType<T>, body: unknown): T {
   const { data, error } = schema.safeParse(body);
   if (error) throw usage(`Cannot use what the page sent: ${error.issues.slice(0, 3).map(describeIssue).join("; ")}`);
   return data;
 }
-
-/** Thrown in place of asking the model, so that the jobs give way to a person. It costs no job an attempt. */
-class GivingWay extends Error {}
 
 /** The run to serve, and the model to which its jobs go, if one was named. */
 export interface DeskOptions {
@@ -51,27 +49,30 @@ export interface DeskOptions {
 
 /** One run, open for its pages. */
 export class Desk {
-  /** What the jobs are doing. */
-  readonly activity: Activity = { isWorking: false, message: "" };
   readonly run: RunFiles;
   #options: DeskOptions;
   #queue: Promise<unknown> = Promise.resolve();
-  #waiting = 0;
-  #isStopping = false;
+  #sending: Sending;
 
   /** What a page can ask for. Each returns a message for the person. */
   readonly actions = new Map<string, (body: unknown) => Promise<string> | string>([
     ["confirm", (body) => this.#confirm(parsed(Signing, body))],
     ["plan", (body) => this.#plan(parsed(Planning, body))],
     ["scan", (body) => this.#scan(parsed(Switches, body))],
-    ["start", (body) => this.#start(parsed(Switches, body))],
-    ["stop", () => this.#stop()],
+    ["start", (body) => this.#sending.start(parsed(Order, body))],
+    ["stop", () => this.#sending.stop()],
     ["report", () => this.#act((session, state) => issueReport(session, state).then(() => "The report is written."))],
   ]);
 
   constructor(options: DeskOptions) {
     this.#options = options;
     this.run = new RunFiles(options.folder);
+    this.#sending = new Sending(options.dispatch, (action) => this.#inTurn(() => withSession(options, action)));
+  }
+
+  /** What the jobs are doing. */
+  get activity(): Activity {
+    return this.#sending.activity;
   }
 
   /** The overview: where the run stands, and what can be done next. */
@@ -89,6 +90,7 @@ export class Desk {
         .filter((number): number is number => !!number),
       reportFiles: Object.values(REPORT_PATHS).map((path) => path.replace("report/", "")),
       activity: this.activity,
+      scope: scopeOf(session),
     });
   }
 
@@ -110,10 +112,10 @@ export class Desk {
     return done;
   }
 
-  /** A person's turn, which comes as soon as the jobs under way have ended. */
+  /** A person's turn, for which the jobs give way. */
   #first<T>(action: () => Promise<T>): Promise<T> {
-    this.#waiting++;
-    return this.#inTurn(action).finally(() => this.#waiting--);
+    this.#sending.giveWay();
+    return this.#inTurn(action);
   }
 
   #act(action: (session: Session, state: State) => Promise<string>): Promise<string> {
@@ -152,48 +154,5 @@ export class Desk {
         manifest.documents.filter(({ id }) => !known.has(id)).length
       }.`;
     });
-  }
-
-  #start({ retryParked }: z.infer<typeof Switches>): string {
-    const { dispatch } = this.#options;
-    if (!dispatch) throw refused("Cannot send the jobs: start annals review open with --endpoint or --worker");
-    this.#isStopping = false;
-    if (!this.activity.isWorking) {
-      Object.assign(this.activity, { isWorking: true, message: "Starting…" });
-      this.#work(dispatch, retryParked).then(() => "", ({ message }) => message)
-        .then((message) => Object.assign(this.activity, { isWorking: false, message }));
-    }
-    return "";
-  }
-
-  #stop(): string {
-    this.#isStopping = true;
-    return "No further job is sent.";
-  }
-
-  async #work(dispatch: DispatchOptions, retryParked = false): Promise<void> {
-    const worker: Worker = (job, signal) =>
-      this.#waiting > 0 || this.#isStopping ? Promise.reject(new GivingWay()) : dispatch.worker(job, signal);
-    const onProgress: DispatchOptions["onProgress"] = (task, progress) => {
-      this.activity.message = `${progress.done} of ${progress.total} ${task.contract.kind} jobs are done.`;
-      dispatch.onProgress?.(task, progress);
-    };
-    // A person's action may add jobs, by a new plan. Nobody has agreed to pay for those.
-    let agreed: string | undefined;
-    while (!this.#isStopping) {
-      try {
-        return await this.#inTurn(() =>
-          withSession(this.#options, async (session) => {
-            const scope = `${session.readPlan.plan_id} ${session.reviewPlan?.review_plan_id}`;
-            if (scope !== (agreed ??= scope)) return;
-            const state = await resume(session, { retryParked });
-            retryParked = false;
-            await work(session, { ...dispatch, worker, onProgress, state });
-          })
-        );
-      } catch (error) {
-        if (!(error instanceof GivingWay)) throw error;
-      }
-    }
   }
 }

@@ -6,7 +6,7 @@ import { isCurrent, type ReviewPlan } from "../findings/plan.ts";
 import { Holds } from "../findings/privilege.ts";
 import { type Review, reviewOf } from "../findings/review.ts";
 import { corrected } from "../gates/corrections.ts";
-import { frameworkRuling, scanRulings } from "../gates/decisions.ts";
+import { rulingOnPlan, scanRulings } from "../gates/decisions.ts";
 import { type ConfirmedMap, type MapGate, mapGateOf } from "../gates/map.ts";
 import type { Task } from "../jobs/job.ts";
 import { type Merged, mergeReads } from "../metadata/merge.ts";
@@ -73,7 +73,7 @@ function stepAfterJobs(session: Session, { gate, plan, review }: Stages): Step {
   if (!gate.confirmed) return "gate-1";
   if (!plan || !review) return "plan";
   if (plan.tier === "sample") {
-    const ruling = frameworkRuling(session.decisions, plan.framework_id)?.ruling;
+    const ruling = rulingOnPlan(session.decisions, plan)?.ruling;
     return ruling === undefined ? "gate-2" : ruling === "approve" ? "plan-full" : "plan";
   }
   return review.unruled.privilege + review.unruled.findings > 0 ? "gate-3" : "report";

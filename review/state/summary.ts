@@ -8,7 +8,7 @@ import { lapsedRulings } from "../findings/lapsed.ts";
 import { Holds } from "../findings/privilege.ts";
 import type { Status } from "../findings/review.ts";
 import { unitsOf } from "../findings/units.ts";
-import { frameworkRuling } from "../gates/decisions.ts";
+import { rulingOnPlan } from "../gates/decisions.ts";
 import { parkedReason } from "../jobs/answers.ts";
 import type { JobKind } from "../jobs/job.ts";
 import type { Problem } from "../jobs/problems.ts";
@@ -86,7 +86,7 @@ export async function summarise(session: Session, state: State): Promise<Summary
   const parked = merged.results.filter(({ state }) => state === "parked");
   const map = gate?.map;
   const last = session.reviewPlan;
-  const ruling = last && frameworkRuling(session.decisions, last.framework_id);
+  const ruling = last && rulingOnPlan(session.decisions, last);
   return {
     next: state.step,
     documents: merged.counts,

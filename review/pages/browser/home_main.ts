@@ -1,7 +1,7 @@
 /// <reference lib="dom" />
 
 import type { Activity } from "../page_data.ts";
-import { all, byId, pageData, post, reloadWith, takeMessage } from "./dom.ts";
+import { all, byId, pageData, post, reloadWith, storage, takeMessage } from "./dom.ts";
 
 const POLL_MS = 500;
 
@@ -34,6 +34,19 @@ async function planOf(form: HTMLFormElement): Promise<object> {
   }
 }
 
+/** Keeps what is chosen in the form across a reload, for as long as the run has the plan that the form was made from. */
+function keepDraft(form: HTMLFormElement): void {
+  const key = `annals plan ${form.dataset.scope}`;
+  const controls = all<HTMLInputElement | HTMLSelectElement>("select, [type=text]", form);
+  const draft: Record<string, string> = JSON.parse(storage("sessionStorage")?.getItem(key) ?? "{}");
+  for (const control of controls) control.value = draft[control.name] ?? control.value;
+  if (Object.keys(draft).length > 0) form.closest("details")?.setAttribute("open", "");
+  form.addEventListener("input", () => {
+    const values = Object.fromEntries(controls.map(({ name, value }) => [name, value]));
+    storage("sessionStorage")?.setItem(key, JSON.stringify(values));
+  });
+}
+
 async function watch(): Promise<void> {
   const response = await fetch("activity").catch(() => null);
   if (!response?.ok) return say("annals has stopped. The answers so far are kept; start annals review open again.");
@@ -52,6 +65,7 @@ for (const form of all<HTMLFormElement>("#plan")) {
     file.required = new FormData(form).get("framework") === "file";
     file.closest("label")!.hidden = !file.required;
   };
+  keepDraft(form);
   offerFile();
   form.addEventListener("change", offerFile);
   form.addEventListener("submit", (event) => {

@@ -13,6 +13,11 @@ const FAULTS: Record<string, () => unknown> = {
     console.error("out of credit");
     Deno.exit(7);
   },
+  /** As some programs do, it reports an error as if it were an answer. */
+  excuse(): void {
+    console.log("Invalid API key");
+    Deno.exit(0);
+  },
   silence: () => Deno.exit(0),
   flood(): void {
     for (;;) console.log("y".repeat(60_000));
