@@ -13,11 +13,28 @@ import * as lib from "../../mod.ts";
 
 const PRODUCTS = ["9", "10", "__proto__", "\uff5e", "\u{1f4ca}"];
 const REFUSED = "refused";
+/** The rows of COMMITS that are first tried as a dry run. */
+const REHEARSED = ["correct", "prune"];
 const ACTIVE = ["live", "embargoed"];
 /** Every manifest that has been seen, by its path, since the plain copy may be swept. */
 const MANIFESTS = new Map();
 
+/** Throws `error` again unless it is the library's own, for this `failure`. Any other error is a bug, never a refusal. */
+function expectFailure(error, failure) {
+  if (!(error instanceof lib.AnnalsError) || error.failure !== failure) throw error;
+}
+
+/** Waits for a run on a store that may crash. It may fail only if the store did, and only as `unfinished`. */
+async function unlessKilled(running, wasKilled) {
+  await running.catch((error) => {
+    expectFailure(error, "unfinished");
+    assert.ok(wasKilled(), error);
+  });
+}
+
 const instant = (us) => new Date(us / 1000).toISOString();
+/** A result without what came of archiving, since a dry run writes no pack and so cannot know that. */
+const decided = ({ archive: _, ...result }) => result;
 const idsOf = ({ product, id }) => ({ productId: product, editionId: id });
 const entriesOf = ({ editions }) =>
   editions.map((e) => [e.product, e.id, e.state, ...e.state === "retired" ? [] : [e.releaseAt, e.since]]).sort();
@@ -100,7 +117,8 @@ const COMMITS = {
     const same = (a, b) => JSON.stringify(entriesOf({ editions: a })) === JSON.stringify(entriesOf({ editions: b }));
     next.editions = structuredClone(target.editions);
     for (const e of next.editions.filter((e) => !now.has(e.id) || !same([e], [now.get(e.id)]))) {
-      if (e.releaseAt <= next.atUs || model.facts.get(e.id).wasLive) e.releaseAt = null;
+      const isRequeued = e.state !== now.get(e.id)?.state;
+      if (isRequeued || e.releaseAt <= next.atUs || model.facts.get(e.id).wasLive) e.releaseAt = null;
     }
     const [was, is] = [now.get(lost)?.state ?? "retired", next.editions.find((e) => e.id === lost)?.state ?? "retired"];
     const isSame = same(next.editions, model.head.editions) &&
@@ -208,12 +226,16 @@ async function commit(world, name) {
 
   rig.objects.delete(path);
   const before = new Map(rig.objects);
+  const rehearsal = REHEARSED.includes(name) && expected !== REFUSED &&
+    await call(rig.store, { ...rig.options, ...options, dryRun: true });
+  assert.deepEqual(rig.objects, before, "a dry run writes nothing");
   const called = call(rig.store, { ...rig.options, ...options });
   if (expected === REFUSED) {
     await assert.rejects(called, { failure: "refused" });
     assert.deepEqual(rig.objects, before);
   } else {
-    await called;
+    const result = await called;
+    if (rehearsal) assert.deepEqual(decided(result), decided(rehearsal), "a dry run says what the real one does");
     for (const version of expected) accept(world, version, name, loser?.id);
   }
   if (bytes) rig.objects.set(path, bytes);
@@ -261,7 +283,7 @@ const EVENTS = {
     const dies = (operation) => /^(archive|products)\//.test(operation.path) && writes(operation) && left-- === 0;
     for (let run = random.below(2); run < 2; run++, rig.nowUs += 2 * HOUR) {
       const store = new FaultyStore(rig.store, { intercept: (operation) => dies(operation) ? "crash" : undefined });
-      await lib.prune(store, rig.options).catch((error) => assert.ok(left < 0, error));
+      await unlessKilled(lib.prune(store, rig.options), () => left < 0);
     }
   },
   jump({ rig, random }) {
@@ -293,8 +315,8 @@ const EVENTS = {
     for (const [hash, bytes] of rig.saved) side.rig.saved.set(hash, bytes);
 
     const before = new Map(side.rig.objects);
-    const { remaining } = await lib.repair(side.rig.store, side.rig.options).catch(() => ({ remaining: [true] }));
-    assert.ok(remaining.length > 0);
+    const { remaining } = await lib.repair(side.rig.store, side.rig.options);
+    assert.ok(remaining.some(({ code }) => code === "chain-forked"));
     assert.deepEqual(side.rig.objects, before);
     const forks = (await side.rig.verify()).findings.filter(({ code }) => code === "chain-forked");
     const branches = [];
@@ -370,14 +392,14 @@ const INVARIANTS = {
   async "a mirror follows, through kills, until a fork sets its branch aside"({ rig, mirror, setAside }) {
     if (!mirror.random.oneIn(5)) return;
     if (mirror.forks !== setAside.length) {
-      const outcome = await mirrored(rig, mirror.rig).catch((error) => assert.equal(error.failure, "refused", error));
+      const outcome = await mirrored(rig, mirror.rig).catch((error) => expectFailure(error, "refused"));
       Object.assign(mirror, { forks: setAside.length, rig: outcome ? mirror.rig : new Rig() });
     }
     let left = mirror.random.below(30);
     const dying = new FaultyStore(mirror.rig.store, {
       intercept: (op) => writes(op) && left-- === 0 ? "crash" : undefined,
     });
-    await lib.mirror(rig.store, dying, rig.options).catch((error) => assert.ok(left < 0, error));
+    await unlessKilled(lib.mirror(rig.store, dying, rig.options), () => left < 0);
     await mirrored(rig, mirror.rig, { expunge: true });
     assert.deepEqual(await mirror.rig.errors(), []);
     assert.equal(await mirror.rig.headSeq(), await rig.headSeq());
