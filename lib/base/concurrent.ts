@@ -25,6 +25,16 @@ export async function mapConcurrent<T, R>(
   return results;
 }
 
+/** The `items` that pass `test`, in order, with at most `limit` tests under way at once. */
+export async function filterConcurrent<T>(
+  items: T[],
+  limit: number,
+  test: (item: T) => Promise<boolean>,
+): Promise<T[]> {
+  const passes = await mapConcurrent(items, limit, test);
+  return items.filter((_, i) => passes[i]);
+}
+
 /** `items` in order, at most `count` at a time. */
 export function* inGroups<T>(items: Iterable<T>, count: number): Generator<T[]> {
   let group: T[] = [];

@@ -1,11 +1,13 @@
-/** Packs retired editions, with no lock, and then has their plain copies and the old packs marked and swept. */
+/** The second half of `prune`: packs retired editions with no lock, and hands what is then redundant to `sweepCopies`. */
 
+import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { isDamage, unlessDamaged } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
 import { hasZstd, NO_ZSTD } from "../base/zstd.ts";
 import { expunctionsOf, ofEdition } from "../format/expunged.ts";
 import type { EditionId } from "../format/manifest.ts";
+import type { ListedPack } from "../format/pack.ts";
 import { editionFolder, manifestPath, type VersionId } from "../format/paths.ts";
 import { RETIRED } from "../format/root.ts";
 import { Archive, archivedProducts } from "../read/archive.ts";
@@ -13,22 +15,14 @@ import { editionKey, stateChanges } from "../read/changes.ts";
 import { totalBytes } from "../read/files.ts";
 import { History } from "../read/history.ts";
 import { selectRecords } from "../read/log.ts";
-import {
-  eachWithFiles,
-  type EditionFile,
-  type EditionFiles,
-  filesOf,
-  isOwn,
-  manifestFile,
-  type PinnedEdition,
-} from "../read/needs.ts";
-import type { Pack } from "../read/pack.ts";
+import { eachWithFiles, type EditionFiles, filesOf, type PinnedEdition } from "../read/needs.ts";
 import type { Store } from "../store/store.ts";
 import type { DryRunOptions } from "../write/writer.ts";
 import { byProduct, SMALL_BYTES, unpackedBytes } from "./by_product.ts";
 import { Packer } from "./packer.ts";
 import { ProductPacks } from "./product_packs.ts";
-import { type Spare, sweepSpares, type Swept } from "./spares.ts";
+import { filesToPack, type PlainEdition, type RedundantCopy, redundantEdition, redundantPacks } from "./redundant.ts";
+import { sweepCopies, type Swept } from "./sweep_copies.ts";
 
 /** What archiving did, or would do. */
 export interface Archived extends Swept {
@@ -41,51 +35,79 @@ export interface Archived extends Swept {
 }
 
 /** A retired edition that still has a plain manifest. */
-interface Retiree extends PinnedEdition {
+interface RetiredEdition extends PinnedEdition {
   /** The version that last retired it. */
   since: VersionId;
 }
 
-/** How to archive. A dry run is told of the retirements that it has only rehearsed. */
-type ArchiveOptions = DryRunOptions & { rehearsed?: EditionId[] };
+/** How to archive. `retiring` is what this prune retires, which a dry run has not put into the catalog. */
+type ArchiveOptions = DryRunOptions & { retiring?: EditionId[] };
+
+/** The work on one product, and what has come of it so far. */
+interface Run extends Pick<Archived, "packed" | "packs" | "damaged"> {
+  stored: ProductPacks;
+  copies: RedundantCopy[];
+}
 
 /** Archives every retired edition. Whatever is damaged is left alone, and the rest is done. */
 export async function archive(store: Store, options: ArchiveOptions): Promise<Archived> {
   const nothing: Archived = { packed: [], packs: [], damaged: [], plans: [], marked: [], swept: [], bytes_freed: 0 };
   const history = await History.open(store);
   const isOn = history.catalog.retention.archive !== false;
-  const retirees = isOn ? await findRetirees(history, options) : new Map<string, Retiree[]>();
-  const products = new Set([...retirees.keys(), ...await archivedProducts(store)]);
+  const retired = Map.groupBy(isOn ? await findRetired(history, options) : [], ({ product_id }) => product_id);
+  const products = new Set([...retired.keys(), ...await archivedProducts(store)]);
   if (products.size === 0) return nothing;
-  if (!await hasZstd()) return options.onNotice?.(`Nothing is archived: ${NO_ZSTD}.`), nothing;
+  if (!await hasZstd()) {
+    options.onNotice?.(`Nothing is archived: ${NO_ZSTD}.`);
+    return nothing;
+  }
 
   Archive.forget(store);
   const expunctions = expunctionsOf(history.head.root());
-  const outcomes = await byProduct([...products], {
-    sizeOf: async (id) => await unpackedBytes(store, id) + await plainBytes(store, retirees.get(id) ?? []),
-    async work(id): Promise<Run["result"] & { spares: Spare[] }> {
-      const packs = await ProductPacks.open(store, id, { ...options, expunctions });
-      const run: Run = { packs, options, result: { packed: [], packs: [], damaged: [] } };
-      if (!options.dryRun && expunctions.length > 0) await packs.purge();
-      const holders = await packAll(run, retirees.get(id) ?? []);
-      if (!options.dryRun) await packs.publish();
-      const spares = [...holders, ...await sparePacks(run)];
-      for (const [path, message] of packs.faults) run.result.damaged.push({ path, message });
-      return { ...run.result, spares };
+  const runs = await byProduct([...products], {
+    sizeOf: async (id) => await unpackedBytes(store, id) + await plainBytes(store, retired.get(id) ?? []),
+    async work(id): Promise<Omit<Run, "stored">> {
+      const stored = await ProductPacks.open(store, id, { ...options, expunctions });
+      return await archiveProduct(stored, retired.get(id) ?? [], options);
     },
   });
-  const [packed, packs] = [outcomes.flatMap((one) => one.packed), outcomes.flatMap((one) => one.packs)];
-  const [damaged, spares] = [outcomes.flatMap((one) => one.damaged), outcomes.flatMap((one) => one.spares)];
+  const [packed, packs] = [runs.flatMap((run) => run.packed), runs.flatMap((run) => run.packs)];
+  const [damaged, copies] = [runs.flatMap((run) => run.damaged), runs.flatMap((run) => run.copies)];
   // An expunge that ran meanwhile may have missed the packs that were being written.
   const latest = packs.length > 0 ? expunctionsOf((await History.open(store)).head.root()) : [];
   for (const productId of new Set(latest.slice(expunctions.length).map(({ product_id }) => product_id))) {
     await (await ProductPacks.open(store, productId, { ...options, expunctions: latest })).purge();
   }
-  return { packed, packs, damaged, ...await sweepSpares(store, { ...options, spares }) };
+  return { packed, packs, damaged, ...await sweepCopies(store, copies, options) };
+}
+
+/** Packs the editions that no sound pack holds, and finds the plain copies and old packs that are then redundant. */
+async function archiveProduct(
+  stored: ProductPacks,
+  editions: RetiredEdition[],
+  { dryRun }: DryRunOptions,
+): Promise<Omit<Run, "stored">> {
+  const run: Run = { stored, packed: [], packs: [], damaged: [], copies: [] };
+  const isListed = (edition: RetiredEdition): boolean => stored.listing(edition).length > 0;
+  const fresh = editions.filter((edition) => !isListed(edition));
+  if (dryRun) {
+    run.packed = [...fresh, ...await proveEditions(run, editions.filter(isListed))].map(idOf);
+  } else {
+    if (stored.options.expunctions.length > 0) await stored.purge();
+    const failed = await fillPacks(run, fresh, stored.current[0]);
+    const unheld = await proveEditions(run, editions.filter((edition) => !failed.has(edition)));
+    // The packs that list these have turned out to be damaged, so they go into one that builds on no other.
+    const failedAgain = await fillPacks(run, unheld);
+    await proveEditions(run, unheld.filter((edition) => !failedAgain.has(edition)));
+    await stored.publish();
+  }
+  const copies = run.copies.concat(await redundantPacks(stored, stored.superseded));
+  const damaged = run.damaged.concat(Array.from(stored.faults, ([path, message]) => ({ path, message })));
+  return { packed: run.packed, packs: run.packs, damaged, copies };
 }
 
 /** The size of some editions' manifests and files, or infinity once that is not small. */
-async function plainBytes(store: Store, editions: Retiree[]): Promise<number> {
+async function plainBytes(store: Store, editions: RetiredEdition[]): Promise<number> {
   const sizes = await mapConcurrent(
     editions,
     store.concurrency,
@@ -97,16 +119,19 @@ async function plainBytes(store: Store, editions: Retiree[]): Promise<number> {
   return listed.reduce((sum, { files }) => sum + (isFinding(files) ? Infinity : totalBytes(files)), manifestBytes);
 }
 
-/** By product, in the order in which they were sealed. Only the records since the oldest of them was are read. */
-async function findRetirees(history: History, options: ArchiveOptions): Promise<Map<string, Retiree[]>> {
+/**
+ * The retired editions that still have a plain manifest, in the order of their last entries. A tombstone lacks the
+ * manifest's hash, so the records are read back until each edition's last entry has been seen.
+ */
+async function findRetired(history: History, options: ArchiveOptions): Promise<RetiredEdition[]> {
   const { store } = history;
   const root = history.head.root();
-  const tombstones = new Map<string, Set<string>>();
-  for (const { product_id, edition_id } of [...root.block(RETIRED).values(), ...options.rehearsed ?? []]) {
-    tombstones.set(product_id, (tombstones.get(product_id) ?? new Set()).add(edition_id));
-  }
+  const tombstones = [...root.block(RETIRED).values(), ...options.retiring ?? []];
+  // Each edition that is still sought, with the newest version that has been seen to change it.
   const sought = new Map<string, VersionId | null>();
-  await mapConcurrent([...tombstones], store.concurrency, async ([product_id, ids]) => {
+  const products = [...Map.groupBy(tombstones, ({ product_id }) => product_id)];
+  await mapConcurrent(products, store.concurrency, async ([product_id, editions]) => {
+    const ids = new Set(editions.map(({ edition_id }) => edition_id));
     for (const { name: edition_id, isFolder } of await store.list(`products/${product_id}`)) {
       if (!isFolder || !ids.has(edition_id)) continue;
       const listed = await store.list(editionFolder(product_id, edition_id));
@@ -114,7 +139,7 @@ async function findRetirees(history: History, options: ArchiveOptions): Promise<
       else if (!options.dryRun) await store.dropEmptyFolders?.(editionFolder(product_id, edition_id));
     }
   });
-  const found = new Map<string, Retiree[]>();
+  const found: RetiredEdition[] = [];
   if (sought.size === 0) return found;
   const expunctions = expunctionsOf(root);
   for await (const [version, record] of selectRecords(history, {})) {
@@ -126,111 +151,65 @@ async function findRetirees(history: History, options: ArchiveOptions): Promise<
       if (!entry) continue;
       sought.delete(key);
       const expunged = ofEdition(expunctions, { product_id, edition_id });
-      const retiree = { product_id, edition_id, manifest_sha256: entry.manifest_sha256, since, expunged };
-      found.get(product_id)?.unshift(retiree) ?? found.set(product_id, [retiree]);
+      found.push({ product_id, edition_id, manifest_sha256: entry.manifest_sha256, since, expunged });
     }
     if (sought.size === 0) break;
   }
-  return found;
-}
-
-/** The work on one product. */
-interface Run {
-  packs: ProductPacks;
-  options: ArchiveOptions;
-  result: Pick<Archived, "packed" | "packs" | "damaged">;
-}
-
-/** Packs the editions that no sound pack holds, and returns the plain copies that are then spare. */
-async function packAll(run: Run, retirees: Retiree[]): Promise<Spare[]> {
-  const { packs, options, result } = run;
-  const isListed = ({ edition_id }: Retiree): boolean => packs.current.some((p) => p.editions.includes(edition_id));
-  const spares: Spare[] = [];
-  const failed = new Set<Retiree>();
-  let wanting = retirees.filter((retiree) => !isListed(retiree));
-  // The second round is for editions whose pack turns out to be damaged. It builds on no pack.
-  for (const isSecond of [false, true]) {
-    if (options.dryRun) { for (const retiree of wanting) failed.add(retiree), result.packed.push(idOf(retiree)); }
-    else await fillPacks(run, { retirees: wanting, merges: !isSecond, failed });
-    const unchecked = (isSecond ? wanting : retirees).filter((retiree) => !failed.has(retiree));
-    wanting = [];
-    for await (const listed of eachWithFiles(packs.store, unchecked)) {
-      const [retiree, files] = [listed.edition, ownFiles(run, listed)];
-      const holder = files && await holderOf(packs, { retiree, files });
-      if (holder) {
-        const { product_id, edition_id, manifest_sha256, since } = retiree;
-        const edition = { product_id, edition_id, manifest_sha256 };
-        spares.push({ path: manifestPath(product_id, edition_id), holder: holder.place.path, edition, since });
-      } else if (files) wanting.push(retiree);
-    }
-  }
-  return spares;
+  return found.reverse();
 }
 
 const idOf = ({ product_id, edition_id }: EditionId): EditionId => ({ product_id, edition_id });
 
-/** An edition's manifest, and then the files that a pack must have. Null if the manifest is damaged, or swept meanwhile. */
-function ownFiles({ result }: Run, { edition, files, isPacked, manifestBytes }: EditionFiles): EditionFile[] | null {
-  if (isFinding(files)) return result.damaged.push({ path: files.path, message: files.message }), null;
-  if (isPacked) return null;
-  return [manifestFile(edition, manifestBytes!), ...files.filter((file) => isOwn(edition, file) && !file.expunged)];
+/** An edition as its plain manifest lists it. Null if that has been swept meanwhile, or is damaged, which is noted. */
+function plainOf(run: Run, { edition, files, isPacked, manifestBytes }: EditionFiles): PlainEdition | null {
+  if (isFinding(files)) run.damaged.push({ path: files.path, message: files.message });
+  if (isFinding(files) || isPacked) return null;
+  return { edition, files, manifestBytes: present(manifestBytes, "the size of a manifest that was read") };
 }
 
-/** The proved pack that has all of an edition. */
-async function holderOf(
-  packs: ProductPacks,
-  { retiree, files }: { retiree: Retiree; files: EditionFile[] },
-): Promise<Pack | null> {
-  for (const { name } of packs.current.filter(({ editions }) => editions.includes(retiree.edition_id))) {
-    const pack = await packs.proved(name);
-    if (pack?.holds(retiree) && files.every(({ sha256, sizeBytes }) => pack.sizeOf(sha256) === sizeBytes)) return pack;
+/** Notes the plain copy of each edition that a proved pack holds, and returns the editions that none holds. */
+async function proveEditions(run: Run, editions: RetiredEdition[]): Promise<RetiredEdition[]> {
+  const unheld: RetiredEdition[] = [];
+  for await (const listed of eachWithFiles(run.stored.store, editions)) {
+    const plain = plainOf(run, listed);
+    const copy = plain && await redundantEdition(run.stored, plain);
+    if (copy) run.copies.push({ ...copy, since: listed.edition.since });
+    else if (plain) unheld.push(listed.edition);
   }
-  return null;
+  return unheld;
 }
 
-/** Adds editions to the newest pack until it is full, and then to new ones. Damaged editions go into `failed`. */
-async function fillPacks(
-  run: Run,
-  { retirees, merges, failed }: { retirees: Retiree[]; merges: boolean; failed: Set<Retiree> },
-): Promise<void> {
-  const { packs, options, result } = run;
-  const { store, productId } = packs;
-  const newest = merges && retirees.length > 0 ? packs.current[0] : undefined;
-  let base = newest && await packs.pack(newest.name) || undefined;
-  const manifests = eachWithFiles(store, retirees);
-  for (let next = 0; next < retirees.length;) {
+/** Adds editions to the pack `newest` until it is full, and then to new ones. Returns those that could not be read. */
+async function fillPacks(run: Run, editions: RetiredEdition[], newest?: ListedPack): Promise<Set<RetiredEdition>> {
+  const { stored } = run;
+  const { store, productId, options } = stored;
+  const failed = new Set(editions);
+  let base = newest && editions.length > 0 && await stored.pack(newest.name) || undefined;
+  const manifests = eachWithFiles(store, editions);
+  for (let left = editions.length; left > 0;) {
     let packer = new Packer(store, { ...options, productId, base });
     if (packer.isFull) packer = new Packer(store, { ...options, productId });
-    const added: Retiree[] = [];
-    while (next < retirees.length && !packer.isFull) {
-      const retiree = retirees[next++]!;
-      const files = ownFiles(run, (await manifests.next()).value);
+    const added: EditionId[] = [];
+    for (; left > 0 && !packer.isFull; left--) {
+      const listed: EditionFiles & { edition: RetiredEdition } = (await manifests.next()).value;
+      const [{ edition }, plain] = [listed, plainOf(run, listed)];
+      if (!plain) continue;
       try {
-        if (files) await packer.add(retiree, files);
-        if (files) added.push(retiree);
+        await packer.add(edition, filesToPack(plain));
+        added.push(idOf(edition));
+        failed.delete(edition);
       } catch (error) {
         if (!isDamage(error)) throw error;
-        result.damaged.push({ path: editionFolder(productId, retiree.edition_id), message: error.message });
+        run.damaged.push({ path: editionFolder(productId, edition.edition_id), message: error.message });
       }
-      if (added.at(-1) !== retiree) failed.add(retiree);
     }
-    if (added.length === 0) return;
-    const pack = await (packer.options.base
-      ? packs.trying(base!.place.name, () => packs.add(packer))
-      : packs.add(packer));
-    base = pack ?? undefined;
-    if (!pack) continue;
-    result.packs.push({ path: pack.place.path, size: pack.place.size });
-    for (const retiree of added) result.packed.push(idOf(retiree));
+    if (added.length === 0) break;
+    // Damage that is met while the old pack's frames are copied is that pack's.
+    const old = packer.options.base?.place.name;
+    base = await (old ? stored.trying(old, () => stored.add(packer)) : stored.add(packer)) ?? undefined;
+    if (!base) continue;
+    run.packs.push({ path: base.place.path, size: base.place.size });
+    run.packed.push(...added);
   }
-}
-
-/** The superseded packs that a proved one has made needless. */
-async function sparePacks({ packs }: Run): Promise<Spare[]> {
-  const spares: Spare[] = [];
-  for (const old of packs.superseded) {
-    const holder = await packs.replacementOf(old);
-    if (holder) spares.push({ path: packs.pathOf(old.name), holder: holder.place.path });
-  }
-  return spares;
+  return failed;
 }

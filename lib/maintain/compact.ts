@@ -1,8 +1,10 @@
 /** Gathers each closed interval's records into one segment. */
 
+import { present } from "../base/assert.ts";
 import type { Content } from "../base/content.ts";
 import { damaged } from "../base/errors.ts";
 import { SEE_REPAIR } from "../base/findings.ts";
+import type { Observer } from "../base/progress.ts";
 import type { Link } from "../chain/link.ts";
 import { listHistory } from "../chain/listing.ts";
 import { recordBytes } from "../chain/records.ts";
@@ -11,7 +13,7 @@ import { intervalsOf } from "../chain/timeline.ts";
 import { segmentPath } from "../format/paths.ts";
 import type { Store } from "../store/store.ts";
 import { writableHistory } from "../write/commit.ts";
-import { createAll, type DryRunOptions, withMaintenance } from "../write/writer.ts";
+import { createAll, type DryRunOptions, withOwnedCatalog } from "../write/writer.ts";
 
 const LINE_FEED = new Uint8Array([0x0a]);
 
@@ -32,7 +34,7 @@ export function segmentContent(store: Store, interval: Link[]): Content {
 
 /** Writes a segment for each closed interval that has none. It deletes nothing. */
 export function compact(store: Store, options: DryRunOptions): Promise<Compacted[]> {
-  return withMaintenance(store, options, async () => {
+  return withOwnedCatalog(store, { ...options, use: "maintain" }, async () => {
     const versions = await (await writableHistory(store)).versions();
     const existing = new Set((await listHistory(store)).segments.map(segmentPath));
     return await compactLocked(store, { ...options, versions, existing });
@@ -42,22 +44,33 @@ export function compact(store: Store, options: DryRunOptions): Promise<Compacted
 /** Compacts for a caller that holds the lock. `existing` is the paths of the stored segments. */
 export async function compactLocked(
   store: Store,
-  { versions, existing, dryRun, onProgress }: DryRunOptions & { versions: Link[]; existing: Set<string> },
+  { versions, existing, ...options }: DryRunOptions & { versions: Link[]; existing: Set<string> },
 ): Promise<Compacted[]> {
-  const intervals = intervalsOf(versions).slice(0, -1).filter(([first]) => !existing.has(segmentPath(first!)));
-  const compacted: Compacted[] = [];
-  for (const interval of intervals) {
-    const path = segmentPath(interval[0]!);
-    if (!dryRun) {
-      await createAll(store, [{ path, content: segmentContent(store, interval) }]);
-      const stored = await readSegment(store, path);
-      if (!stored || !holdsExactly(stored, interval)) {
-        throw damaged(`Cannot compact: ${path} does not read back as written. ${SEE_REPAIR}`);
-      }
-    }
+  const planned = planSegments(versions, existing);
+  if (!options.dryRun) await writeSegments(store, planned, options);
+  return [...planned.keys()];
+}
+
+/** The segments that are missing, each with its records. The last interval is still open, and so gets none. */
+export function planSegments(versions: Link[], existing: Set<string>): Map<Compacted, Link[]> {
+  const planned = new Map<Compacted, Link[]>();
+  for (const interval of intervalsOf(versions).slice(0, -1)) {
+    const first = present(interval[0], "an interval's checkpoint");
+    const [path, last] = [segmentPath(first), interval.at(-1) ?? first];
     const size_bytes = interval.reduce((sum, { sizeBytes }) => sum + sizeBytes + 1, 0);
-    compacted.push({ path, first: interval[0]!.seq, last: interval.at(-1)!.seq, size_bytes });
-    onProgress?.("Writing segments", { done: compacted.length, total: intervals.length });
+    if (!existing.has(path)) planned.set({ path, first: first.seq, last: last.seq, size_bytes }, interval);
   }
-  return compacted;
+  return planned;
+}
+
+/** Creates each segment and reads it back, since its records' own objects may be swept later. */
+export async function writeSegments(store: Store, planned: Map<Compacted, Link[]>, observer: Observer): Promise<void> {
+  for (const [i, [{ path }, interval]] of [...planned].entries()) {
+    await createAll(store, [{ path, content: segmentContent(store, interval) }]);
+    const stored = await readSegment(store, path);
+    if (!stored || !holdsExactly(stored, interval)) {
+      throw damaged(`Cannot compact: ${path} does not read back as written. ${SEE_REPAIR}`);
+    }
+    observer.onProgress?.("Writing segments", { done: i + 1, total: planned.size });
+  }
 }

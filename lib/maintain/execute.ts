@@ -1,9 +1,10 @@
-/** Carries out an expiry's decision. Each deletion is in a stored plan before it happens. */
+/** Turns a decision to delete into a plan, and carries that out. Each deletion is in a stored plan before it happens. */
 
 import { toBase64, toText } from "../base/bytes.ts";
-import { mapConcurrent } from "../base/concurrent.ts";
+import { filterConcurrent, inGroups, mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
+import { BATCH_FILES } from "../base/limits.ts";
 import { type DeletionLog, type Expiry, rootKey } from "../chain/deletion_log.ts";
 import { storedRootSha256 } from "../chain/objects.ts";
 import type { Catalog } from "../format/catalog.ts";
@@ -18,28 +19,28 @@ import { checkLimit, createAll, writeCatalog, type WriteOptions } from "../write
 import type { Decision, Deletions } from "./plan.ts";
 import { reclaim } from "./reclaim.ts";
 
-const DELETE_BATCH = 512;
-
-/** What the plan needs besides the decision. */
+/** A decision, and the state of the catalog that it was made in. */
 export interface PlanContext extends WriteOptions {
+  decision: Decision;
   catalog: Catalog;
   log: DeletionLog;
   head: RootId;
-  /** When the run began. */
+  /** When the run began. The grace period of its marks starts then. */
   startedUs: number;
 }
 
-/** A plan that is yet to be stored, and its bytes. */
-export type NewPlan = Expiry & { bytes: Uint8Array };
+/** All that {@link execute} needs. A dry run stops when it has this. */
+export interface PlannedDeletion extends PlanContext {
+  /** The new entry of the deletion log, and its bytes. Null if the decision leaves nothing for a new plan to do. */
+  entry: Expiry & { bytes: Uint8Array } | null;
+}
 
-/** The plan for a decision, or null if it leaves nothing for a new plan to do. */
-export async function draftPlan(
-  store: Store,
-  { decision, ...context }: PlanContext & { decision: Decision },
-): Promise<NewPlan | null> {
+/** Works out the plan for a decision. It writes nothing. */
+export async function planDeletion(store: Store, context: PlanContext): Promise<PlannedDeletion> {
+  const { decision, catalog, log } = context;
   const { roots, marks, sweep } = decision;
-  if (roots.length + marks.length + sweep.length === 0) return null;
-  const { catalog, log } = context;
+  if (roots.length + marks.length + sweep.length === 0) return { ...context, entry: null };
+  const irreplaceable = sweep.filter((path) => decision.irreplaceable.has(path));
   const plan: Plan = {
     catalog_id: catalog.catalog_id,
     plan: log.last + 1,
@@ -52,99 +53,75 @@ export async function draftPlan(
     roots,
     marks,
     sweep,
-    salvage: await mapConcurrent(
-      sweep.filter((path) => decision.irreplaceable.has(path)),
-      store.concurrency,
-      (path) => salvage(store, path),
-    ),
+    salvage: await mapConcurrent(irreplaceable, store.concurrency, (path) => salvage(store, path)),
   };
   const bytes = encodeLogEntry(plan);
   checkLimit(planPath(plan.plan), bytes.length);
-  return { plan, plan_sha256: sha256(bytes), done: null, bytes };
+  return { ...context, entry: { plan, plan_sha256: sha256(bytes), done: null, bytes } };
 }
 
+/** The content of an object that nothing can rebuild, for the plan that sweeps it to keep. */
 async function salvage(store: Store, path: string): Promise<Salvage> {
   const bytes = await store.read(path) ?? new Uint8Array();
   const text = await unlessDamaged(() => toText(bytes));
   return text === null ? { path, base64: toBase64(bytes) } : { path, text };
 }
 
-/**
- * Closes the plans that were cut short, then stores the new plan and carries it out. Returns the paths that it spared
- * after all.
- */
+/** Finishes the plans that were cut short, and then stores the new plan and carries it out. Returns what it spared. */
 export async function execute(
   store: Store,
-  { decision, plan: expiry, ...context }: PlanContext & { decision: Decision; plan: NewPlan | null },
-): Promise<Set<string>> {
-  const spared = new Set<string>();
+  { decision, catalog, entry, ...options }: PlannedDeletion,
+): Promise<string[]> {
+  const spared: string[][] = [];
   // `catalog` already accounts for every stored plan, and a run that was cut short may not have written that down.
-  if (decision.unfinished.length > 0) await writeCatalog(store, context.catalog);
-  for (const { expiry, ...deletions } of decision.unfinished) {
-    await carryOut(store, { ...context, expiry, deletions, spared });
+  if (decision.unfinished.length > 0) await writeCatalog(store, catalog);
+  for (const rest of decision.unfinished) spared.push(await carryOut(store, rest, options));
+  if (entry) {
+    const { plan, bytes } = entry;
+    await createAll(store, [{ path: planPath(plan.plan), content: bytes }]);
+    await writeCatalog(store, { ...catalog, expired_through: plan.expired_through, last_plan: plan.plan });
+    spared.push(await carryOut(store, { ...decision, expiry: entry }, options));
   }
-  if (!expiry) return spared;
-  const { plan, bytes } = expiry;
-  await createAll(store, [{ path: planPath(plan.plan), content: bytes }]);
-  await writeCatalog(store, { ...context.catalog, expired_through: plan.expired_through, last_plan: plan.plan });
-  await carryOut(store, { ...context, expiry, deletions: decision, spared });
-  return spared;
+  return spared.flat();
 }
 
+/** Deletes what a stored plan names, and creates its done entry. Returns the paths that were to go, and are still there. */
 async function carryOut(
   store: Store,
-  { expiry, deletions, spared, ...context }: PlanContext & {
-    expiry: Expiry;
-    deletions: Deletions;
-    spared: Set<string>;
-  },
-): Promise<void> {
-  const { plan, plan_sha256 } = expiry;
-  await deleteAll(store, {
-    ...context,
-    task: "Deleting roots",
-    paths: deletions.roots.map(({ seq }) => rootPath(seq)),
-  });
-  await deleteAll(store, { ...context, task: "Sweeping plain copies", paths: deletions.listed ?? [] });
-  const sweep = await withoutHeadLeaves(store, await reclaim(store, deletions.sweep));
-  await deleteAll(store, { ...context, task: "Sweeping", paths: sweep });
+  deletions: Deletions & { expiry: Expiry },
+  options: WriteOptions,
+): Promise<string[]> {
+  const deleteAll = async (task: string, paths: string[]): Promise<void> => {
+    let done = 0;
+    for (const batch of inGroups(paths, BATCH_FILES)) {
+      await store.delete(batch);
+      done += batch.length;
+      options.onProgress?.(task, { done, total: paths.length });
+    }
+  };
+  await deleteAll("Deleting roots", deletions.roots.map(({ seq }) => rootPath(seq)));
+  await deleteAll("Sweeping plain copies", deletions.listed ?? []);
+  await deleteAll("Sweeping", await withoutHeadLeaves(store, await reclaim(store, deletions.sweep)));
 
-  // A run that was cut short may have deleted some of the rest.
+  // The done entry lists what is gone. That includes what an earlier run of this plan deleted before it was cut short.
+  const { plan, plan_sha256 } = deletions.expiry;
   const deleted = new Set(deletions.roots.map(rootKey));
-  const roots = await filter(
-    store,
-    plan.roots,
-    async (id) => deleted.has(rootKey(id)) || await storedRootSha256(store, id.seq) !== id.root_sha256,
-  );
+  const isGone = async (id: RootId): Promise<boolean> =>
+    deleted.has(rootKey(id)) || await storedRootSha256(store, id.seq) !== id.root_sha256;
+  const roots = await filterConcurrent(plan.roots, store.concurrency, isGone);
   // A store may decline to delete an object that has been written again meanwhile.
-  const swept = await filter(store, plan.sweep, async (path) => await store.size(path) === null);
-  const gone = new Set(swept);
-  for (const path of deletions.sweep) if (!gone.has(path)) spared.add(path);
-  const done_at = formatInstant(await nowUs(store, context));
+  const swept = await filterConcurrent(plan.sweep, store.concurrency, async (path) => await store.size(path) === null);
+  const done_at = formatInstant(await nowUs(store, options));
   const done: Done = { catalog_id: plan.catalog_id, plan: plan.plan, plan_sha256, done_at, roots, swept };
   await createAll(store, [{ path: donePath(plan.plan), content: encodeLogEntry(done) }]);
+  const gone = new Set(swept);
+  return deletions.sweep.filter((path) => !gone.has(path));
 }
 
-async function filter<T>(store: Store, items: T[], test: (item: T) => Promise<boolean>): Promise<T[]> {
-  const passes = await mapConcurrent(items, store.concurrency, test);
-  return items.filter((_, i) => passes[i]);
-}
-
-/** A writer that lost the lock may have committed since the plan was made. */
+/** Leaves out the head's leaves. A writer whose lock had lapsed may have committed since the plan was made. */
 async function withoutHeadLeaves(store: Store, sweep: string[]): Promise<string[]> {
   if (sweep.length === 0) return sweep;
-  const named = new Set(
-    (await readHead(store)).root().block(PRODUCTS).values().map(({ leaf_sha256 }) => leafPath(leaf_sha256)),
-  );
+  const products = (await readHead(store)).root().block(PRODUCTS).values();
+  const named = new Set(products.map(({ leaf_sha256 }) => leafPath(leaf_sha256)));
   return sweep.filter((path) => !named.has(path));
-}
-
-async function deleteAll(
-  store: Store,
-  { task, paths, onProgress }: WriteOptions & { task: string; paths: string[] },
-): Promise<void> {
-  for (let start = 0; start < paths.length; start += DELETE_BATCH) {
-    await store.delete(paths.slice(start, start + DELETE_BATCH));
-    onProgress?.(task, { done: Math.min(paths.length, start + DELETE_BATCH), total: paths.length });
-  }
 }

@@ -1,13 +1,16 @@
-/** Deletes old roots and what only they need, once it has proved that the history rebuilds them. */
+/**
+ * `expire` and `prune`. A run proves that the history rebuilds what may go, makes a plan, and carries it out. A dry run
+ * stops after the plan. docs/implementer/design.md walks through it.
+ */
 
+import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
-import { TEMPORARY_NAME } from "../base/content.ts";
 import { counted } from "../base/counted.ts";
 import { AnnalsError, refused, unfinished, unlessDamaged } from "../base/errors.ts";
 import { type Finding, stopAtErrors } from "../base/findings.ts";
-import type { DeletionLog } from "../chain/deletion_log.ts";
+import type { Link } from "../chain/link.ts";
 import { exists } from "../chain/objects.ts";
-import { timeline, type Version } from "../chain/timeline.ts";
+import { type TimedVersion, timeline, type Version } from "../chain/timeline.ts";
 import type { Catalog, Retention } from "../format/catalog.ts";
 import {
   byChainOrder,
@@ -18,24 +21,30 @@ import {
   rootPath,
   segmentPath,
   shortName,
-  type VersionId,
 } from "../format/paths.ts";
 import { durationUs } from "../format/time.ts";
-import { type FirstLook, firstLook, scanChain } from "../sources/source.ts";
 import type { ChainScan } from "../sources/scan.ts";
+import { type FirstLook, firstLook, scanChain } from "../sources/source.ts";
 import { nowUs } from "../store/clock.ts";
-import { OverlayStore } from "../store/overlay.ts";
-import { type Store, TEMPORARY_FOLDERS } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
+import { prepareToDelete } from "../store/traits.ts";
 import { sortRecords } from "../verify/copies.ts";
-import { type LeafUse, proveExpendable } from "../verify/expendable.ts";
-import { commitLocked, type Committed, type Transition, writableHistory } from "../write/commit.ts";
+import { type Expendable, proveExpendable } from "../verify/expendable.ts";
+import {
+  commitLocked,
+  type Committed,
+  type LinkedVersion,
+  planCommit,
+  type Transition,
+  writableHistory,
+} from "../write/commit.ts";
 import { retireOlder } from "../write/events.ts";
 import { advanceCurrent, checkCatalogAllows, type DryRunOptions, withLock } from "../write/writer.ts";
 import { archive, type Archived } from "./archive.ts";
-import { type Compacted, compactLocked } from "./compact.ts";
-import { draftPlan, execute } from "./execute.ts";
+import { type Compacted, planSegments, writeSegments } from "./compact.ts";
+import { execute, planDeletion, type PlannedDeletion } from "./execute.ts";
 import { decide, type KeepReason, keepReasons, type Stock } from "./plan.ts";
-import { openSeals } from "./reclaim.ts";
+import { listTemporaries, openSeals } from "./reclaim.ts";
 import { unsafeBecause } from "./settings.ts";
 
 /** How to expire. */
@@ -83,59 +92,53 @@ export async function expire(store: Store, options: ExpireOptions): Promise<Expi
 /** Retires editions that have been superseded or withdrawn for `retireAfter`, if that is given, expires, and archives. */
 export async function prune(store: Store, options: PruneOptions): Promise<Pruned> {
   const pruned = await retireAndExpire(store, options);
-  const rehearsed = options.dryRun ? pruned.retired?.record.retired_added : undefined;
-  return { ...pruned, archive: await archive(store, { ...options, rehearsed }) };
+  return { ...pruned, archive: await archive(store, { ...options, retiring: pruned.retired?.record.retired_added }) };
 }
 
 async function retireAndExpire(store: Store, options: PruneOptions): Promise<Omit<Pruned, "archive">> {
   const retireAfterUs = options.retireAfter === undefined ? null : durationUs(options.retireAfter, "--retire-after");
   await checkCatalogAllows(store, "maintain");
   const proving = { ...options, retireAfterUs, proved: new Set<string>() };
-  // Beside a writer, what looks like damage may be none. It is looked at again under the lock.
-  const early = options.dryRun ? null : await unlessDamaged(() => prove(store, proving));
+  // The proof is slow, so it is first made with no lock. What looks like damage then may only be a writer at work.
+  const early = await unlessDamaged(() => prove(store, proving));
   return await withLock(store, options, async () => {
     const proof = early && await stillHolds(early) ? early : await prove(store, proving);
-    const { scan, retirement, rehearsed, leafUse } = proof;
-    // The grace period of a mark starts now.
-    const proved = { ...options, ...proof, startedUs: await nowUs(store, options) };
-    const retired = rehearsed?.retired ?? (retirement && await commitLocked(store, options, retirement));
-    if (!retired) return { ...await expireProved(scan, proved), retired };
-    for (const { leaf_sha256: { to } } of retired.record.changes) leafUse.kept.add(to!);
+    const { retirement } = proof;
+    const planning = { ...options, startedUs: await nowUs(store, options) };
+    if (options.dryRun) return (await planExpiry(proof, retirement?.planned ?? null, planning)).result;
+
+    const retired = retirement && await commitLocked(store, options, retirement.transition);
     try {
-      return { ...await expireProved(rehearsed?.after ?? await scanChain(store), proved), retired };
+      return await carryOutExpiry(store, await planExpiry(proof, retired, planning));
     } catch (error) {
-      if (!(error instanceof AnnalsError) || options.dryRun) throw error;
-      const what = `version ${shortName(retired.record)}, which retires ${
-        counted(retired.record.retired_added.length, "edition")
-      }`;
+      if (!retired || !(error instanceof AnnalsError)) throw error;
+      const editions = counted(retired.record.retired_added.length, "edition");
+      const what = `version ${shortName(retired.record)}, which retires ${editions}`;
       throw new AnnalsError(error.failure, `${error.message.replace(/\.$/, "")}. Before that, ${what}, was committed.`);
     }
   });
 }
 
-/** What has been proved and decided before anything is written. */
-interface Proof {
+/** What has been proved before anything is written. */
+interface Proof extends Pick<Expendable, "log" | "leafUse"> {
   scan: ChainScan;
   retention: Retention;
-  /** What retires editions, if it has any to retire. */
-  retirement: Transition | null;
-  /** In a dry run: the version that it made in rehearsal, and the catalog with that version. */
-  rehearsed: { retired: Committed; after: ChainScan } | null;
+  /** If there are editions to retire: the transition that does it, and the version that it would make. */
+  retirement: { transition: Transition; planned: LinkedVersion } | null;
+  /** Why each version stays, oldest first. The retirement's version is among them. */
   reasons: KeepReason[][];
-  log: DeletionLog;
   /** The hash of every stored leaf. */
   leaves: string[];
-  leafUse: LeafUse;
 }
 
-/** Needs no lock. It does not rebuild again the versions whose records are in `proved`. */
+/** Proves that the history rebuilds each root and leaf that may go. It skips the versions whose records are in `proved`. */
 async function prove(
   store: Store,
-  { retireAfterUs, proved, ...options }: ExpireOptions & { retireAfterUs: number | null; proved: Set<string> },
+  { retireAfterUs, ...options }: ExpireOptions & { retireAfterUs: number | null; proved: Set<string> },
 ): Promise<Proof> {
   const atUs = await nowUs(store, options);
   await writableHistory(store);
-  // A writer creates leaves before the record that names them.
+  // Leaves are listed before the chain is read. Otherwise those of a commit in between would seem to belong to nothing.
   const leaves = (await store.list(LEAVES_FOLDER))
     .filter(({ name, isFolder }) => !isFolder && /^[0-9a-f]{64}\.json$/.test(name))
     .map(({ name }) => name.slice(0, 64));
@@ -143,35 +146,20 @@ async function prove(
   checkSound(store, scan.findings);
   const retention = retentionFor(scan.catalog, options);
 
-  // The retirement is only rehearsed until everything has been proved, and what stays allows for its version.
-  const beforeUs = retireAfterUs === null ? null : atUs - retireAfterUs;
-  const { versions, retirement, rehearsed } = await rehearse(scan, { ...options, beforeUs });
-  const reasons = keepReasons(await timeline(versions.toReversed()), { retention, nowUs: atUs });
+  // The retirement is committed only after the proof, but its version already counts among the newest.
+  const transition = retireAfterUs !== null && await retireOlder(await writableHistory(store), atUs - retireAfterUs);
+  const planned = transition && (await planCommit(store, options, transition))?.version;
+  const retirement = transition && planned ? { transition, planned } : null;
+  const reasons = keepReasons(await versionsWith(scan, retirement?.planned), { retention, nowUs: atUs });
   const kept = new Set(scan.recorded.filter((_, i) => reasons[i]?.length !== 0));
-  const { log, leafUse, findings } = await proveExpendable(scan, {
-    ...options,
-    kept,
-    leaves,
-    proved,
-    provesKept: retirement !== null,
-  });
+  const { findings, ...proved } = await proveExpendable(scan, { ...options, kept, leaves, provesKept: !!retirement });
   checkSound(store, findings);
-  return { scan, retention, retirement, rehearsed, reasons, log, leaves, leafUse };
+  return { ...proved, scan, retention, retirement, reasons, leaves };
 }
 
-/** Retires in memory what became old before `beforeUs`, and gives the chain as it would be. The rest can be large. */
-async function rehearse(
-  scan: ChainScan,
-  { beforeUs, ...options }: ExpireOptions & { beforeUs: number | null },
-): Promise<Pick<Proof, "retirement" | "rehearsed"> & { versions: Version[] }> {
-  const { store } = scan;
-  const retirement = beforeUs === null ? null : await retireOlder(await writableHistory(store), beforeUs);
-  const rehearsal = new OverlayStore(store);
-  const retired = retirement && await commitLocked(rehearsal, options, retirement);
-  if (!retired) return { versions: scan.recorded as Version[], retirement: null, rehearsed: null };
-  const after = await scanChain(rehearsal);
-  checkSound(store, after.findings);
-  return { versions: after.recorded as Version[], retirement, rehearsed: options.dryRun ? { retired, after } : null };
+/** The versions of a sound chain, oldest first, and after them the one that retires editions, if there is one. */
+function versionsWith({ recorded }: ChainScan, retired?: LinkedVersion | null): Promise<TimedVersion[]> {
+  return timeline([...recorded as Version[], ...retired ? [{ ...retired.link, lost: false }] : []].reverse());
 }
 
 /** Whether no version, record, setting or expiry has come or gone since a proof, and no expiry was under way. */
@@ -199,81 +187,87 @@ function checkSound(store: Store, findings: Finding[]): void {
   stopAtErrors(findings, `expire versions of ${store.location}, and nothing was deleted`);
 }
 
-async function expireProved(
-  scan: ChainScan,
-  { retention, startedUs, reasons, log, leaves, leafUse, ...options }: ExpireOptions & Proof & { startedUs: number },
-): Promise<Expired> {
-  const { store } = scan;
-  const { head, catalog } = await writableHistory(store);
-  if (scan.recorded.length !== reasons.length) {
-    throw unfinished(`Cannot expire versions of ${store.location}: another writer has committed meanwhile`);
-  }
-  const versions = await timeline((scan.recorded as Version[]).toReversed());
-  const storedRoots = new Set(scan.roots!);
-  // A remote store deletes only the very leaves that it has listed under the lock, and not one written again since.
-  if (store.folder === null) await store.list(LEAVES_FOLDER);
-  const stock = { ...await takeStock(store, scan), leaves };
-  const decision = decide({
-    versions,
-    reasons,
-    storedRoots,
-    leafUse,
-    stock,
-    expiries: log.expiries,
-    retention,
-    nowUs: startedUs,
-  });
-  const context = { ...options, catalog, log, head: head.id, startedUs, decision };
-  const plan = await draftPlan(store, context);
-  const deletions = [...decision.unfinished, decision];
-  const [roots, sweep] = [deletions.flatMap(({ roots }) => roots), deletions.flatMap(({ sweep }) => sweep)];
-  const doomed = [...roots.map(({ seq }) => rootPath(seq)), ...sweep];
-  const sizes = await mapConcurrent(doomed, store.concurrency, (path) => store.size(path));
-
-  if (!options.dryRun) await advanceCurrent(store, head.id);
-  const segments = await compactLocked(store, {
-    ...options,
-    versions,
-    existing: new Set(scan.listing!.segments.map(segmentPath)),
-  });
-  const spared = options.dryRun ? new Set() : await execute(store, { ...context, plan });
-  if (!options.dryRun) {
-    await store.abortAbandoned?.(startedUs / 1000).catch((error) => {
-      if (!(error instanceof AnnalsError)) throw error;
-      options.onNotice?.(`${error.message}. The parts of killed uploads, if there are any, stay.`);
-    });
-  }
-
-  const early = scan.roots!.filter((seq) => seq < scan.startsAt).map((seq) => ({
-    restore_epoch: null,
-    seq,
-    reasons: ["before-history" as const],
-  }));
-  const staying = versions.map(({ restore_epoch, seq }, i) => ({ restore_epoch, seq, reasons: reasons[i]! }));
-  return {
-    plan: plan?.plan.plan ?? null,
-    closed_plans: decision.unfinished.map(({ expiry }) => expiry.plan.plan),
-    segments,
-    roots,
-    marked: decision.marks,
-    swept: sweep.filter((path) => !spared.has(path)),
-    bytes_freed: doomed.reduce((sum, path, i) => sum + (spared.has(path) ? 0 : sizes[i] ?? 0), 0),
-    kept: [...early, ...staying.filter(({ seq, reasons }) => reasons.length > 0 && storedRoots.has(seq))],
-  };
+/** All that an expiry will write and delete, and its result if nothing is spared. */
+interface ExpiryPlan {
+  segments: Map<Compacted, Link[]>;
+  deletion: PlannedDeletion;
+  /** The size of each object that will be deleted, by its path. */
+  sizes: Map<string, number>;
+  result: Omit<Pruned, "archive">;
 }
 
-async function takeStock(store: Store, scan: ChainScan): Promise<Omit<Stock, "leaves">> {
-  const temporaries: string[] = [];
-  for (const folder of TEMPORARY_FOLDERS) {
-    const names = (await store.list(folder)).filter(({ name }) => TEMPORARY_NAME.test(name));
-    for (const { name } of names) temporaries.push(folder ? `${folder}/${name}` : name);
+/** Decides what to compact, delete and mark, given the version that `retired` editions. It writes nothing. */
+async function planExpiry(
+  { scan, retention, reasons, log, leaves, leafUse }: Proof,
+  retired: LinkedVersion | null,
+  options: ExpireOptions & { startedUs: number },
+): Promise<ExpiryPlan> {
+  const { store } = scan;
+  const { head, catalog } = await writableHistory(store);
+  const versions = await versionsWith(scan, retired);
+  const lastProved = present(scan.recorded.at(-1), "the newest version");
+  const isOvertaken = byChainOrder(head.id, { ...lastProved, seq: lastProved.seq + 1 }) > 0;
+  if (versions.length !== reasons.length || (retired && isOvertaken)) {
+    throw unfinished(`Cannot expire versions of ${store.location}: another writer has committed meanwhile`);
   }
+  const storedRoots = new Set(scan.roots);
+  if (retired) storedRoots.add(retired.record.seq);
+  for (const { leaf_sha256: { to } } of retired?.record.changes ?? []) if (to) leafUse.kept.add(to);
+  await prepareToDelete(store, LEAVES_FOLDER);
+  const stock = { ...await takeStock({ ...scan, recorded: versions }), leaves };
+  const situation = { versions, reasons, storedRoots, leafUse, stock, retention };
+  const decision = decide({ ...situation, expiries: log.expiries, nowUs: options.startedUs });
+  const deletion = await planDeletion(store, { ...options, catalog, log, head: head.id, decision });
+  const segments = planSegments(versions, new Set(present(scan.listing, "the listing").segments.map(segmentPath)));
+
+  const all = [...decision.unfinished, decision];
+  const [roots, swept] = [all.flatMap(({ roots }) => roots), all.flatMap(({ sweep }) => sweep)];
+  const sizes = new Map<string, number>();
+  await mapConcurrent([...roots.map(({ seq }) => rootPath(seq)), ...swept], store.concurrency, async (path) => {
+    sizes.set(path, await store.size(path) ?? 0);
+  });
+  const kept: Expired["kept"] = [...storedRoots].filter((seq) => seq < scan.startsAt)
+    .map((seq) => ({ restore_epoch: null, seq, reasons: ["before-history"] }));
+  for (const [i, { restore_epoch, seq }] of versions.entries()) {
+    if (reasons[i]?.length && storedRoots.has(seq)) kept.push({ restore_epoch, seq, reasons: reasons[i] });
+  }
+  const result = {
+    plan: deletion.entry?.plan.plan ?? null,
+    closed_plans: decision.unfinished.map(({ expiry }) => expiry.plan.plan),
+    segments: [...segments.keys()],
+    roots,
+    marked: decision.marks,
+    swept,
+    bytes_freed: [...sizes.values()].reduce((sum, size) => sum + size, 0),
+    kept,
+    retired,
+  };
+  return { segments, deletion, sizes, result };
+}
+
+/** Writes the segments first, since the plan may mark the records that they hold. */
+async function carryOutExpiry(
+  store: Store,
+  { segments, deletion, sizes, result }: ExpiryPlan,
+): Promise<ExpiryPlan["result"]> {
+  await advanceCurrent(store, deletion.head);
+  await writeSegments(store, segments, deletion);
+  const spared = new Set(await execute(store, deletion));
+  await store.abortAbandoned?.(deletion.startedUs / 1000).catch((error) => {
+    if (!(error instanceof AnnalsError)) throw error;
+    deletion.onNotice?.(`${error.message}. The parts of killed uploads, if there are any, stay.`);
+  });
+  const bytes_freed = [...spared].reduce((left, path) => left - (sizes.get(path) ?? 0), result.bytes_freed);
+  return { ...result, swept: result.swept.filter((path) => !spared.has(path)), bytes_freed };
+}
+
+async function takeStock(scan: ChainScan): Promise<Omit<Stock, "leaves">> {
   const { onChain, orphans } = sortRecords(scan);
-  const lastCheckpoint: VersionId = scan.recorded.findLast(({ checkpoint }) => checkpoint)!;
+  const lastCheckpoint = present(scan.recorded.findLast(({ checkpoint }) => checkpoint), "a checkpoint");
   return {
     compacted: onChain.filter(([id]) => byChainOrder(id, lastCheckpoint) < 0).map(([id]) => recordPath(id)),
     orphans: orphans.map(recordPath),
-    temporaries,
-    seals: await openSeals(store, orphans.map(recordPath)),
+    temporaries: await listTemporaries(scan.store),
+    seals: await openSeals(scan.store, orphans.map(recordPath)),
   };
 }

@@ -1,6 +1,5 @@
 /** The one way to destroy data. The version that says so comes first, and running it again finishes the destruction. */
 
-import { TEMPORARY_NAME } from "../base/content.ts";
 import { refused, unlessDamaged, usage } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
 import { digestStream, sha256 } from "../base/hash.ts";
@@ -16,11 +15,12 @@ import { History } from "../read/history.ts";
 import { type EditionFile, filesOf, isOwn } from "../read/needs.ts";
 import { findEdition, type FoundEdition, type Reference, referenceTo } from "../read/refs.ts";
 import { listEditions, withFiles } from "../read/summaries.ts";
-import { filesBelow, type Store, TEMPORARY_FOLDERS } from "../store/store.ts";
+import { filesBelow, type Store } from "../store/store.ts";
 import { commit, type Committed } from "../write/commit.ts";
 import { isActive } from "../write/transitions.ts";
 import { checkCatalogAllows, type DryRunOptions, withLock } from "../write/writer.ts";
 import { ProductPacks } from "./product_packs.ts";
+import { listTemporaries } from "./reclaim.ts";
 
 /** What to destroy. A reason is required. */
 export interface ExpungeOptions extends DryRunOptions, Reference {
@@ -203,14 +203,9 @@ async function findElsewhere(
   return { elsewhere, shared };
 }
 
-/** Any of them may be part of a copy of the content. */
+/** Deletes every temporary file, since any of them may hold part of what is expunged. The caller holds the lock. */
 export async function deleteTemporaries(store: Store): Promise<string[]> {
-  const paths: string[] = [];
-  for (const folder of TEMPORARY_FOLDERS) {
-    for (const { name } of await store.list(folder)) {
-      if (TEMPORARY_NAME.test(name)) paths.push(folder ? `${folder}/${name}` : name);
-    }
-  }
+  const paths = await listTemporaries(store);
   await store.delete(paths);
   return paths;
 }

@@ -15,10 +15,11 @@ import { Pack, unlessGone } from "../read/pack.ts";
 import type { Store } from "../store/store.ts";
 import { Packer } from "./packer.ts";
 
-type ProductPacksOptions = Observer & {
-  expunctions: Expunction[]; /** Ask every pack itself what it holds. */
+interface ProductPacksOptions extends Observer {
+  expunctions: Expunction[];
+  /** Read each pack's own index to learn its editions, and do not rely on `packs.json`. */
   doubtsList?: boolean;
-};
+}
 
 const newestFirst = (a: ListedPack, b: ListedPack): number => a.name < b.name ? 1 : -1;
 
@@ -52,7 +53,7 @@ export class ProductPacks {
       if (pack?.product_id !== productId) continue;
       if (successorIn(packs.current, pack)) packs.superseded.push(pack);
       else if (hinted.has(name) || await packs.proved(name)) packs.current.push(pack);
-      // One that does not prove goes too, once a sound one has its editions.
+      // An unlisted pack that fails its proof is kept from readers. It is swept once a sound pack has all its content.
       else packs.superseded.push(pack);
     }
     return packs;
@@ -61,6 +62,11 @@ export class ProductPacks {
   /** A pack's path. */
   pathOf(name: string): string {
     return packPath(this.productId, name);
+  }
+
+  /** The current packs that list an edition. That alone does not prove that they have it. */
+  listing({ edition_id }: { edition_id: string }): ListedPack[] {
+    return this.current.filter(({ editions }) => editions.includes(edition_id));
   }
 
   /** A pack, or null if it has gone or its index is damaged. */
@@ -119,9 +125,8 @@ export class ProductPacks {
       const dropped = await doomedOf(listed);
       if (dropped?.size === 0) continue;
       const base = dropped && await this.pack(listed.name);
-      const rewrite = (): Promise<Pack | null> =>
-        this.add(new Packer(store, { ...options, productId, base: base!, dropped: dropped! }));
-      if (!base || !await this.trying(listed.name, rewrite)) unsure.push(listed.name);
+      const rewrite = base && (() => this.add(new Packer(store, { ...options, productId, base, dropped })));
+      if (!rewrite || !await this.trying(listed.name, rewrite)) unsure.push(listed.name);
     }
     await this.publish();
     const deleted: string[] = [];

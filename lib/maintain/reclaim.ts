@@ -1,5 +1,6 @@
-/** Finds what interrupted seals have left, and deletes it once a plan says so. */
+/** Finds what interrupted writers have left: temporary files, and the folders of seals that never committed. */
 
+import { TEMPORARY_NAME } from "../base/content.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { claimedEditions, readClaims } from "../chain/claims.ts";
 import type { EditionId } from "../format/manifest.ts";
@@ -8,8 +9,19 @@ import { decodeRecord } from "../format/record.ts";
 import { editionKey, stateChanges } from "../read/changes.ts";
 import { knownEditions } from "../read/editions.ts";
 import { History } from "../read/history.ts";
-import { filesBelow, type Store } from "../store/store.ts";
+import { filesBelow, type Store, TEMPORARY_FOLDERS } from "../store/store.ts";
 import { removeIfEmpty } from "../write/seal_claim.ts";
+
+/** The paths of the store's temporary files. */
+export async function listTemporaries(store: Store): Promise<string[]> {
+  const paths: string[] = [];
+  for (const folder of TEMPORARY_FOLDERS) {
+    for (const { name } of await store.list(folder)) {
+      if (TEMPORARY_NAME.test(name)) paths.push(folder ? `${folder}/${name}` : name);
+    }
+  }
+  return paths;
+}
 
 /** A seal that is under way, or was cut short. */
 export interface OpenSeal {

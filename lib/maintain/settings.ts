@@ -5,7 +5,7 @@ import { readCatalog } from "../chain/objects.ts";
 import type { Retention } from "../format/catalog.ts";
 import { durationUs } from "../format/time.ts";
 import type { Store } from "../store/store.ts";
-import { withMaintenance, writeCatalog, type WriteOptions } from "../write/writer.ts";
+import { withOwnedCatalog, writeCatalog, type WriteOptions } from "../write/writer.ts";
 
 /** The names of the settings. */
 export const RETENTION_KEYS = [
@@ -66,7 +66,7 @@ function parseSetting(key: keyof Retention, value: string): Partial<Retention> {
 export function setRetention(store: Store, options: WriteOptions & { key: string; value: string }): Promise<Retention> {
   const key = retentionKey(options.key);
   const change = parseSetting(key, options.value);
-  return withMaintenance(store, options, async () => {
+  return withOwnedCatalog(store, { ...options, use: "maintain" }, async () => {
     const catalog = await readCatalog(store);
     const retention = { ...catalog.retention, ...change };
     const unsafe = unsafeBecause(retention);

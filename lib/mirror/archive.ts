@@ -1,5 +1,6 @@
 /** A mirror's packs, and what it does about expunged files. */
 
+import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding } from "../base/findings.ts";
@@ -20,10 +21,10 @@ import { readHead } from "../sources/head.ts";
 import type { Store } from "../store/store.ts";
 import type { Run } from "./history.ts";
 
-/** The source has gone on in a way that this run cannot follow. The next one can. */
+/** The source has expunged something since this round read its history, so its packs may not match. A new round can go on. */
 export class Overtaken extends Error {}
 
-/** The products whose packs may have changed. A plan marks whatever a new pack makes spare. */
+/** The products whose packs may have changed. A new pack shows in a plan, which marks the copies that it makes redundant. */
 async function productsOf({ source, log, leaps }: Run, root: Root): Promise<Set<string>> {
   if (leaps && source.canList) return new Set(await archivedProducts(source));
   const paths = log.expiries.flatMap(({ plan }) => [...plan.marks, ...plan.sweep]);
@@ -46,42 +47,46 @@ export async function copyPacks(
 ): Promise<{ sizes: number[]; faults: Finding[] }> {
   const { source, dest } = run;
   const expunctions = expunctionsOf(root);
-  const lists = await mapConcurrent([...await productsOf(run, root)], source.concurrency, async (productId) => {
-    const listed = await readPackList(source, productId);
-    // The list is only a hint, and may be damaged.
-    const names = listed.length > 0 ? listed.map(({ name }) => name) : await storedPackNames(source, productId);
-    return { productId, listed, names };
-  });
-  const packed = new Map(lists.filter(({ names }) => names.length > 0).map((list) => [list.productId, list]));
-  if (packed.size === 0) return { sizes: [], faults: [] };
-  if (!dryRun && expunctionsOf((await readHead(source)).root()).length > expunctions.length) throw new Overtaken();
+  const planned = await planPacks(run, root);
+  const lacking = [...planned.values()].flatMap(({ lacking }) => lacking);
+  if (dryRun || planned.size === 0) return { sizes: lacking.map(({ size }) => size), faults: [] };
+  if (expunctionsOf((await readHead(source)).root()).length > expunctions.length) throw new Overtaken();
   const work = async (productId: string): Promise<(number | Finding)[]> => {
-    const { listed, names } = packed.get(productId)!;
+    const { lacking } = present(planned.get(productId), "a product's plan");
     const results: (number | Finding)[] = [];
-    const held = await storedPackNames(dest, productId);
-    for (const name of names.filter((name) => !held.includes(name))) {
-      const size = dryRun
-        ? listed.find((pack) => pack.name === name)?.size ?? 0
-        : await copyPack(source, { ...run, to: dest, productId, name });
-      results.push(size);
-    }
-    if (dryRun) return results;
+    for (const { name } of lacking) results.push(await copyPack(source, { ...run, to: dest, productId, name }));
     const packs = await ProductPacks.open(dest, productId, { ...run, expunctions });
     await packs.publish();
     // A pack that has the hash in its name and does not unpack is no use to the mirror.
-    for (const name of names.filter((name) => !held.includes(name))) {
-      const [path, message] = [packs.pathOf(name), packs.faults.get(packs.pathOf(name))];
+    for (const path of lacking.map(({ name }) => packs.pathOf(name))) {
+      const message = packs.faults.get(path);
       if (!message) continue;
       results.push(finding("pack-damaged", { path, message }));
       await dest.delete([path]);
     }
     return results;
   };
-  // A dry run opens no pack.
-  const sizeOf = (id: string): Promise<number> => unpackedBytes(source, id, dryRun ? [] : packed.get(id)!.names);
-  const results = (await byProduct([...packed.keys()], { sizeOf, work })).flat();
+  const sizeOf = (id: string): Promise<number> => unpackedBytes(source, id, planned.get(id)?.names);
+  const results = (await byProduct([...planned.keys()], { sizeOf, work })).flat();
   Archive.forget(dest);
   return { sizes: results.filter((one): one is number => !isFinding(one)), faults: results.filter(isFinding) };
+}
+
+/** For each product that has packs in the source: all their names, and those that the mirror lacks. */
+type PackPlan = Map<string, { names: string[]; lacking: { name: string; size: number }[] }>;
+
+async function planPacks(run: Run, root: Root): Promise<PackPlan> {
+  const { source, dest } = run;
+  const atOnce = Math.max(source.concurrency, dest.concurrency);
+  const plans = await mapConcurrent([...await productsOf(run, root)], atOnce, async (id) => {
+    const sizes = new Map((await readPackList(source, id)).map(({ name, size }) => [name, size]));
+    // The list is only a hint, and may be damaged.
+    const names = sizes.size > 0 ? [...sizes.keys()] : await storedPackNames(source, id);
+    const held = names.length > 0 ? await storedPackNames(dest, id) : [];
+    const lacking = names.filter((name) => !held.includes(name)).map((name) => ({ name, size: sizes.get(name) ?? 0 }));
+    return [id, { names, lacking }] as const;
+  });
+  return new Map(plans.filter(([, { names }]) => names.length > 0));
 }
 
 /** The expunctions in a mirror's history whose content it may still hold. */

@@ -1,6 +1,9 @@
-/** Follows the source's expiries. A plan is only a reason to look: the mirror deletes what it proves that it can rebuild. */
+/**
+ * Deletes from a mirror what the source's expiries have deleted. The source's plans only say where to look: the mirror
+ * makes the same proofs as `prune`, on its own records and packs, and keeps whatever it cannot prove redundant.
+ */
 
-import { mapConcurrent } from "../base/concurrent.ts";
+import { filterConcurrent } from "../base/concurrent.ts";
 import { damaged, unlessDamaged } from "../base/errors.ts";
 import { stopAtErrors } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
@@ -23,12 +26,14 @@ import {
   segmentPath,
 } from "../format/paths.ts";
 import { decodeDone } from "../format/plan.ts";
-import { RETIRED, type Root, tombstoneKey } from "../format/root.ts";
+import { RETIRED, type Root } from "../format/root.ts";
 import { byProduct, unpackedBytes } from "../maintain/by_product.ts";
 import { ProductPacks } from "../maintain/product_packs.ts";
-import { filesIn, isOwn } from "../read/needs.ts";
+import { listedFiles, redundantEdition, redundantPacks } from "../maintain/redundant.ts";
+import { editionKey } from "../read/changes.ts";
+import { filesIn } from "../read/needs.ts";
 import { scanChain } from "../sources/source.ts";
-import { filesBelow } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import { proveExpendable } from "../verify/expendable.ts";
 import { excuses } from "../verify/versions.ts";
 import { createAll } from "../write/writer.ts";
@@ -39,36 +44,35 @@ import { mendFirst } from "./position.ts";
 const dueIn = ({ log, position: { lastPlan, openPlans } }: Run): Expiry[] =>
   log.expiries.filter(({ plan, done }) => done && (plan.plan > lastPlan || openPlans.includes(plan.plan)));
 
-/** What those deleted, as far as the mirror has it and the source has not brought it back. */
-export async function doomedOf(run: Run): Promise<{ roots: RootId[]; paths: string[] }> {
+/** Roots, and the paths of other objects. */
+type Candidates = { roots: RootId[]; paths: string[] };
+
+/** What those expiries deleted, as far as the mirror still has it and the source has not brought it back. */
+export async function doomedOf(run: Run): Promise<Candidates> {
   const { source, dest } = run;
-  const dones = dueIn(run).map(({ done }) => done!);
+  const dones = dueIn(run).flatMap(({ done }) => done ?? []);
   const listings = new Map<string, Promise<Set<string>>>();
-  const isHeld = async (path: string): Promise<boolean> => {
+  const mayGo = async (path: string): Promise<boolean> => {
     const folder = path.slice(0, Math.max(0, path.lastIndexOf("/")));
-    const list = async (): Promise<Set<string>> =>
-      new Set((await unlessDamaged(() => dest.list(folder)) ?? []).map(({ name }) => `${folder}/${name}`));
-    return (await (listings.get(folder) ?? listings.set(folder, list()).get(folder)!)).has(path);
+    if (!listings.has(folder)) listings.set(folder, pathsIn(dest, folder));
+    return !!(await listings.get(folder))?.has(path) && !await exists(source, path);
   };
-  const among = async <T>(items: T[], pathOf: (item: T) => string): Promise<T[]> => {
-    const goes = await mapConcurrent(
-      items,
-      Math.max(source.concurrency, dest.concurrency),
-      async (item) => await isHeld(pathOf(item)) && !await exists(source, pathOf(item)),
-    );
-    return items.filter((_, i) => goes[i]);
-  };
+  const atOnce = Math.max(source.concurrency, dest.concurrency);
   return {
-    roots: await among(dones.flatMap(({ roots }) => roots), ({ seq }) => rootPath(seq)),
-    paths: await among([...new Set(dones.flatMap(({ swept }) => swept))], (path) => path),
+    roots: await filterConcurrent(dones.flatMap(({ roots }) => roots), atOnce, ({ seq }) => mayGo(rootPath(seq))),
+    paths: await filterConcurrent([...new Set(dones.flatMap(({ swept }) => swept))], atOnce, mayGo),
   };
+}
+
+async function pathsIn(store: Store, folder: string): Promise<Set<string>> {
+  return new Set((await unlessDamaged(() => store.list(folder)) ?? []).map(({ name }) => `${folder}/${name}`));
 }
 
 /** Deletes what the source's expiries did, then closes their plans. Returns how many objects went. `root` is the newest. */
 export async function followExpiries(run: Run, root: Root): Promise<number> {
   const { source, dest } = run;
   const doomed = await doomedOf(run);
-  const count = await sweepHistory(run, doomed) + await sweepSpares(run, { paths: doomed.paths, root });
+  const count = await sweepHistory(run, doomed) + await sweepCopies(run, doomed.paths, root);
   for (const { plan, done } of dueIn(run)) {
     const [path, content] = [donePath(plan.plan), await source.read(donePath(plan.plan))];
     if (!content || JSON.stringify(decodeDone(content, plan.plan)) !== JSON.stringify(done)) {
@@ -79,9 +83,10 @@ export async function followExpiries(run: Run, root: Root): Promise<number> {
   return count;
 }
 
-async function sweepHistory(run: Run, doomed: { roots: RootId[]; paths: string[] }): Promise<number> {
-  const { dest, onProgress } = run;
-  const paths = new Set(doomed.paths.filter((path) => /^history\//.test(path) || path.startsWith(LEAVES_FOLDER)));
+/** Deletes the roots and leaves that the mirror's records rebuild, and the records that its segments hold. */
+async function sweepHistory(run: Run, doomed: Candidates): Promise<number> {
+  const { dest } = run;
+  const paths = new Set(doomed.paths.filter((path) => path.startsWith("history/") || path.startsWith(LEAVES_FOLDER)));
   if (doomed.roots.length + paths.size === 0) return 0;
   const scan = await scanChain(dest);
   const [planned, stored] = [new Set(doomed.roots.map(rootKey)), new Set(scan.roots)];
@@ -92,7 +97,7 @@ async function sweepHistory(run: Run, doomed: { roots: RootId[]; paths: string[]
   // The roots that StatCat has added since a hand-back may name any leaf.
   if (!scan.source.recordsFirst) return 0;
   const leaves = [...paths].filter((path) => path.startsWith(LEAVES_FOLDER)).map((path) => path.slice(-69, -5));
-  const { findings, leafUse } = await proveExpendable(scan, { ...run, kept, leaves, onProgress });
+  const { findings, leafUse } = await proveExpendable(scan, { ...run, kept, leaves });
   stopAtErrors(findings, `delete from ${dest.location}, and nothing was deleted`, mendFirst(dest));
 
   const sweep = Array.from(leafUse.lastNamed.keys(), leafPath).filter((path) => paths.has(path));
@@ -106,54 +111,44 @@ async function sweepHistory(run: Run, doomed: { roots: RootId[]; paths: string[]
   return going.size + sweep.length;
 }
 
-/** Deletes the plain copies and the packs that a pack of the mirror's own is proved to hold. */
-async function sweepSpares(run: Run, { paths, root }: { paths: string[]; root: Root }): Promise<number> {
+/** Deletes those of the plain copies and packs at `paths` that a pack of the mirror's own is proved to hold. */
+async function sweepCopies(run: Run, paths: string[], root: Root): Promise<number> {
   const { dest } = run;
+  const copies = paths.filter((path) => path.startsWith("products/") || path.startsWith(`${ARCHIVE_FOLDER}/`));
+  const products = Map.groupBy(copies, (path) => path.split("/")[1] ?? "");
   const expunctions = expunctionsOf(root);
-  const spares = new Map<string, string[]>();
-  for (const path of paths.filter((path) => path.startsWith("products/") || path.startsWith(`${ARCHIVE_FOLDER}/`))) {
-    const id = path.split("/")[1]!;
-    spares.get(id)?.push(path) ?? spares.set(id, [path]);
-  }
-  const work = async (product_id: string): Promise<number> => {
+  let count = 0;
+  const work = async (product_id: string): Promise<void> => {
     const packs = await ProductPacks.open(dest, product_id, { ...run, expunctions });
-    let count = 0;
-    for (const path of spares.get(product_id)!) {
-      const name = path.split("/")[2]!;
-      if (path === manifestPath(product_id, name)) {
-        count += await sweepEdition(packs, { id: { product_id, edition_id: name }, root });
-        continue;
-      }
-      const old = packs.superseded.find((pack) => packs.pathOf(pack.name) === path);
-      if (!old || !await packs.replacementOf(old)) continue;
-      await dest.delete([path]);
-      count++;
+    const own = new Set(products.get(product_id));
+    for (const path of own) {
+      const edition_id = path.split("/")[2] ?? "";
+      if (path !== manifestPath(product_id, edition_id)) continue;
+      const deleted = await sweepEdition(packs, { product_id, edition_id }, root);
+      count += deleted;
     }
-    return count;
+    const old = await redundantPacks(packs, packs.superseded.filter(({ name }) => own.has(packs.pathOf(name))));
+    await dest.delete(old.map(({ path }) => path));
+    count += old.length;
   };
-  const counts = await byProduct([...spares.keys()], { sizeOf: (id) => unpackedBytes(dest, id), work });
-  return counts.reduce((sum, count) => sum + count, 0);
+  await byProduct([...products.keys()], { sizeOf: (id) => unpackedBytes(dest, id), work });
+  return count;
 }
 
-/** The manifest goes last, so that what a kill leaves is found again. Files that were expunged stay. */
-async function sweepEdition(packs: ProductPacks, { id, root }: { id: EditionId; root: Root }): Promise<number> {
+/** Deletes a retired edition's plain copy, if it is redundant, and counts the objects. Expunged files wait for `--expunge`. */
+async function sweepEdition(packs: ProductPacks, id: EditionId, root: Root): Promise<number> {
   const { store } = packs;
-  const [path, folder] = [manifestPath(id.product_id, id.edition_id), editionFolder(id.product_id, id.edition_id)];
-  const bytes = root.block(RETIRED).get(tombstoneKey(id.product_id, id.edition_id)) && await store.read(path);
+  const bytes = root.block(RETIRED).get(editionKey(id)) && await store.read(manifestPath(id.product_id, id.edition_id));
   const manifest = bytes && await unlessDamaged(() => decodeManifest(bytes, id));
   if (!manifest) return 0;
-  const edition = withExpunged({ ...id, manifest_sha256: sha256(bytes) }, expunctionsOf(root));
-  const files = filesIn(manifest, edition).filter((file) => isOwn(id, file) && !file.expunged);
-  for (const { name } of packs.current.filter(({ editions }) => editions.includes(id.edition_id))) {
-    const pack = await packs.proved(name);
-    if (!pack?.holds(edition) || files.some(({ sha256, sizeBytes }) => pack.sizeOf(sha256) !== sizeBytes)) continue;
-    // A listing follows no link, so neither does a sweep.
-    const stored = new Set((await filesBelow(store, folder)).map((path) => path.normalize()));
-    const going = files.map(({ path }) => path).filter((path) => stored.has(path.normalize()));
-    await store.delete(going);
-    await store.delete([path]);
-    await store.dropEmptyFolders?.(folder);
-    return going.length + 1;
-  }
-  return 0;
+  const edition = withExpunged({ ...id, manifest_sha256: sha256(bytes) }, packs.options.expunctions);
+  const files = filesIn(manifest, edition).filter(({ expunged }) => !expunged);
+  const copy = await redundantEdition(packs, { edition, files, manifestBytes: bytes.length });
+  if (!copy) return 0;
+  const going = await listedFiles(store, edition, files);
+  await store.delete(going.map(({ path }) => path));
+  // The manifest goes last, so that the next run finds what a kill has left.
+  await store.delete([copy.path]);
+  await store.dropEmptyFolders?.(editionFolder(id.product_id, id.edition_id));
+  return going.length + 1;
 }

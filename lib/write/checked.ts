@@ -1,6 +1,7 @@
 /** Commits that bring editions to readers. Their files are hashed first, and where possible before the lock is taken. */
 
-import { mapConcurrent } from "../base/concurrent.ts";
+import { present } from "../base/assert.ts";
+import { filterConcurrent } from "../base/concurrent.ts";
 import { AnnalsError, refused, unlessDamaged } from "../base/errors.ts";
 import { type Finding, summarise } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
@@ -9,10 +10,9 @@ import { editionKey } from "../read/changes.ts";
 import type { History } from "../read/history.ts";
 import type { PinnedEdition } from "../read/needs.ts";
 import { editionName } from "../read/refs.ts";
-import { OverlayStore } from "../store/overlay.ts";
 import type { Store } from "../store/store.ts";
 import { checkEditions } from "../verify/editions.ts";
-import { commitLocked, type Committed, startDraft, type Transition, writableHistory } from "./commit.ts";
+import { commitLocked, type Committed, planCommit, startDraft, type Transition, writableHistory } from "./commit.ts";
 import type { Draft } from "./draft.ts";
 import { putBack } from "./unpack.ts";
 import { checkCatalogAllows, type DryRunOptions, withLock, type WriteOptions } from "./writer.ts";
@@ -36,7 +36,7 @@ export class FileCheck {
       for (const edition of unseen) this.#errors.set(keyOf(edition), errors);
       return;
     }
-    // A finding names a file, which editions can share, so halving tells whose it is.
+    // A finding names a file and not an edition, since editions can share files. Checking each half finds the edition.
     await this.learn(unseen.slice(0, unseen.length >> 1));
     await this.learn(unseen);
   }
@@ -44,14 +44,15 @@ export class FileCheck {
   /** Whether an edition is as it was sealed. */
   async isSound(edition: PinnedEdition): Promise<boolean> {
     await this.learn([edition]);
-    return this.#errors.get(keyOf(edition))!.length === 0;
+    return this.#errorsOf(edition).length === 0;
   }
 
   /** Puts back the plain files of those of `editions` that were archived. A dry run checks them in their packs. */
   async unpack(editions: PinnedEdition[]): Promise<void> {
     const { store } = this;
-    const mayBePacked = await mapConcurrent(editions, store.concurrency, (one) => hasPacks(store, one.product_id));
-    for (const edition of editions.filter((_, i) => mayBePacked[i])) {
+    for (
+      const edition of await filterConcurrent(editions, store.concurrency, (one) => hasPacks(store, one.product_id))
+    ) {
       const lacking = await unlessDamaged(() => putBack(store, edition, this.observer)) ?? [];
       if (lacking.length === 0) continue;
       if (this.observer.dryRun) this.#errors.set(keyOf(edition), []);
@@ -62,10 +63,14 @@ export class FileCheck {
   /** Throws unless every one of `editions` is as it was sealed. */
   async require(editions: PinnedEdition[], action: string): Promise<void> {
     await this.learn(editions);
-    const bad = editions.find((edition) => this.#errors.get(keyOf(edition))!.length > 0);
+    const bad = editions.find((edition) => this.#errorsOf(edition).length > 0);
     if (!bad) return;
-    const errors = summarise(this.#errors.get(keyOf(bad))!);
+    const errors = summarise(this.#errorsOf(bad));
     throw refused(`Cannot ${action}: the edition ${editionName(bad)} does not verify. ${errors}`);
+  }
+
+  #errorsOf(edition: PinnedEdition): Finding[] {
+    return present(this.#errors.get(keyOf(edition)), "the result of hashing an edition");
   }
 }
 
@@ -92,7 +97,10 @@ export async function commitChecked(
 ): Promise<Committed | null> {
   const files = new FileCheck(store, options);
   const checking: Transition = (draft, history) => transition(draft, history, files);
+  if (options.dryRun) {
+    await checkCatalogAllows(store, "commit");
+    return (await planCommit(store, options, checking))?.version ?? null;
+  }
   await lookAhead(store, options, checking);
-  const target = options.dryRun ? new OverlayStore(store) : store;
-  return await withLock(store, options, () => commitLocked(target, options, checking));
+  return await withLock(store, options, () => commitLocked(store, options, checking));
 }

@@ -1,5 +1,6 @@
 /** Makes a new version: leaves, then the record, then the root, then `CURRENT`. */
 
+import { present } from "../base/assert.ts";
 import { sameAsParts, sameBytes } from "../base/bytes.ts";
 import { AnnalsError, damaged, refused, unfinished } from "../base/errors.ts";
 import { unlessInterrupted } from "../base/interrupt.ts";
@@ -33,7 +34,7 @@ import { checkStructures } from "./structures.ts";
 import { overtaken } from "./transitions.ts";
 import { advanceCurrent, checkLimit, checkWritable, createAll, withOwnedCatalog, type WriteOptions } from "./writer.ts";
 
-/** A writer loses the root only to one that ignores the lock, so a few tries are plenty. */
+/** Only a writer that ignores the lock can make the next version first, so a few tries are plenty. */
 const MAX_TRIES = 20;
 
 /** A version that has been made. */
@@ -49,51 +50,82 @@ export type Transition = (draft: Draft, history: History) => Promise<string | nu
 
 /** A version's objects, ready to be created. */
 export interface Prepared extends Committed {
+  link: Link;
   root: NewObject & { content: Uint8Array };
   /** What must exist before the root does: manifests and leaves, then the record. */
   stages: NewObject[][];
 }
+
+/** A version that has been made or planned, with its place on the chain. */
+export type LinkedVersion = Committed & { link: Link };
+
+/** A commit that has passed every check, and of which nothing is written yet. A dry run stops when it has this. */
+interface PlannedCommit extends Pick<Prepared, "root" | "stages"> {
+  version: LinkedVersion;
+  draft: Draft;
+  /** The head and `catalog.json`, as they were when it was planned. */
+  base: Snapshot;
+  catalog: Catalog;
+  /** What to tell the user once it is made. */
+  warnings: string[];
+}
+
+/** How to commit. A history that the caller `began` with saves decoding the head's root again. */
+type CommitOptions = WriteOptions & { began?: History };
 
 /** Takes the lock, and commits a transition. Null if it had nothing to do. */
 export function commit(store: Store, options: WriteOptions, transition: Transition): Promise<Committed | null> {
   return withOwnedCatalog(store, options, () => commitLocked(store, options, transition));
 }
 
-/** Commits a transition for a caller that holds the lock. A history that it `began` with saves decoding a root again. */
+/** Commits a transition for a caller that holds the lock. If another writer makes that version first, it plans again. */
 export async function commitLocked(
   store: Store,
-  { began, ...options }: WriteOptions & { began?: History },
+  options: CommitOptions,
   transition: Transition,
-): Promise<Committed | null> {
+): Promise<LinkedVersion | null> {
   for (let tries = 0; tries < MAX_TRIES; tries++) {
-    const history = await writableHistory(store);
-    checkWritable(store, history.head.source, "commit");
-    const draft = await startDraft(began && sameRoot(began.head.id, history.head.id) ? began : history, options);
-    const base = draft.content!;
-    await checkHeadRecord(history, base);
-
-    const kind = await transition(draft, history);
-    if (kind === null) return null;
-    draft.checkNoneExpunged();
-    await checkStructures(store, draft);
-
-    const linker = await Linker.after(history.catalog.catalog_id, history.lineageOf(base.id), draft.createdAt);
-    const prepared = await prepare(draft, { store, before: base, linker, event: eventOf(kind, options) });
-    const warnings = ["seal", "release"].includes(kind) ? await overtakenBy(draft) : [];
-    if (!await createVersion(store, { prepared, base, draft, catalog: history.catalog, options })) continue;
-    for (const warning of warnings) options.onNotice?.(warning);
-    return prepared;
+    const planned = await planCommit(store, options, transition);
+    if (!planned) return null;
+    if (!await createVersion(store, planned, options)) continue;
+    for (const warning of planned.warnings) options.onNotice?.(warning);
+    return planned.version;
   }
   throw unfinished(`Cannot commit to ${store.location}: other writers won the next version ${MAX_TRIES} times running`);
 }
 
-/** A warning for each queued edition that a draft leaves behind, so that nobody finds out on the day. */
-async function overtakenBy(draft: Draft): Promise<string[]> {
+/** Works out the version that a transition makes of the head. Null if it has nothing to do. */
+export async function planCommit(
+  store: Store,
+  { began, ...options }: CommitOptions,
+  transition: Transition,
+): Promise<PlannedCommit | null> {
+  const history = await writableHistory(store);
+  const { head, catalog } = history;
+  checkWritable(store, head.source, "commit");
+  const draft = await startDraft(began && sameRoot(began.head.id, head.id) ? began : history, options);
+  const base = present(draft.content, "the head's content");
+  await checkHeadRecord(history, base);
+
+  const kind = await transition(draft, history);
+  if (kind === null) return null;
+  draft.checkNoneExpunged();
+  await checkStructures(store, draft);
+
+  const linker = await Linker.after(catalog.catalog_id, history.lineageOf(base.id), draft.createdAt);
+  const event = eventOf(kind, options);
+  const { root, stages, ...version } = await prepare(draft, { store, before: base, linker, event });
+  const warnings = ["seal", "release"].includes(kind) ? await overtakenBy(draft, base) : [];
+  return { version, root, stages, draft, base, catalog, warnings };
+}
+
+/** A warning for each queued edition that the draft makes impossible to release, so that it is known before it is due. */
+async function overtakenBy(draft: Draft, base: Snapshot): Promise<string[]> {
   const warnings: string[] = [];
   for (const { product_id, ...live } of draft.incoming().filter(({ state }) => state === "live")) {
     const product = await draft.product(product_id);
     if (!product.entries.some(({ release_at }) => release_at)) continue;
-    const waited = (await draft.content!.leaf(product_id))?.block(EDITIONS).get(live.edition_id)?.value;
+    const waited = (await base.leaf(product_id))?.block(EDITIONS).get(live.edition_id)?.value;
     warnings.push(...overtaken(product, waited ?? live));
   }
   return warnings;
@@ -139,7 +171,7 @@ export async function settledHistory(store: Store, action: string, check?: (sour
   }
 }
 
-/** The next commit would overwrite `history/LATEST`, which may be all that shows another branch to be committed. */
+/** Refuses a fork. `history/LATEST` may be the only sign of the other branch, and the next commit would overwrite it. */
 async function unforked(history: History, action: string): Promise<History> {
   const { store, head } = history;
   const latest = await readLatest(store);
@@ -154,15 +186,15 @@ async function unforked(history: History, action: string): Promise<History> {
   throw damaged(`Cannot ${action}: its history has a fork. ${SEE_VERIFY}`);
 }
 
-/** Nothing pins the head's record yet, and the next record would pin it for good, so it is checked in full. */
+/** Proves the head's record. No later record has its hash yet, and once one has, a wrong record can never be mended. */
 async function checkHeadRecord(history: History, head: Snapshot): Promise<void> {
   const { store, catalog } = history;
-  const link = history.head.link!;
+  const link = present(history.head.link, "the head's record");
   const lineage = link.previous ? history.lineageOf(link.previous) : (): Link[] => [];
   const linker = await Linker.after(catalog.catalog_id, lineage, link.created_at);
   const before = link.previous && await Snapshot.open(store, { id: link.previous, lineage, similar: head.root });
   const replay = new Replay(store, before?.root);
-  const [, bytes] = (await recordBytes(store, [link]).next()).value!;
+  const [, bytes] = present((await recordBytes(store, [link]).next()).value, "the head's record");
   const changed = before?.root.block(PRODUCTS).diff(head.root.block(PRODUCTS)) ?? [];
   replay.know(await before?.leaves(changed.flatMap(({ before }) => before?.value ?? [])) ?? []);
   const step = checkPlace(linker, link) ?? await proveStep(replay, { link, bytes }).catch((error) => {
@@ -177,7 +209,7 @@ async function checkHeadRecord(history: History, head: Snapshot): Promise<void> 
 
 async function nextTimeUs(history: History, options: WriteOptions): Promise<number> {
   const now = await nowUs(history.store, options);
-  const headAt = history.head.link!.created_at;
+  const headAt = present(history.head.link, "the head's record").created_at;
   if (instantUs(headAt) > now + MAX_CLOCK_SKEW_US) {
     throw refused(
       `Cannot commit: the newest version was made at ${headAt}, and the clock says ${formatInstant(now)}. ` +
@@ -196,18 +228,8 @@ interface Placing {
   event: CatalogEvent;
 }
 
-/** Encodes a draft and its record, and reads that back. */
-export async function prepare(draft: Draft, placing: Placing): Promise<Prepared> {
-  const { link, ...objects } = await encode(draft, placing);
-  const record = decodeRecord(link.bytes);
-  const changes = await new Labeller(placing.store).label(record, stateChanges(record));
-  return { record, record_sha256: link.record_sha256, changes, ...objects };
-}
-
-async function encode(
-  draft: Draft,
-  { store, before, linker, event }: Placing,
-): Promise<Pick<Prepared, "root" | "stages"> & { link: Link & { bytes: Uint8Array } }> {
+/** Encodes a draft and its record, and decodes that record again, so that one which cannot be read is never stored. */
+export async function prepare(draft: Draft, { store, before, linker, event }: Placing): Promise<Prepared> {
   const { root, leaves } = draft.build(event);
   const stored = leafSource(store, before, draft.content);
   const after = decodeRoot(root, { seq: draft.place.seq, previous: before?.root });
@@ -226,14 +248,16 @@ async function encode(
   const link = linker.append(unlinked);
   // A leaf that comes back is created again like a new one, in case it has been swept.
   const leafObjects = changes.flatMap(({ leaf_sha256: { to } }) =>
-    to ? { path: leafPath(to), content: leaves.get(to)! } : []
+    to ? { path: leafPath(to), content: present(leaves.get(to), "a new leaf") } : []
   );
   const stages = [[...draft.manifests, ...leafObjects], [{ path: link.path, content: link.bytes }]];
   const rootObject = { path: rootPath(link.seq), content: root };
   for (const { path, content } of [...stages.flat(), rootObject]) {
     if (content instanceof Uint8Array) checkLimit(path, content.length);
   }
-  return { link, root: rootObject, stages };
+  const record = decodeRecord(link.bytes);
+  const labelled = await new Labeller(store).label(record, stateChanges(record));
+  return { record, record_sha256: link.record_sha256, changes: labelled, link, root: rootObject, stages };
 }
 
 /** Creates a root, and says whether it is this writer's. A write whose reply was lost is found by reading back. */
@@ -247,18 +271,9 @@ export async function createRoot(store: Store, root: Prepared["root"]): Promise<
   }
 }
 
-/** Creates a prepared version. False if another writer made that version first. */
-async function createVersion(
-  store: Store,
-  { prepared, base, draft, catalog, options }: {
-    prepared: Prepared;
-    base: Snapshot;
-    draft: Draft;
-    catalog: Catalog;
-    options: WriteOptions;
-  },
-): Promise<boolean> {
-  const { record, stages } = prepared;
+/** Creates a planned version. False if another writer made that version first. */
+async function createVersion(store: Store, planned: PlannedCommit, options: WriteOptions): Promise<boolean> {
+  const { version: { record }, root, stages, draft, base, catalog } = planned;
   let lastPlan = catalog.last_plan;
 
   // A writer can stall for so long that it loses the lock. So it looks, before its root exists and after, at whether
@@ -270,10 +285,7 @@ async function createVersion(
     if (!stored || !sameAsParts(stored, base.root.parts())) return false;
     if (now.last_plan !== lastPlan) {
       await draft.guard?.(now);
-      await createAll(
-        store,
-        stages.flat().filter(({ path }) => !path.startsWith("products/")),
-      );
+      await createAll(store, stages.flat().filter(({ path }) => !path.startsWith("products/")));
     }
     lastPlan = now.last_plan;
     return true;
@@ -282,7 +294,7 @@ async function createVersion(
 
   for (const stage of stages) await createAll(store, stage);
   if (!await baseStands()) throw refused(`Cannot commit: ${why}. Run the command again.`);
-  if (!await createRoot(store, prepared.root)) return false;
+  if (!await createRoot(store, root)) return false;
 
   const name = `version ${versionName(record)}`;
   const stands = await baseStands().catch(baseStands).catch((error: Error) => {

@@ -52,15 +52,16 @@ export async function withLock<T>(store: Store, options: DryRunOptions, action: 
   }
 }
 
-/** Like {@link withLock}, and first makes sure that this is annals' catalog, so that no `LOCK` is left elsewhere. */
-export async function withOwnedCatalog<T>(store: Store, options: DryRunOptions, action: () => Promise<T>): Promise<T> {
-  await checkCatalogAllows(store, "commit");
-  return await withLock(store, options, action);
-}
-
-/** Like {@link withOwnedCatalog}, for work that makes no version, and so may be done on a published copy too. */
-export async function withMaintenance<T>(store: Store, options: DryRunOptions, action: () => Promise<T>): Promise<T> {
-  await checkCatalogAllows(store, "maintain");
+/**
+ * Like {@link withLock}, but first checks that the catalog allows this `use`, so that no `LOCK` is left in one that
+ * does not. Work that makes no version is `maintain`, which a published copy allows too.
+ */
+export async function withOwnedCatalog<T>(
+  store: Store,
+  { use = "commit", ...options }: DryRunOptions & { use?: Use },
+  action: () => Promise<T>,
+): Promise<T> {
+  await checkCatalogAllows(store, use);
   return await withLock(store, options, action);
 }
 
