@@ -4,10 +4,11 @@ import type { Artifacts } from "../base/artifacts.ts";
 import { contentId, stableJson } from "../base/files.ts";
 import type { Band } from "../framework/framework.ts";
 import type { Value } from "../framework/values.ts";
-import { findingRulings, type Matter, privilegeRulings, type StandingRuling } from "../gates/decisions.ts";
+import { findingRulings, type Matter, privilegeRulings, type StandingRuling, valueUnder } from "../gates/decisions.ts";
 import { type Outcome, parkedReason } from "../jobs/answers.ts";
 import type { Task } from "../jobs/job.ts";
 import { type Check, checkerTask } from "./checker.ts";
+import { bySuccessor, contradicts, type Lapsed, lapsedRulings } from "./lapsed.ts";
 import type { Finding, Ledger } from "./ledger.ts";
 import { issuesOf, type ReviewPlan } from "./plan.ts";
 import { type Hold, Holds } from "./privilege.ts";
@@ -90,9 +91,17 @@ function ruledOver(
   const assessment = machine.finding?.assessment;
   if (status !== "present") return { ...machine, status, band: null, value: null, ruling };
   const band = ruling?.band ?? machine.check?.band ?? assessment!.band;
-  // The value may be the very thing that the checker refuted.
-  const value = ruling?.value ?? (machine.check?.verdict === "refuted" ? null : assessment?.value) ?? null;
-  return { ...machine, status, band, value, ruling };
+  return { ...machine, status, band, value: valueUnder(ruling, assessment?.value), ruling };
+}
+
+/** The model's answer does not come back unseen where a person had corrected it, and the correction has lapsed. */
+function afterLapse(machine: Machine, lapsed: Lapsed[] = []): Machine {
+  if (machine.reason || !lapsed.some((one) => contradicts(one, ruledOver(machine, null)))) return machine;
+  return {
+    ...machine,
+    machine_status: "unresolved",
+    reason: "an earlier ruling said otherwise, and no longer applies",
+  };
 }
 
 /** Lays verdicts, holds and rulings over a ledger. A high-band finding is unresolved until a checker confirms it. */
@@ -105,6 +114,7 @@ export async function reviewOf(
   const issues = [...issuesOf(plan).values()];
   const holds = new Holds(matter);
   const rulings = findingRulings(matter);
+  const lapsed = bySuccessor(lapsedRulings(matter, { units, framework: plan.framework }));
   const tasks: Task[] = [];
   const results: Result[] = [];
   for (const unit of units) {
@@ -121,6 +131,7 @@ export async function reviewOf(
           : undefined;
         if (task) tasks.push(task);
         machine = machineOf(finding, task && await matter.answers.outcomeOf(task));
+        machine = afterLapse(machine, lapsed.get(finding_id));
       }
       const ruling = hold ? null : rulings.get(finding_id) ?? null;
       results.push({ finding_id, unit_id: unit.unit_id, issue_id: issue.id, ...ruledOver(machine, ruling) });

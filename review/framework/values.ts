@@ -27,10 +27,21 @@ export const VALUE_FORMS: Record<ValueSpec["type"], string> = {
   text: `a text of at most ${MAX_TEXT_CHARS} characters`,
 };
 
-const SMALL = ("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen " +
+/** The numbers below twenty, in order. */
+export const SMALL = ("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen " +
   "sixteen seventeen eighteen nineteen").split(" ");
-const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
-const SCALES: Record<string, number> = { thousand: 1e3, k: 1e3, million: 1e6, m: 1e6, mm: 1e6, billion: 1e9, bn: 1e9 };
+/** The tens from twenty, in order. */
+export const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
+/** The words that multiply a number. */
+export const SCALES: Record<string, number> = {
+  thousand: 1e3,
+  k: 1e3,
+  million: 1e6,
+  m: 1e6,
+  mm: 1e6,
+  billion: 1e9,
+  bn: 1e9,
+};
 
 const WORD = `(?:${[...SMALL, ...TENS].join("|")}|hundred|thousand|million|billion)\\b`;
 // "And" joins the words of one number only after a hundred or more: "between five and ten days" has two.
@@ -49,6 +60,9 @@ const CODE = `(?<![a-z])(?:${CODES.replaceAll(" ", "|")})(?![a-z])`;
 const SYMBOL = String.raw`(?:\b(?:US ?|U\.S\. ?|CA?|CDN|AU?|HK|S|NZ))?\$|[€£¥₹]`;
 const NAME = String
   .raw`(?:(?:U\.?S\.?|United States|Canadian|Australian) )?dollars?\b|euros?\b|pounds?(?: sterling)?\b|yen\b|yuan\b`;
+
+/** The patterns of a currency that stands before its number, and of one that stands after it. */
+export const CURRENCY = { before: String.raw`${CODE}(?: ?\$)?|${SYMBOL}`, after: `${CODE}|${NAME}|[€£]` };
 
 const SUMS = [
   // A code before a sign, or a name after the number, says which dollar it is.
@@ -128,7 +142,7 @@ function readings(spec: ValueSpec, text: string): Value[] {
   return texts.map((text) => ({ type, text }));
 }
 
-/** The value that a model or a person wrote. Null unless it can be read in exactly one way. */
+/** The value that a text states. Null unless it can be read in exactly one way. */
 export function parseValue(spec: ValueSpec, written: string): Value | null {
   const found = readings(spec, written.trim().replace(/\s+/g, " "));
   return new Set(found.map(({ text }) => text)).size === 1 ? found[0]! : null;

@@ -18,6 +18,13 @@ export function sameDetails(a: Identity | null | undefined, b: Identity | null |
   return JSON.stringify(detailsOf(a)) === JSON.stringify(detailsOf(b));
 }
 
+/** The names of the details in which two records differ. */
+export function differingDetails(a: Identity | null | undefined, b: Identity): string[] {
+  const before: Record<string, unknown> = { ...detailsOf(a) };
+  const after = Object.entries(detailsOf(b));
+  return after.filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name])).map(([name]) => name);
+}
+
 /** The record that a person's `details` make of `read`. A value that they changed loses its citation. */
 export function withDetails(
   read: Omit<AnyMetadata, "status"> | null | undefined,
@@ -36,12 +43,17 @@ export function corrected(merged: Merged, decisions: Decision[]): Merged {
   const records = new Map(merged.records);
   const present = new Set(merged.results.map(({ id }) => id));
   const images = new Set(merged.imageReads.map(({ id }) => id));
+  const correctors = new Map<string, Map<string, string>>();
   for (const { details = [], scans, by } of decisionsAt(decisions, 1)) {
     // What a person confirmed of a scan still stands when a later scan recognises its text.
     const confirmed = scans.flatMap(({ id, record }) => record && !images.has(id) ? [record] : []);
     for (const one of [...confirmed, ...details].filter(({ id }) => present.has(id) && !images.has(id))) {
       const read = merged.records.get(one.id);
-      const record = { ...withDetails(read, one), status: read?.status ?? "person-entered", corrected_by: by };
+      const byDetail = correctors.get(one.id) ?? new Map<string, string>();
+      for (const name of differingDetails(records.get(one.id), one)) byDetail.set(name, by);
+      correctors.set(one.id, byDetail);
+      const corrected_by = [...new Set(byDetail.values())].join(" and ") || by;
+      const record = { ...withDetails(read, one), status: read?.status ?? "person-entered", corrected_by };
       records.set(one.id, read && sameDetails(read, one) ? read : record);
     }
   }

@@ -16,7 +16,7 @@ export interface Signed {
   plan_id: string;
   /** Which page saved the form, and when. A form filled in by hand has none. */
   saved?: { page: string; at: string };
-  /** A key for each thing that it changed, by which a later form that did not know of it is refused. */
+  /** A key for each thing, or each field of a thing, that it changed, by which a later form that did not know of it is refused. */
   changed?: string[];
   /** The path of each document that it is about, which names one that later leaves the room. */
   paths?: Record<string, string>;
@@ -63,15 +63,17 @@ export interface FindingRuling {
   finding_id: string;
   ruling: "present" | "absent" | "unresolved" | null;
   band: Band | null;
-  /** Null leaves the model's value. */
+  /** Null leaves the model's value, unless `no_value` is set. A value counts only while the finding is present. */
   value?: Value | null;
+  no_value?: true;
   note: string;
   about?: Subject;
 }
 
-/** The ruling that stands on a finding, with who made it and who wrote its note. */
+/** The ruling that stands on a finding, with who made it, who gave its value and who wrote its note. */
 export interface StandingRuling extends FindingRuling {
   by: string;
+  valued_by: string;
   noted_by: string;
 }
 
@@ -132,16 +134,24 @@ export function scanRulings(decisions: Decision[]): Map<string, ScanRuling> {
   return new Map(decisionsAt(decisions, 1).flatMap(({ scans }) => scans.map((scan) => [scan.id, scan])));
 }
 
-/** The latest ruling on the framework with this id. */
-export function frameworkRuling(decisions: Decision[], frameworkId: string): FrameworkDecision | undefined {
-  return decisionsAt(decisions, 2).findLast(({ framework_id }) => framework_id === frameworkId);
+/** The latest ruling on the framework with this id, with who made it and who wrote its note. */
+export function frameworkRuling(
+  decisions: Decision[],
+  frameworkId: string,
+): FrameworkDecision & { noted_by: string } | undefined {
+  let standing: FrameworkDecision & { noted_by: string } | undefined;
+  for (const next of decisionsAt(decisions, 2).filter(({ framework_id }) => framework_id === frameworkId)) {
+    const by = standing?.ruling === next.ruling ? standing.by : next.by;
+    standing = { ...next, by, noted_by: standing?.note === next.note ? standing.noted_by : next.by };
+  }
+  return standing;
 }
 
 /** The ruling that stands on a plan's framework. A request to revise it is met by a plan that was made afterwards. */
 export function rulingOnPlan(
   decisions: Decision[],
   { framework_id, revises = 0 }: { framework_id: string; revises?: number },
-): FrameworkDecision | undefined {
+): ReturnType<typeof frameworkRuling> {
   return frameworkRuling(decisions.slice(revises), framework_id);
 }
 
@@ -158,9 +168,22 @@ export function pathsNamed(decisions: Decision[]): Map<string, string> {
   return new Map(decisions.flatMap(({ paths = {} }) => Object.entries(paths)));
 }
 
-/** Whether two rulings say the same, whatever their notes. */
+/** Whether two rulings give the same status and band. */
 export function sameRuling(a: FindingRuling | undefined, b: FindingRuling): boolean {
-  return (a?.ruling ?? null) === b.ruling && (a?.band ?? null) === b.band && a?.value?.text === b.value?.text;
+  return (a?.ruling ?? null) === b.ruling && (a?.band ?? null) === b.band;
+}
+
+/** Whether two rulings say the same of the value. */
+export function sameValue(a: FindingRuling | undefined, b: FindingRuling): boolean {
+  return a?.value?.text === b.value?.text && a?.no_value === b.no_value;
+}
+
+/** Whether a person has given a value, or cleared the model's. */
+export const hasOwnValue = ({ value, no_value }: FindingRuling): boolean => !!(value || no_value);
+
+/** The value that a finding has if it is present: a person's, or else the one that the model `claimed`. */
+export function valueUnder(ruling: FindingRuling | null, claimed: Value | null | undefined): Value | null {
+  return (ruling && hasOwnValue(ruling) ? ruling.value : claimed) ?? null;
 }
 
 /** The ruling or the note that stands on each finding, by its id. */
@@ -173,9 +196,10 @@ export function findingRulings({ decisions, formerFindings }: Matter): Map<strin
       standing.set(ruling.finding_id, {
         ...ruling,
         by: before && sameRuling(before, ruling) ? before.by : by,
+        valued_by: before && sameValue(before, ruling) ? before.valued_by : by,
         noted_by: before?.note === ruling.note ? before.noted_by : by,
       });
-      if (ruling.ruling === null && ruling.note === "") standing.delete(ruling.finding_id);
+      if (ruling.ruling === null && ruling.note === "" && !hasOwnValue(ruling)) standing.delete(ruling.finding_id);
     }
   }
   return standing;

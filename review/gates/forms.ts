@@ -14,12 +14,13 @@ const common = {
   saved: z.strictObject({ page: z.string(), at: z.iso.datetime() }).optional().describe("Set by a page that saves"),
 };
 
+/** A detail that is left out stays as it is. */
 const details = {
   id: z.string(),
-  doc_type: z.enum(DOC_TYPES),
-  title: name.nullable(),
-  dated: isoDate.refine((date) => date >= "1800", "expected a year of four digits, such as 2024").nullable(),
-  parties: z.array(name),
+  doc_type: z.enum(DOC_TYPES).optional(),
+  title: name.nullable().optional(),
+  dated: isoDate.refine((date) => date >= "1800", "expected a year of four digits, such as 2024").nullable().optional(),
+  parties: z.array(name).optional(),
 };
 
 const about = z.string().optional().describe("What the row is about, for whoever fills it in. It is not read.");
@@ -45,7 +46,7 @@ const FrameworkForm = z.strictObject({
   gate: z.literal(2),
   ...common,
   ruling: z.enum(["approve", "revise"]).nullable(),
-  note: z.string(),
+  note: z.string().optional(),
 });
 
 const RulingsForm = z.strictObject({
@@ -58,6 +59,7 @@ const RulingsForm = z.strictObject({
     ruling: z.enum(["present", "absent", "unresolved", "none"]).nullable(),
     band: z.enum(BANDS).nullable(),
     value: z.string().nullable().optional(),
+    no_value: z.boolean().optional().describe("True clears the value, also the model's"),
     note: z.string().optional(),
   })),
 });

@@ -1,4 +1,5 @@
 import { csvRow } from "../../lib/base/escape.ts";
+import { hasOwnValue } from "../gates/decisions.ts";
 import { checkOf } from "../text/receipt.ts";
 import { type Cell, PRIVILEGE_NAMES, type ReportModel, type UnitRow } from "./model.ts";
 
@@ -12,6 +13,7 @@ function rowOf(unit: UnitRow, cell: Cell): FindingRow {
   const { finding, check, ruling, value } = cell;
   const passage = finding?.assessment?.passage;
   const withheldBy = cell.status === "withheld" ? unit.privilege.find(({ ruling }) => ruling === "privileged") : null;
+  const isValueRuled = cell.status === "present" && ruling !== null && hasOwnValue(ruling);
   const row = {
     contract: unit.name,
     parties: unit.parties.join("; "),
@@ -37,7 +39,7 @@ function rowOf(unit: UnitRow, cell: Cell): FindingRow {
     document_id: passage?.document_id,
     finding_id: cell.finding_id,
     value: value?.text,
-    value_from: value && (ruling?.value ? "ruling" : "quote"),
+    value_from: isValueRuled ? "ruling" : value && "quote",
     clause: passage?.clause,
     noted_by: ruling?.note ? ruling.noted_by : null,
     privilege_rulings: unit.privilege.map(({ path, ruling, by }) =>
@@ -45,6 +47,7 @@ function rowOf(unit: UnitRow, cell: Cell): FindingRow {
     )
       .join("; "),
     lapsed_rulings: cell.lapsed.join("; "),
+    valued_by: isValueRuled ? ruling.valued_by : null,
   };
   return Object.fromEntries(Object.entries(row).map(([column, content]) => [column, content ?? null]));
 }

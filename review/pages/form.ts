@@ -3,8 +3,9 @@
 import type { Form } from "../gates/forms.ts";
 import type { Decision } from "../gates/decisions.ts";
 import { type Content, html, type Markup } from "./html.ts";
-import type { Fields, GateData, Kind } from "./page_data.ts";
-import type { View } from "./view.ts";
+import { PRIVILEGE_NAMES } from "./model.ts";
+import type { Fields, GateData, Kind, LastChange } from "./page_data.ts";
+import { tag, type View } from "./view.ts";
 
 /** Radio buttons. `options` maps each value to its wording. */
 export function choice(
@@ -41,8 +42,12 @@ export const template = (name: string, controls: Content): Markup =>
 export interface Entry {
   kind: Kind;
   key: string;
-  /** What is recorded now. */
+  /** What it is about, for the list of changes. */
+  about: string;
+  /** What is recorded now, in every field that it has. */
   fields: Fields;
+  /** For a finding, its status where nobody has ruled. */
+  unruled?: string;
   /** The template of its controls, if that is not its kind's. */
   controls?: string;
   /** The button that shows the controls. With none, they are always shown. */
@@ -50,11 +55,16 @@ export interface Entry {
 }
 
 /** The place of an entry's controls. */
-export function entry({ kind, key, fields, controls = kind, button }: Entry): Markup {
-  const data = html`data-kind="${kind}" data-key="${key}" data-controls="${controls}" data-fields="${
-    JSON.stringify(fields)
-  }"`;
-  return html`<div class="entry" ${data}>${button && html`<button class="opener">${button}</button>`}</div>`;
+export function entry({ kind, key, about, fields, unruled, controls = kind, button }: Entry): Markup {
+  const data = { kind, key, about, controls, unruled, fields: JSON.stringify(fields) };
+  const marks = Object.entries(data).map(([name, text]) =>
+    text && html`
+      data-${name}="${text}"
+    `
+  );
+  return html`
+    <div class="entry" ${marks}>${button && html`<button class="opener">${button}</button>`}</div>
+  `;
 }
 
 const PRIVILEGE_OPTIONS = { "privileged": "Privileged: withhold its unit", "not-privileged": "Not privileged" };
@@ -77,24 +87,59 @@ export const PRIVILEGE_TEMPLATES: Content = [
 
 /** The entry by which a person holds or releases any file. */
 export function privilegeEntry(view: View, { id, button }: { id: string; button?: string }): Markup {
-  const ruling = view.privilege.get(id)?.ruling ?? "";
+  const ruled = view.privilege.get(id);
+  const ruling = ruled?.ruling ?? "";
   const controls = ruling === "released" || view.holds.heldAround(id).length > 0 ? "inside" : "privilege";
-  return entry({ kind: "privilege", key: id, fields: { ruling }, controls, button });
+  const about = `Privilege in ${view.path(id)}`;
+  const recorded = ruled && tag(`${PRIVILEGE_NAMES[ruled.ruling]}: ruled by ${ruled.by}`);
+  const isOpen = !ruled && view.holds.on(id) === "held";
+  return html`${recorded}${isOpen && html`<span data-open hidden></span>`}${
+    entry({ kind: "privilege", key: id, about, fields: { ruling }, controls, button })
+  }`;
 }
+
+/** Where a gate's script shows the entries that it cannot save. */
+export const SET_ASIDE: Markup = html`<div id="set-aside"></div>`;
+
+/** The list of what a save will change. Nothing is saved but through it. */
+const REVIEW = html`
+  <dialog id="review" aria-labelledby="review-title">
+    <form>
+      <h3 id="review-title">What this save will change</h3>
+      <p id="extent"></p>
+      <ul id="changes" tabindex="0"></ul>
+      <label id="signer" hidden>Your name<input type="text" id="by" autocomplete="name"></label>
+      <button class="primary" id="record">Save the file</button>
+      <button type="button" id="back">Go back</button>
+    </form>
+  </dialog>
+`;
 
 /** The button that saves the form, and what to do with the file. */
 export function saveBar(gate: number): Markup {
   const command = html`<code>annals review confirm RUN gate-${gate}-decisions.json --by NAME</code>`;
-  const name = html`<label id="signer" hidden>Your name<input type="text" id="by" autocomplete="name"></label>`;
-  const hint = html`<p class="small" id="hint" role="status">Nothing is recorded until you run ${command}</p>`;
-  const needsScript = html`<noscript><p class="notice">This page needs JavaScript.</p></noscript>`;
-  return html`<div class="save">${needsScript}${name}<button class="primary" id="save">Save my decisions</button>${hint}</div>`;
+  return html`
+    <div class="save">
+      <noscript><p class="notice">This page needs JavaScript.</p></noscript>
+      <button class="primary" id="save">Save my decisions</button>
+      <p class="small" id="hint" role="status">Nothing is recorded until you run ${command}</p>
+      <a class="small error" id="to-set-aside" href="#set-aside" hidden></a>
+      <a class="primary" id="next" href="./" hidden>Next step →</a>
+    </div>
+    ${REVIEW}
+  `;
 }
 
 /** What a gate's script is given. */
-export function gateData<F extends Form>(form: F, decisions: Decision[]): GateData<F> {
+export function gateData<F extends Form>(form: F, decisions: Decision[]): GateData<F & { seen: number }> {
+  const changes = decisions.flatMap(({ changed = [], by, saved }, index) =>
+    changed.map((
+      key,
+    ): [string, LastChange] => [key, { number: index + 1, by, saved: saved && { page: saved.page, at: saved.at } }])
+  );
   return {
-    form,
+    form: { ...form, seen: form.seen ?? 0 },
     recorded: Object.fromEntries(decisions.flatMap(({ saved }) => saved ? [[saved.page, saved.at]] : [])),
+    changed: Object.fromEntries(changes),
   };
 }

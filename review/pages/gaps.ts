@@ -2,7 +2,7 @@
 
 import { oneLine } from "../evidence/vocabulary.ts";
 import type { Referral } from "../families/missing.ts";
-import { type Content, html, section, table } from "./html.ts";
+import { type Content, html, list, section, table } from "./html.ts";
 import { inTurn, longDate, type View } from "./view.ts";
 
 async function referralCard(view: View, { src, reference, candidates, match }: Referral): Promise<Content> {
@@ -25,7 +25,7 @@ export async function absentSection(view: View, instruments: Referral[][]): Prom
       (one) => referralCard(view, one),
     )}</div>`;
   });
-  return section("Referred to, but not found", { lead: "Consider asking for these.", items });
+  return section("Referred to, but not found", { lead: "Consider asking for these.", items: list(items) });
 }
 
 /** The documents that could not be catalogued, each with the reason. */

@@ -20,10 +20,12 @@ import {
   privilegeEntry,
   saveBar,
   select,
+  SET_ASIDE,
   template,
 } from "./form.ts";
+import { filters } from "./filters.ts";
 import { absentSection, parkedSection } from "./gaps.ts";
-import { type Content, figures, html, page, section, table } from "./html.ts";
+import { type Content, figures, html, list, page, section, table } from "./html.ts";
 import type { Fields, MapData } from "./page_data.ts";
 import { inTurn, longDate, tag, type View } from "./view.ts";
 
@@ -96,7 +98,13 @@ async function documentCard(view: View, { id, state, isScan }: ReadResult & { is
   const kind = view.isHeld(id) ? tag("Held", "held") : record ? tag(TYPE_NAMES[record.doc_type]) : unread;
   const label = [view.name(id), view.particulars(id), view.path(id)].filter(Boolean).join(" · ");
   const details = !isScan && !view.isHeld(id) &&
-    entry({ kind: "details", key: id, fields: fieldsOf(detailsOf(record)), button: "Correct details…" });
+    entry({
+      kind: "details",
+      key: id,
+      about: `The details of ${view.path(id)}`,
+      fields: fieldsOf(detailsOf(record)),
+      button: "Correct details…",
+    });
   const hold = privilegeEntry(view, { id, button: view.holds.on(id) ? "Rule on privilege…" : "Hold…" });
   return html`
     <div class="document" data-key="${id}" data-label="${label}">
@@ -126,10 +134,17 @@ async function scanCard(view: View, scan: FormOf<1>["scans"][number]): Promise<C
     references.map(({ relation, title, dated }) =>
       html`<p>${RELATION_NAMES[relation]} ${title}${dated && `, dated ${longDate(dated)}`}</p>`
     ),
-    entry({ kind: "scan", key: scan.id, fields: { ...fieldsOf(scan), ruling } }),
+    entry({
+      kind: "scan",
+      key: scan.id,
+      about: `The scan ${view.path(scan.id)}`,
+      fields: { ...fieldsOf({ ...detailsOf(null), ...scan }), ruling },
+    }),
   ];
   const pages = images.length > 0 ? view.images(images) : html`<p>Its pages cannot be shown. Open the file.</p>`;
-  return html`<div class="card">${view.files(scan.id)}<div class="scan">${pages}<div>${controls}</div></div></div>`;
+  return html`<div class="card" ${!ruling && "data-open"}>${
+    view.files(scan.id)
+  }<div class="scan">${pages}<div>${controls}</div></div></div>`;
 }
 
 function deferredSection(view: View, { approve_deferred }: FormOf<1>): Content {
@@ -137,7 +152,12 @@ function deferredSection(view: View, { approve_deferred }: FormOf<1>): Content {
   if (deferred === 0) return null;
   const lead = `${counted(deferred, "document")}, marked Deferred below, had no catalogue read. No title, date, ` +
     "party or link is known for them, so each is reviewed alone, without its amendments, unless you link it.";
-  const lane = entry({ kind: "lane", key: "deferred", fields: { approved: approve_deferred ? "yes" : "" } });
+  const lane = entry({
+    kind: "lane",
+    key: "deferred",
+    about: "The deferred lane",
+    fields: { approved: approve_deferred ? "yes" : "" },
+  });
   const items = [html`<div class="notice">${lane}</div>`];
   return section("Deferred to review", { lead, items });
 }
@@ -164,6 +184,7 @@ const PICKER = html`
     ${select("relation", { label: "How it is linked", options: RELATION_NAMES })}
     <label>Search by title, party, date or file<input type="search" id="search"></label>
     <div id="targets" role="radiogroup" aria-label="Linked to"></div>
+    <p class="error" id="objection" role="alert"></p>
     <button class="primary" id="add">Add link</button>
     <button id="cancel">Cancel</button>
   </dialog>
@@ -207,15 +228,17 @@ export async function mapPage(
       [view.missing.length, "not found"],
       [counts.parked, "parked"],
     ]),
+    SET_ASIDE,
+    filters({ gate: 1 }),
     heldSection(view),
     deferredSection(view, form),
-    section("Families", { items: [html`<div id="families"></div>`] }),
+    section("Families", { items: [html`<div id="families" class="list"></div>`] }),
     section("Links that you removed", { items: [html`<div id="removed"></div>`] }),
-    section("Scans to confirm", { lead: scansLead, items: scans }),
+    section("Scans to confirm", { lead: scansLead, items: list(scans) }),
     await absentSection(view, instruments),
     parkedSection(view),
     unsettledSection(view, related),
-    section("Documents that stand alone", { items: [html`<div id="alone"></div>`] }),
+    section("Documents that stand alone", { items: [html`<div id="alone" class="list"></div>`] }),
     html`<div hidden>${cards}${evidence}</div>`,
     PICKER,
     TEMPLATES,
@@ -225,7 +248,7 @@ export async function mapPage(
     kicker: "Document review · Gate 1",
     title: "Confirm the document families",
     intro: "Each family is reviewed as one contract. A link marked Proposed rests on a model's reading. Remove any " +
-      "link that is wrong, add any that is missing, then save. Saving accepts every link that is shown.",
+      "link that is wrong, add any that is missing, then save. Saving accepts every link that you leave.",
     body,
     script: { name: "map.js", data },
   });

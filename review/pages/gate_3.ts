@@ -1,8 +1,10 @@
 import type { Issue } from "../framework/framework.ts";
 import { choiceNames, VALUE_FORMS } from "../framework/values.ts";
+import { valueUnder } from "../gates/decisions.ts";
 import type { FormOf } from "../gates/forms.ts";
 import { loadImages } from "../metadata/pages.ts";
 import type { Reviewed } from "../state/state.ts";
+import { filters } from "./filters.ts";
 import {
   choice,
   entry,
@@ -13,13 +15,14 @@ import {
   privilegeEntry,
   saveBar,
   select,
+  SET_ASIDE,
   template,
 } from "./form.ts";
-import { type Content, figures, html, type Markup, page, section } from "./html.ts";
-import { type Cell, PRIVILEGE_NAMES, type ReportModel, type UnitRow } from "./model.ts";
+import { type Content, figures, html, list, type Markup, page, section } from "./html.ts";
+import { type Cell, type ReportModel, type UnitRow } from "./model.ts";
 import { lapsedSection } from "./people.ts";
 import { cellDetail, unitCard, unreadNote } from "./results.ts";
-import { inTurn, tag, type View } from "./view.ts";
+import { inTurn, type View } from "./view.ts";
 
 const FINDING_OPTIONS = {
   "present-high": "Present, high",
@@ -27,19 +30,19 @@ const FINDING_OPTIONS = {
   "present-low": "Present, low",
   "absent": "Absent",
   "unresolved": "Leave it open",
-  "none": "No ruling",
+  "": "No ruling",
 };
 
 function findingTemplate({ id, value }: Issue): Markup {
-  const label = value && `Value, if not the model's. ${value.description}`;
+  const label = value && `Value: ${value.description}`;
   const choices = value?.type === "choice" &&
-    Object.fromEntries(["", ...choiceNames(value)].map((name) => [name, name]));
+    Object.fromEntries(["", ...choiceNames(value)].map((name) => [name, name || "No value"]));
   return template(`issue-${id}`, [
     choice("ruling", { legend: "Your ruling", options: FINDING_OPTIONS }),
     value &&
     (choices
       ? select("value", { label: label!, options: choices })
-      : field("value", `${label} (${VALUE_FORMS[value.type]})`)),
+      : field("value", `${label} (${VALUE_FORMS[value.type]}; or empty for none)`)),
     lines("note", "Note, for the report"),
   ]);
 }
@@ -55,13 +58,11 @@ function privilegeCards(view: View, { plan, review }: Reviewed): Content[] {
       ? `A model flagged it (page ${[...new Set(pages)].join(", ")}).`
       : "It was flagged.";
     const why = plan.legends.includes(id) ? "It bears a privilege legend." : view.session.holds.has(id) && flagged;
-    const ruled = view.privilege.get(id);
-    const earlier = ruled && tag(`${PRIVILEGE_NAMES[ruled.ruling]}: ruled by ${ruled.by}`);
     const inner = inside.get(id)?.filter((one) => !review.candidates.includes(one.id)).map(({ id }) =>
       html`<div class="member">${view.files(id)}${privilegeEntry(view, { id, button: "Release…" })}</div>`
     );
     const held = inner?.length ? [html`<p>Held with it:</p>`, inner] : null;
-    return html`<div class="card"><h3 class="path">${view.path(id)}</h3><p>${why} ${earlier}</p>${
+    return html`<div class="card"><h3 class="path">${view.path(id)}</h3><p>${why}</p>${
       privilegeEntry(view, { id })
     }${held}</div>`;
   });
@@ -71,16 +72,17 @@ const isReferred = ({ machine_status }: Cell): boolean => machine_status === "un
 
 /** Cards for the cells that `pick` chooses, each with the controls to rule on it. */
 function findingCards(view: View, { model, referred }: { model: ReportModel; referred: boolean }): Promise<Content[]> {
-  const detail = (cell: Cell): Promise<Content> => {
-    const { ruling, band, value, note = "" } = cell.ruling ?? {};
-    const fields = { ruling: [ruling, band].filter(Boolean).join("-"), value: value?.text ?? "", note };
-    const button = referred ? undefined : "Correct or annotate…";
+  const detail = (unit: UnitRow, cell: Cell): Promise<Content> => {
+    const { ruling, band, note = "" } = cell.ruling ?? {};
+    const value = valueUnder(cell.ruling, cell.finding?.assessment?.value)?.text ?? "";
     const controls = entry({
       kind: "finding",
       key: cell.finding_id,
-      fields,
+      about: `${cell.issue.name} in ${unit.path}`,
+      fields: { ruling: [ruling, band].filter(Boolean).join("-"), ...cell.issue.value && { value }, note },
+      unruled: cell.machine_status,
       controls: `issue-${cell.issue_id}`,
-      button,
+      button: referred ? undefined : "Correct or annotate…",
     });
     return cellDetail(view, { cell, after: controls });
   };
@@ -91,7 +93,7 @@ function findingCards(view: View, { model, referred }: { model: ReportModel; ref
       const images = view.images(await loadImages(view.session.run, id));
       return html`<details><summary>See the pages of ${view.path(id)}</summary>${images}</details>`;
     });
-    const body = [unreadNote(unit), scans, await inTurn(cellsOf(unit), detail)];
+    const body = [unreadNote(unit), scans, await inTurn(cellsOf(unit), (cell) => detail(unit, cell))];
     return unitCard(view, { unit, body, id: referred ? `open-${unit.unit_id}` : unit.unit_id });
   });
 }
@@ -124,14 +126,16 @@ export async function rulingsPage(
       "models said. You can rule on some now and the rest later.",
     body: [
       figures([[privilege, "to rule on for privilege"], [findings, "unresolved, to rule on"]]),
-      section("Privilege", { lead: privilegeLead, items: privilegeCards(view, state) }),
-      section("Unresolved findings", { items: await findingCards(view, { model, referred: true }) }),
+      SET_ASIDE,
+      filters({ issues: model.issues, gate: 3 }),
+      section("Privilege", { lead: privilegeLead, items: list(privilegeCards(view, state)) }),
+      section("Unresolved findings", { items: list(await findingCards(view, { model, referred: true })) }),
       lapsedSection(view, model),
       section("Other findings", {
         lead: "These need no ruling, but you can correct any of them.",
-        items: await findingCards(view, { model, referred: false }),
+        items: list(await findingCards(view, { model, referred: false })),
       }),
-      section("Hold any file", { items: otherFiles(view, state) }),
+      section("Hold any file", { items: list(otherFiles(view, state)) }),
       PRIVILEGE_TEMPLATES,
       model.issues.map(findingTemplate),
       saveBar(3),

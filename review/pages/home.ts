@@ -3,12 +3,25 @@
 import { counted } from "../../lib/base/counted.ts";
 import type { ReviewPlan } from "../findings/plan.ts";
 import { auditWords, undoneBefore } from "../jobs/parked.ts";
+import type { Step } from "../state/state.ts";
 import { type Summary, summaryRows } from "../state/summary.ts";
 import { type Content, html, type Markup, page, section, table } from "./html.ts";
 import type { Activity } from "./page_data.ts";
 
 const MAX_LISTED = 50;
 const GATE_NAMES = ["", "the families and the documents", "the framework", "privilege and findings"];
+
+/** What a gate says comes next, once it is saved. */
+export const NEXT_STEPS: Record<Step, string> = {
+  "jobs": "Next, send the jobs.",
+  "expand-bank": "Next, have every document read.",
+  "gate-1": "Next, check the families.",
+  "plan": "Next, make a plan.",
+  "gate-2": "Next, judge the framework.",
+  "plan-full": "Next, plan the whole room.",
+  "gate-3": "There is more to rule on at Gate 3.",
+  "report": "Next comes the report.",
+};
 
 /** What the page shows. It holds nothing that a document says. */
 export interface Overview {

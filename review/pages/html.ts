@@ -38,6 +38,9 @@ export function section(title: string, { lead, items }: { lead?: Content; items:
   );
 }
 
+/** Items that the page's filter narrows, and that a gate shows a page at a time. None, if there are none. */
+export const list = (items: Content[]): Markup[] => items.length > 0 ? [html`<div class="list">${items}</div>`] : [];
+
 function contents(body: Content[]): Markup {
   const titles = body.flatMap((part) => part instanceof Markup && part.heading || []);
   return html`<nav>${titles.map((title) => html`<a href="#${anchorOf(title)}">${title}</a>`)}</nav>`;
@@ -96,12 +99,14 @@ export function page({ kicker, title, intro, body, script }: Page): string {
       <p class="lead">${intro}</p>
     </header>
   `;
+  const isGate = script.name === "gate.js" || script.name === "map.js";
+  const skip = isGate && html`<a class="skip" href="#save">Skip to Save</a>`;
   return [
     '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
     '<meta name="viewport" content="width=device-width, initial-scale=1">',
     `<meta http-equiv="Content-Security-Policy" content="${POLICY}">`,
     `<title>${escapeHtml(title)}</title>\n<style>${assets["page.css"]}</style>`,
-    `<main>${render([header, contents(body), body])}</main>`,
+    `<main>${render([skip, header, contents(body), body])}</main>`,
     ...script.data ? [`<script type="application/json" id="data">${scriptJson(script.data)}</script>`] : [],
     `<script>\n${assets[script.name]}</script>`,
     "</html>\n",
@@ -109,7 +114,7 @@ export function page({ kicker, title, intro, body, script }: Page): string {
 }
 
 /** A page as `review open` serves it: allowed to ask its own server, and with the way back to the overview. */
-export function served(text: string, { isHome = false } = {}): string {
-  const back = isHome ? '<p id="served" hidden></p>' : '<p id="served"><a href="./">← Overview</a></p>';
-  return text.replace("default-src 'none';", "$& connect-src 'self';").replace("<main>", `$&${back}`);
+export function served(text: string, { run, isHome = false }: { run: string; isHome?: boolean }): string {
+  const back = html`<p id="served" data-run="${run}" ${isHome && "hidden"}><a href="./">← Overview</a></p>`;
+  return text.replace("default-src 'none';", "$& connect-src 'self';").replace("<main>", `$&${back.text}`);
 }

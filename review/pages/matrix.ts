@@ -5,26 +5,14 @@ import { listCounts } from "../base/counts.ts";
 import { BANDS } from "../framework/framework.ts";
 import { checkOf } from "../text/receipt.ts";
 import { capitalised, type Content, html, type Markup, section, table } from "./html.ts";
-import { type Cell, placeOf, type ReportModel, type UnitRow } from "./model.ts";
-import { filterMarks, statusTag, valueText } from "./results.ts";
+import { type Cell, isOverruled, placeOf, type ReportModel, touchOf, type UnitRow } from "./model.ts";
+import { filterMarks, rulingOf, statusTag, valueText } from "./results.ts";
 import { particularsOf } from "./view.ts";
 
 /** So many columns fit on a printed page, beside the contract's name. More go into a further table. */
 const MAX_COLUMNS = 6;
 
 const STATUSES = ["present", "absent", "unresolved", "held", "withheld", "parked"];
-
-const OUTCOME_NAMES = {
-  "": "Any result",
-  "high medium low": "Present",
-  "high": "High",
-  "high medium": "High or medium",
-  "medium": "Medium",
-  "low": "Low",
-  "absent": "Absent",
-  "unresolved": "Unresolved",
-  "held withheld parked": "Held or parked",
-};
 
 /** A unit's name, as a link to its findings, above its date and parties. */
 export function unitLink(unit: UnitRow): Markup {
@@ -33,29 +21,20 @@ export function unitLink(unit: UnitRow): Markup {
   return html`<a href="#${unit.unit_id}">${unit.name}</a><p class="small">${particulars}</p>`;
 }
 
+/** What a search finds a unit's row by, besides its text. */
+const searchMarks = ({ path }: UnitRow): Markup => html`data-words="${path}"`;
+
 const anchorOf = ({ finding, ruling, finding_id, unit_id }: Cell): string => finding || ruling ? finding_id : unit_id;
 
 function summaryOf(cell: Cell): Markup {
   const value = cell.value && html`<span class="value">${valueText(cell.value)}</span>`;
   const passage = cell.status === "present" ? cell.finding?.assessment?.passage : null;
   const doubt = passage && checkOf(passage) !== "script-verified" && "from a scan";
-  const ruled = cell.ruling?.ruling && (cell.status === "unresolved" ? "left open" : "ruled");
-  const notes = [placeOf(cell), doubt, ruled, cell.lapsed.length > 0 && "ruling lapsed"].filter(Boolean).join(" · ");
+  const notes = [placeOf(cell), doubt, touchOf(cell), cell.lapsed.length > 0 && "ruling lapsed"].filter(Boolean).join(
+    " · ",
+  );
   const small = notes && html`<span class="small">${notes}</span>`;
   return html`<a class="cell" href="#${anchorOf(cell)}">${value}${statusTag(cell)}${small}</a>`;
-}
-
-/** The controls that narrow the page to one issue or band. They appear only if its script runs. */
-function filters({ issues }: ReportModel): Markup {
-  const option = ([value, text]: string[]): Markup => html`<option value="${value}">${text}</option>`;
-  const byIssue = [["", "Every issue"], ...issues.map(({ id, name }) => [id, name])].map(option);
-  return html`
-    <div class="filters" hidden>
-      <label>Issue<select id="filter-issue">${byIssue}</select></label>
-      <label>Band or result<select id="filter-outcome">${Object.entries(OUTCOME_NAMES).map(option)}</select></label>
-      <p class="small" id="filter-count" role="status"></p>
-    </div>
-  `;
 }
 
 /** The unit-by-issue matrix. Each cell leads to its finding. */
@@ -73,7 +52,7 @@ export function matrixSection(model: ReportModel): Content {
           summaryOf(cell)
         }</td>`
       );
-      return html`<tr data-group><td>${unitLink(unit)}</td>${cells}</tr>`;
+      return html`<tr ${searchMarks(unit)}><td>${unitLink(unit)}</td>${cells}</tr>`;
     });
     const heading = html`
       <thead>
@@ -82,13 +61,13 @@ export function matrixSection(model: ReportModel): Content {
     `;
     tables.push(html`
       <div class="scroll" data-group>
-        <table class="matrix">${heading}<tbody>${rows}</tbody></table>
+        <table class="matrix">${heading}<tbody class="list">${rows}</tbody></table>
       </div>
     `);
   }
   const lead = "Each row is a unit: a contract with the documents that belong to it. High, Medium and Low mean that " +
     "the issue is present. Choose a cell to see its finding.";
-  return section("At a glance", { lead, items: [filters(model), tables] });
+  return section("At a glance", { lead, items: tables });
 }
 
 /** For each issue, the contracts in which it is present, the most serious first. */
@@ -101,9 +80,9 @@ export function issuesSection({ issues, units }: ReportModel): Content {
     );
     const rows = present.map(({ unit, cell }) => {
       const { ruling } = cell;
-      const words = ruling?.ruling ? `Ruled by ${ruling.by}. ${ruling.note}` : cell.characterization;
+      const words = [!isOverruled(cell) && html`<p>${cell.characterization}</p>`, ruling && rulingOf(ruling)];
       return html`
-        <tr ${filterMarks(cell)}>
+        <tr ${filterMarks(cell)} ${searchMarks(unit)}>
           <td>${unitLink(unit)}</td>
           <td>${summaryOf(cell)}</td>
           <td>${words}</td>
@@ -113,7 +92,7 @@ export function issuesSection({ issues, units }: ReportModel): Content {
     const list = rows.length > 0 && html`
       <div class="scroll">
         <table class="by-issue">
-          <tbody>${rows}</tbody>
+          <tbody class="list">${rows}</tbody>
         </table>
       </div>
     `;

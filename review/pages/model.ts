@@ -2,11 +2,11 @@
 
 import { compareText } from "../base/files.ts";
 import type { DocType } from "../evidence/metadata.ts";
-import { type Lapsed, lapsedRulings } from "../findings/lapsed.ts";
+import { bySuccessor, type Lapsed, lapsedRulings } from "../findings/lapsed.ts";
 import { issuesOf } from "../findings/plan.ts";
 import type { Result } from "../findings/review.ts";
 import type { Issue } from "../framework/framework.ts";
-import { type PrivilegeRuling, privilegeRulings } from "../gates/decisions.ts";
+import { hasOwnValue, type PrivilegeRuling, privilegeRulings, type StandingRuling } from "../gates/decisions.ts";
 import type { Reviewed } from "../state/state.ts";
 import { checkOf } from "../text/receipt.ts";
 import type { View } from "./view.ts";
@@ -102,15 +102,38 @@ export function placeOf({ status, clause, quoted_from }: Cell): string | null {
   return clause ? `§\u00a0${clause}${quoted_from ? ` of ${quoted_from}` : ""}` : `in ${quoted_from}`;
 }
 
+/** Whether a person has put their own status, band or value in place of the model's. */
+export function isOverruled({ ruling, status }: Cell): boolean {
+  return !!ruling && (ruling.ruling !== null || (status === "present" && hasOwnValue(ruling)));
+}
+
+/** What a person did to a result, in a word or two. */
+export function touchOf(cell: Cell): string | null {
+  if (!isOverruled(cell)) return null;
+  return !cell.ruling?.ruling ? "value corrected" : cell.status === "unresolved" ? "left open" : "ruled";
+}
+
+/** Who gave or cleared a ruling's value, as a sentence. Null if it leaves the model's. */
+export function valueCredit(ruling: StandingRuling): string | null {
+  if (!hasOwnValue(ruling) || (ruling.ruling ?? "present") !== "present") return null;
+  return `Value ${ruling.value ? `given as ${ruling.value.text}` : "cleared"} by ${ruling.valued_by}.`;
+}
+
+/** How many units are held, withheld or parked. */
+export const unreadUnits = ({ units }: ReportModel): number => units.filter(({ cells }) => !cells[0]?.finding).length;
+
 /** Whether a lapsed ruling may be about a document that is held. What it says is then left out. */
-export function touchesHeld(view: View, { ruling }: Lapsed): boolean {
-  return ruling.about?.members.some((id) => view.isHeld(id)) ?? view.hasHolds;
+export function touchesHeld(view: View, { ruling, replacements }: Lapsed): boolean {
+  return ruling.about ? [...ruling.about.members, ...replacements].some((id) => view.isHeld(id)) : view.hasHolds;
 }
 
 function lapseInWords(view: View, lapsed: Lapsed): string {
-  const { ruling: { ruling, band, value, by, note, noted_by }, why } = lapsed;
-  const what = [ruling, band, value?.text].filter(Boolean).join(", ");
-  const said = [ruling && `ruled ${what} by ${by}`, note && `noted by ${noted_by}: ${note}`].filter(Boolean);
+  const { ruling: { ruling, band, by, note, noted_by }, why } = lapsed;
+  const said = [
+    ruling && `ruled ${[ruling, band].filter(Boolean).join(", ")} by ${by}`,
+    valueCredit(lapsed.ruling)?.replace(/^V/, "v").slice(0, -1),
+    note && `noted by ${noted_by}: ${note}`,
+  ].filter(Boolean);
   return `No longer applies, because ${why}: ${touchesHeld(view, lapsed) ? `a ruling by ${by}` : said.join("; ")}`;
 }
 
@@ -161,8 +184,7 @@ export function modelOf(view: View, { plan, review }: Reviewed): ReportModel {
     [...privilegeRulings(view.session.decisions)].map(([id, ruling]) => [id, { ...ruling, path: view.path(id) }]),
   );
   const lapsed = lapsedRulings(view.session, { units: view.units, framework: plan.framework });
-  const replaced = new Map<string, Lapsed[]>();
-  for (const one of lapsed) for (const id of one.successors) replaced.set(id, [...replaced.get(id) ?? [], one]);
+  const replaced = bySuccessor(lapsed);
   const units = [...Map.groupBy(review.results, ({ unit_id }) => unit_id)].map(([unit_id, results]): UnitRow => {
     const members = view.members(planned.get(unit_id)!);
     const first = members[0]!;

@@ -1,4 +1,4 @@
-/** What a page hands to its script. Both sides import these types, and nothing else of each other. */
+/** What a page hands to its script. Both sides import this, and nothing else of each other. */
 
 import type { Link, Need } from "../families/link.ts";
 
@@ -8,16 +8,44 @@ export type Kind = "link" | "scan" | "details" | "lane" | "framework" | "privile
 /** The values of an entry's controls, by their names. */
 export type Fields = Record<string, string>;
 
+/** The decision that last changed something. */
+export interface LastChange {
+  /** Its place among the run's decisions, counted from 1. */
+  number: number;
+  by: string;
+  saved?: { page: string; at: string };
+}
+
+/** What a script needs of any gate's form. */
+interface BlankForm {
+  gate: number;
+  plan_id: string;
+  /** How many decisions the page knows of. */
+  seen: number;
+}
+
 /** What every gate's script is given. */
-export interface GateData<Form = { gate: number; plan_id: string }> {
+export interface GateData<Form = BlankForm> {
   /** The blank form. */
   form: Form;
   /** When each page made the last save that was recorded, by the page's id. */
   recorded: Record<string, string>;
+  /** By the keys in decisions' `changed`, each of which names a thing or one of its fields. */
+  changed: Record<string, LastChange>;
+}
+
+/** The last decision that changed one field of an entry, or all of it. */
+export function lastChangeOf(
+  { changed }: GateData,
+  { kind, key, name }: { kind: Kind; key: string; name: string },
+): LastChange | undefined {
+  const thing = `${kind === "scan" ? "details" : kind} ${key}`;
+  const [whole, field] = [changed[thing], changed[`${thing} ${name}`]];
+  return whole && whole.number > (field?.number ?? 0) ? whole : field;
 }
 
 /** What Gate 1's script is given. */
-export interface MapData extends GateData<{ gate: number; plan_id: string; edges: Link[] }> {
+export interface MapData extends GateData<BlankForm & { edges: Link[] }> {
   /** The links that were proposed. */
   proposed: Link[];
   /** The wording of each relation. */

@@ -49,7 +49,7 @@ Deno.test("a lawyer regroups a family and corrects a scan on Gate 1's page", BRO
 
     await page.getByLabel("Date", { exact: true }).fill("0024-09-12");
     await page.click("#save");
-    assert.match(await page.innerText("#hint"), /^Nothing is recorded/, "the year 24 is not saved");
+    assert.equal(await page.isVisible("#review"), false, "the year 24 is not saved");
     await page.getByLabel("Date", { exact: true }).fill("2024-09-12");
     assert.match((await saveAndConfirm(page, run)).join("\n"), /The scan scan.png: corrected and confirmed/);
     const { title, dated, parties } = run.metadata("scan.png");
@@ -152,7 +152,7 @@ Deno.test("Gate 1's page saves nothing until the deferred lane is approved", BRO
   await inBrowser(async (page) => {
     await visit(page, run, "gates/gate-1.html");
     await page.click("#save");
-    assert.match(await page.innerText("#hint"), /^Nothing is recorded/);
+    assert.equal(await page.isVisible("#review"), false);
     await page.getByLabel("I approve the deferred lane").check();
     await saveAndConfirm(page, run);
   });
@@ -165,7 +165,7 @@ Deno.test("Gates 2 and 3 are passed on their pages, and a document's markup stay
   await inBrowser(async (page) => {
     await visit(page, run, "gates/gate-2.html");
     await page.click("#save");
-    assert.match(await page.innerText("#hint"), /^Nothing is recorded/);
+    assert.equal(await page.isVisible("#review"), false);
     await page.getByLabel("Revise it").check();
     await page.getByLabel("Note").fill("Add <i>audit</i> rights.");
     await saveAndConfirm(page, run);
@@ -238,8 +238,9 @@ Deno.test(
         await findingOn(tab, LAW).getByText("Correct or annotate…").click();
       }
       await findingOn(page, LAW).getByLabel("Value").fill("Utah");
+      await findingOn(page, LAW).getByLabel("Absent").check();
       await page.click("#save");
-      assert.match(await page.innerText("#hint"), /^Nothing is recorded/, "a value without a ruling is not dropped");
+      assert.equal(await page.isVisible("#review"), false, "a value of what is absent is not dropped");
       await findingOn(page, LAW).getByLabel("Present, medium").check();
       await saveAndConfirm(page, run);
 
@@ -251,6 +252,11 @@ Deno.test(
 
       await other.reload();
       assert.match(await findingOn(other, LAW).innerText(), /Ruled present by A. Tester/);
+      assert.match(
+        await other.innerText("#set-aside"),
+        /“Absent” is set aside.*A. Tester has since recorded “Present, medium”/,
+      );
+      await other.getByText("Use mine").click();
       assert.deepEqual(await saveAndConfirm(other, run, "B. Tester"), [
         "Governing law in alder/supply.txt: ruled absent",
       ]);

@@ -5,7 +5,7 @@ import { decisionsAt, scanRulings } from "../gates/decisions.ts";
 import type { Reviewed } from "../state/state.ts";
 import { capitalised, type Content, html, type Markup, section, table } from "./html.ts";
 import { PRIVILEGE_NAMES, type ReportModel, touchesHeld } from "./model.ts";
-import { rulingOf, valueText } from "./results.ts";
+import { rulingOf } from "./results.ts";
 import type { View } from "./view.ts";
 
 const file = (path: string): Markup => html`<p class="file">${path}</p>`;
@@ -23,8 +23,7 @@ function lapsedRuling(view: View, lapsed: Lapsed): Markup {
   if (touchesHeld(view, lapsed)) {
     return html`<p>By ${ruling.by}. It may touch a held document, so it is only in the run's decisions.</p>`;
   }
-  const detail = [ruling.band, ruling.value && valueText(ruling.value)].filter(Boolean).join(", ");
-  return rulingOf(ruling, detail && ` (${detail})`);
+  return rulingOf(ruling, ruling.band ? ` (${ruling.band})` : "");
 }
 
 /** What people decided about documents and issues that have changed since. */
@@ -48,11 +47,18 @@ export function lapsedSection(view: View, { lapsed }: ReportModel): Content {
 
 /** The decisions at Gate 2, newest first. */
 export function frameworkRulings(view: View, { plan }: Reviewed): Content[][] {
-  return decisionsAt(view.session.decisions, 2).toReversed().map(({ framework_id, ruling, by, note }) => [
-    framework_id === plan.framework_id ? "This framework" : "Another version of the framework",
-    [ruling === "approve" ? "Approved" : "Revision asked for", note && `: ${note}`],
-    by,
-  ]);
+  const decisions = decisionsAt(view.session.decisions, 2);
+  return decisions.map(({ framework_id, ruling, by, note }, index) => {
+    const before = decisions.slice(0, index).findLast((one) => one.framework_id === framework_id);
+    const ruled = ruling === "approve" ? "Approved" : "Revision asked for";
+    // A note that was left as it stood is its author's, and is in the author's row.
+    const what = [
+      ruling === before?.ruling ? note ? "Note changed" : "Note removed" : ruled,
+      note !== before?.note && note,
+    ];
+    const about = framework_id === plan.framework_id ? "This framework" : "Another version of the framework";
+    return [about, what.filter(Boolean).join(": "), by];
+  }).reverse();
 }
 
 /** What was decided at Gates 1 and 2. */

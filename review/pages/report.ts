@@ -2,10 +2,11 @@ import { counted } from "../../lib/base/counted.ts";
 import type { Coverage, Label } from "../state/coverage.ts";
 import type { Reviewed } from "../state/state.ts";
 import { changesSection } from "./changes.ts";
+import { filters } from "./filters.ts";
 import { absentSection, parkedSection } from "./gaps.ts";
 import { type Content, figures, html, page, section, table } from "./html.ts";
 import { issuesSection, matrixSection, openSection } from "./matrix.ts";
-import type { ReportModel } from "./model.ts";
+import { type ReportModel, unreadUnits } from "./model.ts";
 import { decisionsSection, lapsedSection, privilegeSection } from "./people.ts";
 import { findingsSection, frameworkSection } from "./results.ts";
 import { tag, type View } from "./view.ts";
@@ -63,7 +64,6 @@ export async function reportPage(
   const { units, results, labels } = coverage;
   const inPlan = units.planned + units.parked;
   const banded = (band: string): number => review.results.filter((result) => result.band === band).length;
-  const unreviewed = review.results.filter(({ finding }) => finding === null);
   const notice = html`
     <p class="notice">
       This review is not complete. It covers ${inPlan} of ${counted(units.total, "unit")}; the coverage receipt says
@@ -84,9 +84,10 @@ export async function reportPage(
         [banded("medium"), "medium"],
         [banded("low"), "low"],
         [results.unresolved, "unresolved"],
-        [new Set(unreviewed.map(({ unit_id }) => unit_id)).size, "held or parked"],
+        [unreadUnits(model), "units held or parked"],
         [model.missing.length, "referred to, not found"],
       ]),
+      filters({ issues: model.issues }),
       changesSection(view, { state, model }),
       matrixSection(model),
       issuesSection(model),

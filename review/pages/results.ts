@@ -5,8 +5,8 @@ import type { Result } from "../findings/review.ts";
 import { issuesOf, type ReviewPlan } from "../findings/plan.ts";
 import { choiceNames, type Value } from "../framework/values.ts";
 import type { StandingRuling } from "../gates/decisions.ts";
-import { capitalised, type Content, html, type Markup, section, table } from "./html.ts";
-import type { Cell, ReportModel, UnitRow } from "./model.ts";
+import { capitalised, type Content, html, list, type Markup, section, table } from "./html.ts";
+import { type Cell, isOverruled, type ReportModel, type UnitRow, valueCredit } from "./model.ts";
 import { inTurn, longDate, particularsOf, tag, type View } from "./view.ts";
 
 /** The band of what is present, and otherwise the status. */
@@ -29,7 +29,7 @@ async function assessmentOf(view: View, cell: Cell): Promise<Content> {
   const { finding, characterization, position_after_amendments: position } = cell;
   if (!finding?.assessment) return null;
   const { status, band, passage, value } = finding.assessment;
-  const stands = cell.machine_status !== "unresolved" && !cell.ruling?.ruling && !cell.check?.band;
+  const stands = cell.machine_status !== "unresolved" && !isOverruled(cell) && !cell.check?.band;
   const claim = [band ?? status, value && valueText(value)].filter(Boolean).join(", ");
   return [
     html`<p>${!stands && html`<em>The model's reading (${claim}):</em>`} ${characterization}</p>`,
@@ -38,11 +38,13 @@ async function assessmentOf(view: View, cell: Cell): Promise<Content> {
   ];
 }
 
-/** A person's ruling and note, each under a name. */
-export function rulingOf({ ruling, by, note, noted_by }: StandingRuling, detail = ""): Markup {
+/** A person's ruling, value and note, each under the name of whoever made it. */
+export function rulingOf(standing: StandingRuling, detail = ""): Markup {
+  const { ruling, by, note, noted_by } = standing;
   const ruled = ruling && `${ruling === "unresolved" ? "Left open" : `Ruled ${ruling}${detail}`} by ${by}.`;
-  const noted = note && (!ruling || noted_by !== by) && `Note by ${noted_by}:`;
-  return html`<p class="ruling"><strong>${[ruled, noted].filter(Boolean).join(" ")}</strong> ${note}</p>`;
+  const valued = valueCredit(standing);
+  const noted = note && (!ruling || valued || noted_by !== by) && `Note by ${noted_by}:`;
+  return html`<p class="ruling"><strong>${[ruled, valued, noted].filter(Boolean).join(" ")}</strong> ${note}</p>`;
 }
 
 /** One result in full: the finding, its quote in context, the checker's verdict, and any person's ruling. */
@@ -58,7 +60,8 @@ export async function cellDetail(view: View, { cell, after }: { cell: Cell; afte
     check && (check.verdict !== "confirmed" || check.band) && await passages(view, [check.passage]),
   ];
   const heading = html`<h4>${issue.name}${value && `: ${valueText(value)}`} ${statusTag(cell)}</h4>`;
-  return html`<div class="finding" id="${cell.finding_id}" ${filterMarks(cell)}>${heading}${parts}${after}</div>`;
+  const marks = [filterMarks(cell), cell.status === "unresolved" && !ruling?.ruling && " data-open"];
+  return html`<div class="finding" id="${cell.finding_id}" ${marks}>${heading}${parts}${after}</div>`;
 }
 
 /** A unit's name and documents, above `body`. */
@@ -69,7 +72,7 @@ export function unitCard(view: View, { unit, body, id }: { unit: UnitRow; body: 
   `;
   const files = unit.members.map((id) => view.files(id));
   const split = unit.parts > 1 && tag(`Read in ${unit.parts} parts; the highest band found is shown`, "unresolved");
-  return html`<article class="card" id="${id ?? unit.unit_id}" data-group>${heading}${files}${split}${body}</article>`;
+  return html`<article class="card" id="${id ?? unit.unit_id}">${heading}${files}${split}${body}</article>`;
 }
 
 /** Why no model's findings are shown for a unit, if that is so. */
@@ -88,7 +91,7 @@ export async function findingsSection(view: View, { units }: ReportModel): Promi
       body: [unreadNote(unit), await inTurn(shown, (cell) => cellDetail(view, { cell }))],
     });
   });
-  return section("Findings", { items });
+  return section("Findings", { items: list(items) });
 }
 
 /** The checklist, as the models were given it. */

@@ -6,7 +6,17 @@ import { BANDS } from "../framework/framework.ts";
 import type { Coverage } from "../state/coverage.ts";
 import { checkOf } from "../text/receipt.ts";
 import { capitalised } from "./html.ts";
-import { type Cell, type MissingRow, placeOf, PRIVILEGE_NAMES, type ReportModel, type UnitRow } from "./model.ts";
+import {
+  type Cell,
+  type MissingRow,
+  placeOf,
+  PRIVILEGE_NAMES,
+  type ReportModel,
+  touchOf,
+  type UnitRow,
+  unreadUnits,
+  valueCredit,
+} from "./model.ts";
 import { valueText } from "./results.ts";
 import { QUOTE_CHECKS } from "./view.ts";
 import { type Column, type Entry, sheetOf, type Table, xlsxOf } from "./xlsx.ts";
@@ -28,13 +38,13 @@ function column<Row>(header: string, width: number, entry: (row: Row) => Entry):
 
 /** A result in a few words: its value, then its band or status, its clause, and what it rests on. */
 function glanceAt(cell: Cell): string {
-  const { value, band, status, ruling } = cell;
+  const { value, band, status } = cell;
   const isRecognised = status === "present" && passageOf(cell)?.recognised;
   const notes = [
     capitalised(band ?? status),
     placeOf(cell),
     isRecognised && "recognised text",
-    ruling?.ruling && (ruling.ruling === "unresolved" ? "left open" : "ruled"),
+    touchOf(cell),
     cell.lapsed.length > 0 && "ruling lapsed",
   ];
   return joined([value && valueText(value), joined(notes, " · ")], "\n");
@@ -56,18 +66,19 @@ function matrix({ issues, units }: ReportModel): Table<UnitRow> {
 }
 
 /** What the maker said. Where that does not stand, it is set out as a claim. */
-function readingOf({ finding, characterization, status, band }: Cell): string | null {
+function readingOf({ finding, characterization, status, band, value }: Cell): string | null {
   const claim = finding?.assessment;
-  const stands = claim?.status === status && claim.band === band;
-  return claim && !stands
-    ? `The model's reading (${claim.band ?? claim.status}): ${characterization}`
-    : characterization;
+  if (!claim || (claim.status === status && claim.band === band && claim.value?.text === value?.text)) {
+    return characterization;
+  }
+  const what = joined([claim.band ?? claim.status, claim.value && valueText(claim.value)], ", ");
+  return `The model's reading (${what}): ${characterization}`;
 }
 
-function rulingOf({ ruling, value }: Cell): string {
-  if (!ruling?.ruling) return "";
-  const what = joined([ruling.ruling, ruling.band, ruling.value && value && valueText(value)], ", ");
-  return `${ruling.ruling === "unresolved" ? "Left open" : `Ruled ${what}`} by ${ruling.by}`;
+function rulingOf({ ruling }: Cell): string {
+  if (!ruling) return "";
+  const what = ruling.ruling === "unresolved" ? "Left open" : `Ruled ${joined([ruling.ruling, ruling.band], ", ")}`;
+  return joined([ruling.ruling && `${what} by ${ruling.by}`, valueCredit(ruling)], "\n");
 }
 
 type FindingRow = Cell & { unit: UnitRow };
@@ -166,7 +177,7 @@ function summary(model: ReportModel, { units, results, checks, labels, documents
     ["Present", `${results.present}: ${banded}`],
     ["Absent", results.absent],
     ["Unresolved", results.unresolved],
-    ["Held, withheld or parked", results.held + results.withheld + results.parked],
+    ["Units held or parked", unreadUnits(model)],
     ["Instruments to request", model.missing.length],
     ["Files not catalogued", documents.parked > 0 ? `${documents.parked}, which report.html lists` : null],
     [

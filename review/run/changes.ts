@@ -10,6 +10,8 @@ import type { Session } from "../state/session.ts";
 export class Changes {
   /** A key for each thing changed, and the change in words, which repeat nothing that a document says. */
   readonly list: { key: string; text: string }[] = [];
+  /** A key for each field that is changed, or for the whole of a thing that has no fields. */
+  readonly changed: string[] = [];
   /** The path of each document that a change is about. */
   readonly paths: Record<string, string> = {};
   #session: Session;
@@ -42,14 +44,21 @@ export class Changes {
     return this.holds.path(id);
   }
 
-  /** Notes that the thing called `key`, which is about the documents `ids`, is changed. `what` names it for a person. */
-  add(key: string, { what, how, ids = [] }: { what: string; how: string; ids?: string[] }): void {
+  /**
+   * Notes that the thing called `key`, which is about the documents `ids`, is changed: in its `fields`, or else whole.
+   * `what` names it for a person.
+   */
+  add(key: string, change: { what: string; how: string; ids?: string[]; fields?: string[] }): void {
+    const { what, how, ids = [], fields } = change;
+    const keys = fields?.map((field) => `${key} ${field}`) ?? [key];
+    const overlaps = (other: string): boolean => other === key || keys.includes(other);
     const { seen = Infinity, saved } = this.#form;
     if (this.list.some((change) => change.key === key)) throw this.invalid(`${what} is decided twice`);
     const unseen = this.#session.decisions.slice(seen).findLast((decision) =>
-      decision.changed?.includes(key) && (!saved || decision.saved?.page !== saved.page)
+      decision.changed?.some(overlaps) && (!saved || decision.saved?.page !== saved.page)
     );
     if (unseen) throw this.stale(`${unseen.by} has since decided otherwise about ${what}`);
+    this.changed.push(...keys);
     this.list.push({ key, text: `${capitalised(what)}: ${how}` });
     for (const id of ids) if (this.#rows.has(id)) this.paths[id] = this.#rows.get(id)!;
   }

@@ -5,14 +5,17 @@
 
 import { z } from "zod";
 import { usage } from "../../lib/base/errors.ts";
+import { sha256 } from "../../lib/base/hash.ts";
+import { realPath } from "../../lib/base/local.ts";
 import { RunFiles } from "../base/files.ts";
+import { JOURNAL_PATH } from "../base/journal.ts";
 import { loadReviewPlan } from "../findings/plan.ts";
 import commercialDiligence from "../framework/commercial_diligence.json" with { type: "json" };
 import { Framework } from "../framework/framework.ts";
 import { Form } from "../gates/forms.ts";
 import type { DispatchOptions } from "../jobs/dispatch.ts";
 import { describeIssue } from "../jobs/problems.ts";
-import { homePage } from "../pages/home.ts";
+import { homePage, NEXT_STEPS } from "../pages/home.ts";
 import type { Activity } from "../pages/page_data.ts";
 import { findRoom, loadSession, type Session, withSession } from "../state/session.ts";
 import { isReviewed, isSettled, type State, stateOf } from "../state/state.ts";
@@ -94,6 +97,12 @@ export class Desk {
     });
   }
 
+  /** Tells this run from every other, also from one that was made in the same folder before. */
+  async runKey(): Promise<string> {
+    const [firstScan] = (await this.run.readText(JOURNAL_PATH) ?? "").split("\n", 1);
+    return sha256(`${realPath(this.run.folder)} ${firstScan}`).slice(0, 16);
+  }
+
   /** The last plan's framework, or else the built-in one, as a file to edit. */
   async framework(): Promise<string> {
     const framework = (await loadReviewPlan(this.run))?.framework ?? commercialDiligence;
@@ -130,12 +139,12 @@ export class Desk {
   #confirm({ form, by }: z.infer<typeof Signing>): Promise<string> {
     return this.#act(async (session, before) => {
       const { state, changes } = await confirm(session, { state: before, form, by });
-      if (changes.length === 0) return "Nothing has changed.";
+      if (changes.length === 0) return `Nothing has changed. ${NEXT_STEPS[state.step]}`;
       const listed = changes.length > 4 ? [...changes.slice(0, 3), `${changes.length - 3} more`] : changes;
       const reopened = form.gate === 1 && !state.gate?.confirmed
         ? " The new details raise new links; check those too."
         : "";
-      return `Recorded. ${listed.join(". ")}.${reopened}`;
+      return `Recorded. ${listed.join(". ")}.${reopened || ` ${NEXT_STEPS[state.step]}`}`;
     });
   }
 

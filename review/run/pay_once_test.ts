@@ -126,7 +126,8 @@ Deno.test("one edited issue raises only its lens's jobs, and only its own ruling
   assert.match(run.text("report/report.html"), /Governing law was edited.*On governing-law.*The issue was edited/s);
 
   using fresh = await approved(FILES, (framework) => editLaw(framework) && (framework.version = "3"));
-  await rule(fresh, [ASSIGNMENT, CONTROL, CAP]);
+  await rule(run, [LAW]);
+  await rule(fresh, [ASSIGNMENT, CONTROL, CAP, LAW]);
   assertSameResult(run, fresh);
 });
 

@@ -41,14 +41,17 @@ function download(name: string, content: BodyInit): Response {
 }
 
 async function show(desk: Desk, { name, isDownload }: { name: string; isDownload: boolean }): Promise<Response> {
-  if (name === "") return reply(served(await desk.home(), { isHome: true }), { type: "text/html" });
+  const run = await desk.runKey();
+  if (name === "") return reply(served(await desk.home(), { run, isHome: true }), { type: "text/html" });
   if (name === "activity") return reply(JSON.stringify(desk.activity), { type: "application/json" });
   if (name === "framework.json") return download(name, await desk.framework());
   const path = FILES.get(name);
   if (!path) return reply("There is no such page.", { status: 404 });
-  const bytes = await desk.run.readBytes(path) ?? await desk.refresh().then(() => desk.run.readBytes(path));
+  const bytes = await desk.run.readBytes(path) ?? await desk.refresh().then(() => desk.run.readBytes(path)) ??
+    // The last report links to its own workbook, and is offered only while there is no newer one.
+    (name.startsWith("findings.") ? await desk.run.readBytes(`${LAST_REPORT}/${name}`) : null);
   if (bytes === null) return reply(null, { status: 303, headers: { location: "./" } });
-  if (name.endsWith(".html") && !isDownload) return reply(served(toText(bytes)), { type: "text/html" });
+  if (name.endsWith(".html") && !isDownload) return reply(served(toText(bytes), { run }), { type: "text/html" });
   return download(name, bytes as BodyInit);
 }
 

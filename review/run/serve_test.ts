@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Page } from "playwright-core";
-import { ANNALS, annals, writeFiles } from "../../tools/testing/cli.ts";
-import { BROWSER_TEST, findingOn, inBrowser } from "../../tools/testing/review/browser.ts";
-import { contract, ROOM, STAND_IN, TestRun } from "../../tools/testing/review/room.ts";
+import { annals, writeFiles } from "../../tools/testing/cli.ts";
+import { BROWSER_TEST, findingOn, inBrowser, opened, record } from "../../tools/testing/review/browser.ts";
+import { contract, ROOM, TestRun } from "../../tools/testing/review/room.ts";
 import { standIn } from "../../tools/testing/review/stand_in.ts";
 import { Desk, type DeskOptions } from "./desk.ts";
 import { serve } from "./serve.ts";
@@ -14,18 +13,6 @@ const MEMO =
 const ASSIGNMENT = { path: "alder/supply.txt", issue: "assignment" };
 const EXCLUSIVITY = { path: "cedar/services.txt", issue: "exclusivity" };
 const LAW = { path: "alder/supply.txt", issue: "governing-law" };
-
-/** `annals review open` as a real process. */
-async function opened(run: TestRun) {
-  const args = [...ANNALS.slice(1), "review", "open", run.folder, "--json", "--worker", STAND_IN];
-  const child = new Deno.Command(ANNALS[0]!, { args, stdin: "null", stdout: "piped", stderr: "null" }).spawn();
-  const { value } = await child.stdout.pipeThrough(new TextDecoderStream()).getReader().read();
-  const kill = async () => {
-    child.kill("SIGKILL");
-    await child.status;
-  };
-  return { url: JSON.parse(value!).url as string, kill };
-}
 
 /** A server in this process, and a way to send it any request. */
 async function serving(run: TestRun, dispatch: DeskOptions["dispatch"] = null) {
@@ -44,11 +31,6 @@ async function serving(run: TestRun, dispatch: DeskOptions["dispatch"] = null) {
       }).on("error", reject).end(text);
     });
   return { desk, url, ask, [Symbol.asyncDispose]: () => server.shutdown() };
-}
-
-async function saved(page: Page): Promise<string> {
-  await Promise.all([page.waitForEvent("load"), page.click("#save")]);
-  return page.innerText("#hint");
 }
 
 Deno.test(
@@ -71,15 +53,16 @@ Deno.test(
         await cedar.getByLabel("Title").fill("Carriage Agreement");
         await page.reload();
         await page.click("#save");
+        await page.click("#record");
         assert.equal(run.paths("decisions").length, 0, "nothing is recorded without a name");
-        await page.getByLabel("Your name").fill("A. Tester");
-        assert.match(await saved(page), /The families: confirmed. The details of cedar\/services.txt: corrected/);
+        await page.click("#back");
+        assert.match(await record(page), /The families: confirmed. The details of cedar\/services.txt: corrected/);
 
         await press("Overview");
         await page.getByLabel("Client").fill("Alder Mills, Inc.");
         await press("Make the plan", "Send the jobs", "Judge the framework");
         await page.getByLabel("Approve it").check();
-        await saved(page);
+        await record(page);
         await press("Overview", "Plan the whole room", "Rule on what is open");
 
         const other = await context.newPage();
@@ -89,19 +72,25 @@ Deno.test(
         await findingOn(page, ASSIGNMENT).getByText("Correct or annotate…").click();
         await findingOn(page, ASSIGNMENT).getByLabel("Note").fill("Ask for the consent.");
         await page.getByLabel("Privileged: withhold").check();
-        assert.match(await saved(page), /memo.txt: privileged. Assignment in alder\/supply.txt: note recorded/);
-        assert.match(await saved(other), /^Recorded. Exclusivity in cedar\/services.txt: ruled present, high.$/);
+        await other.locator("[value=privileged]:checked").waitFor();
+        const [message] = await Promise.all([record(page), other.waitForEvent("load")]);
+        assert.match(message, /memo.txt: privileged.*Next comes the report/);
+        assert.match(message, /Assignment in alder\/supply.txt: note recorded/);
+        assert.match(await findingOn(other, EXCLUSIVITY).innerText(), /Ruled present by A. Tester/);
+        await other.close();
 
         await findingOn(page, LAW).getByText("Correct or annotate…").click();
         await findingOn(page, LAW).getByLabel("Note").fill("Typed before the restart.");
         await server.kill();
         await page.click("#save");
+        await page.click("#record");
         await page.getByText(/annals is not running.*Your entries are kept/).waitFor();
         server = await opened(run);
         await page.click("#save");
+        await page.click("#record");
         await page.getByText(/This address is not valid.*Your entries are kept/).waitFor();
         await page.goto(`${server.url}gate-3.html`);
-        assert.match(await saved(page), /^Recorded. Governing law in alder\/supply.txt: note recorded.$/);
+        assert.match(await record(page), /^Recorded. Governing law in alder\/supply.txt: note recorded. Next/);
         await press("Overview", "Write the report", "Read the report");
         await page.locator(".matrix").waitFor();
         const report = await page.innerText("main");
@@ -122,7 +111,7 @@ Deno.test(
         await press("Overview", "Scan the room again", "Send the jobs");
         await page.getByText("Read the last report").waitFor();
         await press("Check the families");
-        await saved(page);
+        await record(page);
         await press("Overview", "Make the full plan again");
         await page.getByText("4 of 6 maker answers, and 3 rulings").waitFor();
         await press("Send the jobs", "Write the report", "Read the report");

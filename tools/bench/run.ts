@@ -1,6 +1,7 @@
 /** `deno task bench FOLDER [SUITE …]`: makes its inputs in FOLDER, keeps them for the next run, and prints tables. */
 
 import { archive, bucket, data } from "./data.ts";
+import { gates } from "./gates.ts";
 import { growth, latency } from "./growth.ts";
 import { installHere } from "./measure.ts";
 import { scan } from "./scan.ts";
@@ -18,6 +19,7 @@ const SUITES: Record<string, () => void | Promise<void>> = {
   growth,
   latency,
   scan,
+  gates,
 };
 
 const [folder = `${Deno.env.get("TMPDIR") ?? "/tmp"}/annals-bench`, ...chosen] = Deno.args;

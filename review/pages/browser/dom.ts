@@ -41,6 +41,16 @@ export const pageData = <T>(): T => JSON.parse(byId("data").textContent!);
 /** Whether `annals review open` serves this page. Otherwise it is a file, or somebody's copy of one. */
 export const isServed = (): boolean => document.getElementById("served") !== null;
 
+/** Tells this run from any other. All files share one store, and so do all runs that are served on one port. */
+export function runKey(): string {
+  return document.getElementById("served")?.dataset.run ?? location.pathname.replace(/[^/]*$/, "");
+}
+
+/** Whether the page came by a reload. */
+export function wasReloaded(): boolean {
+  return (performance.getEntriesByType("navigation")[0] as PerformanceNavigationTiming | undefined)?.type === "reload";
+}
+
 /** Asks the server for something. Returns its message, and throws an error with its message if it refuses. */
 export async function post(action: string, body: unknown): Promise<string> {
   const init = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
@@ -65,13 +75,14 @@ const MESSAGE_KEY = "annals message";
 
 /** Loads the page again, and hands `message` to the page that comes. */
 export function reloadWith(message: string): void {
-  storage("sessionStorage")?.setItem(MESSAGE_KEY, message);
+  storage("sessionStorage")?.setItem(`${MESSAGE_KEY} ${runKey()}`, message);
   location.reload();
 }
 
 /** The message that the last page left, if any. */
 export function takeMessage(): string | null {
-  const message = storage("sessionStorage")?.getItem(MESSAGE_KEY) ?? null;
-  storage("sessionStorage")?.removeItem(MESSAGE_KEY);
+  const name = `${MESSAGE_KEY} ${runKey()}`;
+  const message = storage("sessionStorage")?.getItem(name) ?? null;
+  storage("sessionStorage")?.removeItem(name);
   return message;
 }

@@ -1,83 +1,145 @@
 /** A person's entries, kept in the browser from the first keystroke until annals has recorded them. */
 
-import type { Fields, Kind } from "../page_data.ts";
-import { isServed, storage } from "./dom.ts";
+import { type GateData, type Kind, lastChangeOf } from "../page_data.ts";
+import { isServed, runKey, storage, wasReloaded } from "./dom.ts";
 
-/** The controls of one entry that a person has touched. */
-export interface Draft {
+/** Names this page among all that are ever loaded. */
+export const PAGE_ID = [...crypto.getRandomValues(new Uint32Array(3))].map((part) => part.toString(36)).join("");
+
+/** One field of one entry. */
+export interface Field {
   kind: Kind;
   key: string;
-  fields: Fields;
-  /** The last save that included it. */
-  saved?: { page: string; at: string };
+  name: string;
 }
 
-/** The drafts of one gate. Each is stored by itself, so that two tabs do not write over each other. */
+/** What a person has entered in one field. */
+export interface Draft extends Field {
+  value: string;
+  /** What it is about, in words, for a page that no longer has it. */
+  about: string;
+  /** How many decisions the page knew of, and which page that was, and when. */
+  made: { seen: number; page: string; at: string };
+  /** The last save that included it. */
+  saved?: { page: string; at: string };
+  /** Set if it replaced a draft that was in a save, which annals may have recorded. */
+  takesBack?: boolean;
+}
+
+/** The drafts of one gate of one run. Every tab shows the same ones, so that none writes over what it has not shown. */
 export class Drafts {
   /** Whether an entry could not be stored, and so would be lost with the tab. */
   isAtRisk = false;
   #drafts = new Map<string, Draft>();
+  #listeners: (() => void)[] = [];
   #store = storage("localStorage");
+  #data: GateData;
   #prefix: string;
   #isKeeping = false;
 
-  /** `recorded` is when each page last made a save that annals recorded. Drafts in those saves are done with. */
-  constructor(gate: number, recorded: Record<string, string>) {
-    // All files share one store. A server keeps its port from one start to the next, but not its path.
-    this.#prefix = `annals ${isServed() ? "" : location.pathname} ${gate} `;
-    const stored = Object.keys(this.#store ?? {}).filter((name) => name.startsWith(this.#prefix))
-      .map((name): Draft => JSON.parse(this.#store!.getItem(name)!));
-    for (const draft of [...stored, ...history.state?.drafts as Draft[] ?? []]) {
-      this.#drafts.set(this.#name(draft), draft);
+  constructor(data: GateData) {
+    this.#data = data;
+    const { gate, seen } = data.form;
+    this.#prefix = `annals ${runKey()} draft ${gate} `;
+    // Gates 1 and 3 both show rulings on privilege, and count their decisions alike.
+    const seenName = `annals ${runKey()} seen ${gate === 2 ? "framework" : "documents"}`;
+    const isStoreLost = wasReloaded() && !this.#store?.getItem(seenName);
+    for (const name of Object.keys(this.#store ?? {})) this.#read(name);
+    if (isStoreLost) { for (const draft of history.state?.drafts as Draft[] ?? []) this.#put(draft); }
+    for (const draft of this.#drafts.values()) {
+      if (draft.saved && (data.recorded[draft.saved.page] ?? "") >= draft.saved.at) this.drop(draft);
     }
-    for (const draft of this.all()) {
-      if (draft.saved && (recorded[draft.saved.page] ?? "") >= draft.saved.at) this.drop(draft);
-    }
+    this.#write(seenName, String(seen));
+    addEventListener("storage", ({ key, newValue }) => {
+      if (key === seenName && Number(newValue) > seen) location.reload();
+      else if (key !== null && this.#read(key)) this.#announce();
+    });
+    // A page that comes back from the browser's memory would show what was recorded when it was left.
+    addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
     addEventListener("hashchange", () => this.#keepInTab());
   }
 
-  /** Every draft. */
+  /** Calls `listener` whenever the drafts change other than by a control of this page. */
+  listen(listener: () => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** Whether a decision that the draft's author had not seen has changed its field. If so, it is never saved. */
+  isOvertaken(draft: Draft): boolean {
+    const change = lastChangeOf(this.#data, draft);
+    if (!change || change.number <= draft.made.seen) return false;
+    return !(change.saved?.page === draft.made.page && change.saved.at < draft.made.at);
+  }
+
+  /** Every draft, overtaken or not. */
   all(): Draft[] {
     return [...this.#drafts.values()];
   }
 
-  /** The draft of one entry. */
-  get(kind: Kind, key: string): Draft | undefined {
-    return this.#drafts.get(this.#name({ kind, key }));
+  /** The draft that stands in a field. */
+  get(field: Field): Draft | undefined {
+    const draft = this.#drafts.get(this.#name(field));
+    return draft && !this.isOvertaken(draft) ? draft : undefined;
   }
 
-  /** Adds `fields` to an entry's draft. */
-  touch(kind: Kind, key: string, fields: Fields): void {
-    this.#put({ kind, key, fields: { ...this.get(kind, key)?.fields, ...fields } });
+  /** Enters `value` in a field, which the page shows to be `recorded`. */
+  enter(field: Field, { value, recorded, about }: { value: string; recorded: string; about: string }): void {
+    const before = this.get(field);
+    const takesBack = !!(before?.saved || before?.takesBack);
+    if (value === recorded && !takesBack) return this.drop(field);
+    const made = { seen: this.#data.form.seen, page: PAGE_ID, at: new Date().toISOString() };
+    this.#put({ kind: field.kind, key: field.key, name: field.name, value, about, made, takesBack });
+  }
+
+  /** Forgets a field's draft if annals has come to record the same. */
+  settle(field: Field, recorded: string): void {
+    const draft = this.#drafts.get(this.#name(field));
+    if (draft?.value === recorded && draft.made.seen <= this.#data.form.seen) this.drop(field);
+  }
+
+  /** Makes an overtaken draft stand again, now that its author has seen what overtook it. */
+  insist(draft: Draft): void {
+    const made = { seen: this.#data.form.seen, page: PAGE_ID, at: new Date().toISOString() };
+    this.#put({ ...draft, made, saved: undefined });
+    this.#announce();
+  }
+
+  /** Forgets a draft that is not in use. */
+  discard(draft: Draft): void {
+    this.drop(draft);
+    this.#announce();
+  }
+
+  /** Forgets a field's draft. */
+  drop(field: Field): void {
+    this.#store?.removeItem(this.#name(field));
+    this.#drafts.delete(this.#name(field));
     this.#keepInTab();
   }
 
-  /** Forgets a draft. */
-  drop(draft: Pick<Draft, "kind" | "key">): void {
-    if (!this.#isAnothers(draft)) this.#store?.removeItem(this.#name(draft));
-    this.#drafts.delete(this.#name(draft));
-    this.#keepInTab();
-  }
-
-  /** Notes that `drafts` are in a save. One that another tab has changed since is left to that tab. */
+  /** Notes that `drafts` are in a save. */
   markSaved(drafts: Draft[], saved: Draft["saved"]): void {
-    for (const draft of drafts) {
-      if (this.#isAnothers(draft)) this.#drafts.set(this.#name(draft), { ...draft, saved });
-      else this.#put({ ...draft, saved });
-    }
+    for (const draft of drafts) this.#put({ ...draft, saved });
+  }
+
+  #announce(): void {
+    for (const listener of this.#listeners) listener();
+  }
+
+  /** Takes one item over from the store. Returns whether it is one of these drafts. */
+  #read(name: string): boolean {
+    if (!name.startsWith(this.#prefix)) return false;
+    const draft: Draft | null = JSON.parse(this.#store?.getItem(name) ?? "null");
+    if (draft) this.#drafts.set(name, draft);
+    else this.#drafts.delete(name);
     this.#keepInTab();
+    return true;
   }
 
-  /** Whether another tab has stored other words for this entry. */
-  #isAnothers({ kind, key }: Pick<Draft, "kind" | "key">): boolean {
-    const stored: Draft | null = JSON.parse(this.#store?.getItem(this.#name({ kind, key })) ?? "null");
-    return stored !== null && JSON.stringify(stored.fields) !== JSON.stringify(this.get(kind, key)?.fields);
-  }
-
-  /** Chromium now and then reloads a file with an empty store, so the tab's history has the drafts too. */
+  /** Chromium now and then reloads a file with an empty store. For that alone, the tab's history has the drafts too. */
   #keepInTab(): void {
     // Browsers limit how often history may be written, so many changes in one go make one write.
-    if (this.#isKeeping) return;
+    if (this.#isKeeping || isServed()) return;
     this.#isKeeping = true;
     Promise.resolve().then(() => {
       this.#isKeeping = false;
@@ -85,16 +147,22 @@ export class Drafts {
     }).catch(() => {});
   }
 
-  #name({ kind, key }: Pick<Draft, "kind" | "key">): string {
-    return `${this.#prefix}${kind} ${key}`;
+  #name({ kind, key, name }: Field): string {
+    return `${this.#prefix}${kind} ${key} ${name}`;
   }
 
   #put(draft: Draft): void {
     this.#drafts.set(this.#name(draft), draft);
+    if (!this.#write(this.#name(draft), JSON.stringify(draft))) this.isAtRisk = true;
+    this.#keepInTab();
+  }
+
+  #write(name: string, text: string): boolean {
     try {
-      this.#store!.setItem(this.#name(draft), JSON.stringify(draft));
+      this.#store?.setItem(name, text);
+      return this.#store !== null;
     } catch {
-      this.isAtRisk = true;
+      return false;
     }
   }
 }

@@ -8,6 +8,7 @@ import { enableFilters } from "./filters.ts";
 import { enableSaving } from "./save.ts";
 
 const data = pageData<GateData>();
-const drafts = new Drafts(data.form.gate, data.recorded);
-enableSaving(data, { drafts, entries: entriesOf(drafts) });
+const drafts = new Drafts(data);
+const entries = entriesOf(drafts);
 enableFilters();
+enableSaving(data, { drafts, entries });

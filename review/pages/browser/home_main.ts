@@ -75,4 +75,6 @@ for (const form of all<HTMLFormElement>("#plan")) {
 }
 const activity = pageData<Activity>();
 say(takeMessage() || activity.message);
+// A page that comes back from the browser's memory would show where the run stood when it was left.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 if (activity.isWorking) watch();

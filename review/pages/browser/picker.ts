@@ -36,6 +36,7 @@ export function enablePicker(tree: Tree): void {
       moving = id;
       byId("moving").textContent = card.dataset.label!;
       search.value = "";
+      byId("objection").textContent = "";
       offer();
       picker.showModal();
     });
@@ -46,7 +47,15 @@ export function enablePicker(tree: Tree): void {
   byId("add").addEventListener("click", () => {
     const dst = picker.querySelector<HTMLInputElement>("[name=target]:checked")!.value;
     const relation = picker.querySelector("select")!.value as Link["relation"];
+    const link = { src: moving, dst, relation };
+    byId("objection").textContent = tree.objectionTo(link);
+    if (byId("objection").textContent) return;
     picker.close();
-    tree.add({ src: moving, dst, relation });
+    tree.add(link);
+  });
+  picker.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing || !(event.target as Element).matches("input")) return;
+    event.preventDefault();
+    byId("add").click();
   });
 }

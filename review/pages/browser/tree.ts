@@ -1,9 +1,20 @@
 /** Draws Gate 1's families from its links. It only moves elements that the page has, and sets text as text. */
 
+import { counted } from "../../../lib/base/counted.ts";
 import { groupsOf, type Link, linkKey, unmetNeeds } from "../../families/link.ts";
+import { wayBack } from "../../gates/rings.ts";
 import type { MapData } from "../page_data.ts";
 import { all, button, byId, element, showSection } from "./dom.ts";
-import type { Drafts } from "./drafts.ts";
+import type { Draft, Drafts, Field } from "./drafts.ts";
+import type { Decidable } from "./entries.ts";
+import { reveal, showLists } from "./filters.ts";
+
+const fieldOf = (key: string): Field => ({ kind: "link", key, name: "linked" });
+
+function linkOf(key: string): Link {
+  const [src, dst, relation] = key.split(" ") as [string, string, Link["relation"]];
+  return { src, dst, relation };
+}
 
 const keyed = (selector: string): Map<string, HTMLElement> =>
   new Map(all(selector).map((node) => [node.dataset.key!, node]));
@@ -15,11 +26,12 @@ function fill(id: string, nodes: HTMLElement[]): void {
 }
 
 /** The families, as the recorded links and a person's changes make them. */
-export class Tree {
+export class Tree implements Decidable {
   /** Each document's card, in the page's order. */
   readonly cards = keyed(".document");
   #evidence = keyed(".evidence");
-  #links: Map<string, Link>;
+  #recorded: Map<string, Link>;
+  #links = new Map<string, Link>();
   #data: MapData;
   #drafts: Drafts;
   #headings: { heading: HTMLElement; members: string[] }[] = [];
@@ -27,15 +39,55 @@ export class Tree {
   constructor(data: MapData, drafts: Drafts) {
     this.#data = data;
     this.#drafts = drafts;
-    this.#links = new Map(data.form.edges.map((link) => [linkKey(link), link]));
-    for (const draft of drafts.all().filter(({ kind }) => kind === "link")) {
-      const [src, dst, relation] = draft.key.split(" ") as [string, string, Link["relation"]];
-      const isLinked = draft.fields.linked === "yes";
-      if (isLinked === this.#links.has(draft.key) || !this.cards.has(src) || !this.cards.has(dst)) drafts.drop(draft);
-      else if (isLinked) this.#links.set(draft.key, { src, dst, relation });
-      else this.#links.delete(draft.key);
-    }
+    this.#recorded = new Map(data.form.edges.map((link) => [linkKey(link), link]));
+    for (const draft of drafts.all()) if (draft.kind === "link") drafts.settle(draft, this.#stateOf(draft.key));
+    this.#follow();
     this.#draw();
+    drafts.listen(() => {
+      if (!this.#follow()) return;
+      this.#draw();
+      showLists();
+    });
+  }
+
+  has({ key }: Field): boolean {
+    const { src, dst } = linkOf(key);
+    return this.cards.has(src) && this.cards.has(dst);
+  }
+
+  describe({ key, value }: Draft): { from: string; to: string } {
+    return { from: this.#stateOf(key), to: value };
+  }
+
+  /** What a save confirms, in words. */
+  get summary(): string {
+    return `This accepts ${counted(this.#links.size, "link")}, on every page of the list and whatever the filter.`;
+  }
+
+  /** Why `link` cannot stand beside the others, if that is so. */
+  objectionTo(link: Link): string {
+    const way = wayBack(link, this.links);
+    return way ? `That would make a circle with: ${way.map((one) => this.#inWords(one)).join("; ")}.` : "";
+  }
+
+  #stateOf(key: string): string {
+    return this.#recorded.has(key) ? "linked" : "not linked";
+  }
+
+  #inWords({ src, dst, relation }: Link): string {
+    const file = (id: string): string => this.cards.get(id)!.querySelector(".file")!.firstChild!.textContent!.trim();
+    return `${file(src)} ${this.#data.relations[relation]!.toLowerCase()} ${file(dst)}`;
+  }
+
+  /** Lays the drafts over the recorded links. Returns whether that gives other links than before. */
+  #follow(): boolean {
+    const before = this.#links;
+    this.#links = new Map(this.#recorded);
+    for (const key of this.touched) {
+      if (this.#drafts.get(fieldOf(key))?.value === "linked") this.#links.set(key, linkOf(key));
+      else this.#links.delete(key);
+    }
+    return before.size !== this.#links.size || [...before.keys()].some((key) => !this.#links.has(key));
   }
 
   /** The links as they stand. */
@@ -45,7 +97,8 @@ export class Tree {
 
   /** The keys of the links that the person added or removed. */
   get touched(): string[] {
-    return this.#drafts.all().filter(({ kind }) => kind === "link").map(({ key }) => key);
+    const drafts = this.#drafts.all().filter((draft) => draft.kind === "link" && this.has(draft));
+    return drafts.filter((draft) => !this.#drafts.isOvertaken(draft)).map(({ key }) => key);
   }
 
   /** Adds a link, and follows its document to its new place. */
@@ -53,6 +106,8 @@ export class Tree {
     this.#set(link, true);
     this.#draw();
     const card = this.cards.get(link.src)!;
+    showLists();
+    reveal(card);
     card.scrollIntoView({ block: "center" });
     card.querySelector<HTMLElement>(".linker")!.focus({ preventScroll: true });
   }
@@ -60,7 +115,8 @@ export class Tree {
   #set(link: Link, isLinked: boolean): void {
     if (isLinked) this.#links.set(linkKey(link), link);
     else this.#links.delete(linkKey(link));
-    this.#drafts.touch("link", linkKey(link), { linked: isLinked ? "yes" : "no" });
+    const [key, value] = [linkKey(link), isLinked ? "linked" : "not linked"];
+    this.#drafts.enter(fieldOf(key), { value, recorded: this.#stateOf(key), about: this.#inWords(link) });
   }
 
   #name(id: string): string {
@@ -70,7 +126,7 @@ export class Tree {
   #row(link: Link, action: HTMLElement, subject = ""): HTMLElement {
     const relation = element("strong", "", this.#data.relations[link.relation]!);
     const words = element("span", "words", subject, relation, ` ${this.#name(link.dst)}`);
-    const isRecorded = this.#data.form.edges.some((one) => linkKey(one) === linkKey(link));
+    const isRecorded = this.#recorded.has(linkKey(link));
     const evidence = this.#evidence.get(linkKey(link)) ??
       element("span", "tag", isRecorded ? "Made by a person" : "Your link, not recorded yet");
     return element("div", "link", action, words, " ", evidence);
@@ -83,6 +139,7 @@ export class Tree {
       toggle.textContent = isRemoved ? "Restore link" : "Remove link";
       this.#set(link, !isRemoved);
       this.#count();
+      showLists();
     });
     const row = this.#row(link, toggle);
     return row;

@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 import { type BrowserContext, chromium, type Locator, type Page } from "playwright-core";
+import { ANNALS } from "../cli.ts";
 import { needs } from "../tools.ts";
-import type { TestRun } from "./room.ts";
+import { STAND_IN, type TestRun } from "./room.ts";
 
 const browser = needs("chromium");
 
@@ -33,9 +34,30 @@ export async function visit(page: Page, { folder }: TestRun, path: string): Prom
   await page.goto(pathToFileURL(`${folder}/${path}`).href);
 }
 
-/** Presses the save button, and returns the path of the file. */
+/** `annals review open` as a real process. */
+export async function opened({ folder }: { folder: string }): Promise<{ url: string; kill: () => Promise<void> }> {
+  const args = [...ANNALS.slice(1), "review", "open", folder, "--json", "--worker", STAND_IN];
+  const child = new Deno.Command(ANNALS[0]!, { args, stdin: "null", stdout: "piped", stderr: "null" }).spawn();
+  const { value } = await child.stdout.pipeThrough(new TextDecoderStream()).getReader().read();
+  const kill = async () => {
+    child.kill("SIGKILL");
+    await child.status;
+  };
+  return { url: JSON.parse(value!).url as string, kill };
+}
+
+/** Saves a served page under a name, and returns the message on the page that follows. */
+export async function record(page: Page, by = "A. Tester"): Promise<string> {
+  await page.click("#save");
+  await page.fill("#by", by);
+  await Promise.all([page.waitForEvent("load"), page.click("#record")]);
+  return page.innerText("#hint");
+}
+
+/** Saves a page that was opened as a file, and returns the path of the download. */
 export async function save(page: Page, { top }: TestRun): Promise<string> {
-  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
+  await page.click("#save");
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#record")]);
   const path = `${top}/${crypto.randomUUID()}.json`;
   await download.saveAs(path);
   return path;
