@@ -52,16 +52,7 @@ export async function digestStream(chunks: AsyncIterable<Uint8Array>): Promise<{
   return { sha256: hash.digest("hex"), sizeBytes };
 }
 
-/** A table is three times faster than a pattern, whose branches cannot be foreseen in a hash. */
-const IS_HEX = Uint8Array.from(
-  { length: 128 },
-  (_, code) => Number("0123456789abcdef".includes(String.fromCharCode(code))),
-);
-
 /** Whether `value` is a SHA-256 in lowercase hex. */
 export function isSha256(value: unknown): value is string {
-  if (typeof value !== "string" || value.length !== 64) return false;
-  let isHex = 1;
-  for (let i = 0; i < 64; i++) isHex &= IS_HEX[value.charCodeAt(i)] ?? 0;
-  return isHex === 1;
+  return typeof value === "string" && /^[0-9a-f]{64}$/.test(value);
 }

@@ -53,25 +53,21 @@ export function makePatch<H>(decoded: Decoded<H>, expected: Expected<H>): Patch 
   return Object.keys(patch).length > 0 ? patch : undefined;
 }
 
-const sortedOut = new WeakMap<Difference<unknown>[], { changed: Changed<unknown>[]; respelled: string[] }>();
-
 /** Tells the differences that a record's known fields carry from the spellings that only its patch can. */
 export function sortOut<T>(
   kind: MemberKind<T>,
   differences: Difference<T>[],
 ): { changed: Changed<T>[]; respelled: string[] } {
-  let result = sortedOut.get(differences) as { changed: Changed<T>[]; respelled: string[] } | undefined;
-  if (result) return result;
-  result = { changed: [], respelled: [] };
+  const changed: Changed<T>[] = [];
+  const respelled: string[] = [];
   for (const { before, after } of differences) {
     const plain = after && kind.render(after.value);
     const isChange = !before || !after || plain !== kind.render(before.value);
     const isPlain = plain === (after?.text ?? null);
-    if (isChange) result.changed.push({ before, after, isPlain });
-    if (after && !(isChange && isPlain)) result.respelled.push(after.text);
+    if (isChange) changed.push({ before, after, isPlain });
+    if (after && !(isChange && isPlain)) respelled.push(after.text);
   }
-  sortedOut.set(differences, result);
-  return result;
+  return { changed, respelled };
 }
 
 /** What to apply to the document before. */

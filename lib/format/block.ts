@@ -121,14 +121,11 @@ function sweep<T>(kind: MemberKind<T>, bytes: Uint8Array, take?: (member: Member
   return null;
 }
 
-const [keyRoom, editRoom, joinRoom] = [new Scratch(), new Scratch(), new Scratch()];
+const [keyRoom, editRoom] = [new Scratch(), new Scratch()];
 const keyPrefixBytes = new WeakMap<MemberKind<unknown>, Uint8Array>();
 
 /** A sorted list of checked members. */
 export class Block<T> {
-  /** Memory that this block starts, and that the next one made in place may take over. */
-  #room: Uint8Array | null = null;
-
   constructor(readonly kind: MemberKind<T>, readonly bytes: Uint8Array = new Uint8Array()) {}
 
   /**
@@ -235,18 +232,7 @@ export class Block<T> {
       return this;
     }
     if (from < this.bytes.length) pieces.push(this.bytes.subarray(from));
-    const sizeBytes = Math.max(0, sizeOf(pieces) + pieces.length - 1);
-    if (!inPlace) return new Block(this.kind, joinWithCommas(pieces, new Uint8Array(sizeBytes)));
-
-    // A long replay would otherwise leave every version of every leaf for the garbage collector.
-    const room = this.#room && this.#room.length >= sizeBytes
-      ? this.#room
-      : allocate(Math.ceil(sizeBytes * (this.#room ? 1.5 : 1)));
-    if (room !== this.#room) joinWithCommas(pieces, room);
-    else room.set(joinWithCommas(pieces, joinRoom.take(sizeBytes)));
-    const block = new Block(this.kind, room.length === sizeBytes ? room : room.subarray(0, sizeBytes));
-    block.#room = room;
-    return block;
+    return new Block(this.kind, joinWithCommas(pieces));
   }
 
   #map<R>(map: (member: Member<T>) => R): R[] {
@@ -329,7 +315,8 @@ function startOf(bytes: Uint8Array, offset: number): number {
   return 0;
 }
 
-function joinWithCommas(pieces: Uint8Array[], joined: Uint8Array): Uint8Array {
+function joinWithCommas(pieces: Uint8Array[]): Uint8Array {
+  const joined = allocate(Math.max(0, sizeOf(pieces) + pieces.length - 1));
   let at = 0;
   for (const piece of pieces) {
     if (at > 0) joined[at++] = COMMA;

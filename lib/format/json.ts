@@ -24,13 +24,16 @@ export function parseJson(text: string, maxDepth = MAX_DEPTH): unknown {
   let valuesLeft = 4e6 + text.length / 8;
   // What `pretty` may add.
   let indentLeft = Math.min(32e6 + 4 * text.length, MAX_OBJECT_BYTES);
-  for (let at = isSlight(text, maxDepth) ? text.length : 0, depth = 0; at < text.length; at++) {
+  for (let at = 0, depth = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = closingQuote(text, at);
     else if (code === COMMA || opens(code) || closes(code)) {
       if (code === COMMA) valuesLeft--;
       else if (closes(code)) depth--;
-      else if (containersLeft--, ++depth > maxDepth) throw damaged(`it is nested more than ${MAX_DEPTH} deep`);
+      else {
+        containersLeft--;
+        if (++depth > maxDepth) throw damaged(`it is nested more than ${MAX_DEPTH} deep`);
+      }
       if (valuesLeft < 0 || containersLeft < 0) throw damaged("it has more values than the limit for its size");
       if ((indentLeft -= 2 * depth) < 0) throw damaged("it has more deeply nested values than the limit for its size");
     }
@@ -41,15 +44,6 @@ export function parseJson(text: string, maxDepth = MAX_DEPTH): unknown {
     const why = (error as Error).message.replace(/ is not valid JSON$| in JSON at position \d+/, "");
     throw damaged(text === "" ? "it is empty" : `it is not valid JSON: ${why}`);
   }
-}
-
-/** Whether a text is too short, and has too few brackets, to pass any limit. That is quicker to tell than its depth. */
-function isSlight(text: string, maxDepth: number): boolean {
-  if (text.length > 100_000) return false;
-  for (const opener of "{[") {
-    for (let at = -1; (at = text.indexOf(opener, at + 1)) >= 0;) if (--maxDepth < 0) return false;
-  }
-  return true;
 }
 
 function closingQuote(text: string, opening: number): number {
