@@ -1,6 +1,7 @@
 import { counted } from "../lib/base/counted.ts";
 import { basename, dirname, extname, join } from "node:path";
 import { refused, usage } from "../lib/base/errors.ts";
+import { realFolderOf } from "../lib/store/overlap.ts";
 import { type ExportFormat, exportHistory } from "../site/export.ts";
 import { CATALOG_PATH, CURRENT_PATH } from "../lib/format/paths.ts";
 import { isWithin, realPath, writeLocal } from "../lib/base/local.ts";
@@ -58,8 +59,8 @@ function formatOf(call: Call, file: string | undefined): ExportFormat {
   return named ?? "jsonld";
 }
 
-function refuseCatalogFile({ folder }: Store, file: string): void {
-  const top = folder === null ? null : realPath(folder);
+function refuseCatalogFile(store: Store, file: string): void {
+  const top = realFolderOf(store);
   const target = realPath(file) ?? join(realPath(dirname(file)) ?? dirname(file), basename(file));
   if (top !== null && CATALOG_PARTS.some((part) => isWithin(target, join(top, part)))) {
     throw refused(`Cannot write ${file}: it is among the catalog's own files, and must be somewhere else`);

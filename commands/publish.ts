@@ -5,6 +5,7 @@ import { refused } from "../lib/base/errors.ts";
 import { isWithin, realPath } from "../lib/base/local.ts";
 import { shortName } from "../lib/format/paths.ts";
 import { openStore } from "../lib/store/open.ts";
+import { realFolderOf } from "../lib/store/overlap.ts";
 import { publish } from "../site/publish.ts";
 import { observerOf, storeOf, writeOptionsOf } from "./cli/catalog.ts";
 import type { Call, Outcome } from "./cli/command.ts";
@@ -15,7 +16,7 @@ export async function run(call: Call): Promise<Outcome | void> {
   const [keyPath, isDry] = [call.text("key"), call.has("dry-run")];
   const signer = keyPath === undefined ? undefined : await readSigner(keyPath);
   const dest = await openStore(call.arg(1), { ...observerOf(call), env: call.host.env });
-  const top = dest.folder && realPath(dest.folder);
+  const top = realFolderOf(dest);
   if (signer && top && isWithin(realPath(keyPath!) ?? "/", top)) {
     throw refused(
       `Cannot publish to ${dest.location}: the signing key is in it, and would be served. Make a new one elsewhere.`,

@@ -44,3 +44,23 @@ Deno.test("only the choice of a source asks who owns a catalog", () => {
   const asking = sources.filter(({ name, text }) => !name.includes("review/") && /\bowner [!=]==/.test(text));
   assert.deepEqual(asking.map(({ name }) => name), ["lib/sources/source.ts"]);
 });
+
+/** The modules that are loaded with `name`, itself included. An import of types, or one on demand, loads nothing. */
+function loadedWith(name) {
+  const loaded = new Set([name]);
+  for (const from of loaded) {
+    const { text } = sources.find((file) => file.name === from);
+    for (const [, to] of text.matchAll(/^(?:import|export) (?!type )(?:[^";]* from )?"(\.[^"]+\.ts)";/gm)) {
+      loaded.add(posix.join(posix.dirname(from), to));
+    }
+  }
+  return [...loaded];
+}
+
+Deno.test("proof code loads no store's back end", () => {
+  const isBackEnd = (name) => /^lib\/store\/(disk\.ts|memory\.ts|open\.ts|\w+\/)/.test(name);
+  assert.ok(loadedWith("lib/mod.ts").includes("lib/store/disk.ts"));
+  for (const name of ["lib/verify/verify.ts", "lib/verify/step.ts", "lib/anchor/proof.ts"]) {
+    assert.deepEqual(loadedWith(name).filter(isBackEnd), [], name);
+  }
+});

@@ -2,12 +2,10 @@
 
 import { damaged } from "../base/errors.ts";
 import { damageFrom, isFinding } from "../base/findings.ts";
-import { Snapshot } from "../chain/snapshot.ts";
-import { unbroken } from "../chain/walk.ts";
-import { rootIdOf, shortName } from "../format/paths.ts";
+import { shortName } from "../format/paths.ts";
 import { History } from "../read/history.ts";
-import { RECORDED } from "../sources/recorded.ts";
-import { checkAllowed, type Source } from "../sources/source.ts";
+import { headOfLinks } from "../sources/branch.ts";
+import { checkAllowed } from "../sources/source.ts";
 import type { Store } from "../store/store.ts";
 import { type CheckOptions, signedAnchor } from "./check.ts";
 import { type Entries, hashEntries, mismatchOf } from "./entries.ts";
@@ -42,11 +40,7 @@ export async function anchoredPart(
   const mismatch = mismatchOf(anchor, entries);
   if (mismatch) throw damaged(`Cannot trust ${store.location}: ${mismatch.message}`);
 
-  const [link, lineage] = [links.at(-1)!, () => links.toReversed()];
-  const { root } = await Snapshot.open(store, { id: link, lineage });
-  const source: Source = { ...RECORDED, open: () => ({ walk: () => unbroken(lineage()) }) };
   // No anchor covers `catalog.json`, or the roots that it says come before the history.
   const trusted = { ...catalog, catalog_id: entries.catalogId, history_starts_at: 1 };
-  const head = { source, catalog: trusted, id: rootIdOf(link), link, root: () => root, doubt: null };
-  return { history: new History(store, head, observer), entries };
+  return { history: new History(store, await headOfLinks(store, links, trusted), observer), entries };
 }

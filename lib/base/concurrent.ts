@@ -45,3 +45,6 @@ export function* inGroups<T>(items: Iterable<T>, count: number): Generator<T[]> 
   }
   if (group.length > 0) yield group;
 }
+
+/** Resolves after a time. Even with 0, it lets timers, threads and the garbage collector take a turn. */
+export const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));

@@ -18,6 +18,9 @@ export const TEMPORARY_NAME = /^\.annals-[0-9a-f-]{36}\.tmp$/;
  */
 export type Content = Uint8Array | (() => AsyncIterable<Uint8Array>);
 
+/** Bytes in pieces. */
+export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+
 // An empty, "." or ".." part; a drive letter; a backslash, which Windows takes for a separator; NUL.
 const UNSAFE_PATH = /(^|\/)\.{0,2}(\/|$)|^[a-z]:|[\\\0]/i;
 
@@ -25,6 +28,13 @@ const UNSAFE_PATH = /(^|\/)\.{0,2}(\/|$)|^[a-z]:|[\\\0]/i;
 export function isSafePath(path: string): boolean {
   return !UNSAFE_PATH.test(path);
 }
+
+/** The folder that holds `path`, or "" at the top. */
+export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
+
+/** Every folder above `path`, outermost first. */
+export const foldersAbove = (path: string): string[] =>
+  Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
 
 /** The limit of the object at `path`, in words, if `sizeBytes` is past it. It holds for reading and writing alike. */
 export function limitPassed(path: string, sizeBytes: number): string | null {
@@ -39,6 +49,6 @@ export function checkSize(path: string, sizeBytes: number): void {
 }
 
 /** The chunks of `content`. */
-export function chunksOf(content: Content): Iterable<Uint8Array> | AsyncIterable<Uint8Array> {
+export function chunksOf(content: Content): Chunks {
   return typeof content === "function" ? content() : [content];
 }

@@ -1,15 +1,25 @@
 /** A local folder that files are delivered to. Each appears whole or not at all, and none outside it. */
 
 import { join, sep } from "node:path";
-import { isSafePath } from "./content.ts";
+import { present } from "./assert.ts";
+import { foldersAbove, isSafePath, parentOf } from "./content.ts";
 import { type AnnalsError, refused, unfinished } from "./errors.ts";
-import { ioFailure, isAbsent, makeFolder, realPath, renameOver, streamLocal, writeAll } from "./local.ts";
+import {
+  discard,
+  ioFailure,
+  isAbsent,
+  LOCK_NOTICE_MS,
+  makeFolder,
+  realPath,
+  renameOver,
+  streamLocal,
+  writeAll,
+} from "./local.ts";
 import { foldedName, isTooLong, whyUnportable } from "./names.ts";
 
 const STAGING = ".annals-get";
 const LOCK = "lock";
 const MAX_LOCK_TRIES = 100;
-const LOCK_NOTICE_MS = 250;
 
 /** Where a {@link Destination} is. It is plain data, so that other threads can deliver too. */
 export interface Place {
@@ -23,8 +33,8 @@ export interface Place {
 function foldersOf(names: string[]): Set<string> {
   const folders = new Set<string>();
   for (const name of names) {
-    if (folders.has(name.slice(0, Math.max(0, name.lastIndexOf("/"))))) continue;
-    for (let at = 0; (at = name.indexOf("/", at + 1)) > 0;) folders.add(name.slice(0, at));
+    if (folders.has(parentOf(name))) continue;
+    for (const folder of foldersAbove(name)) folders.add(folder);
   }
   return folders;
 }
@@ -47,15 +57,6 @@ function infoOf(path: string): Deno.FileInfo | null {
   }
 }
 
-/** Removes a file or an empty folder, if it can. */
-function tidy(path: string): void {
-  try {
-    Deno.removeSync(path);
-  } catch {
-    // The next delivery finds it.
-  }
-}
-
 /** A folder, locked against other deliveries. */
 export class Destination implements Place {
   #lock: Deno.FsFile;
@@ -67,7 +68,7 @@ export class Destination implements Place {
   /** Makes `path` if it is absent, and locks it, for files with these `names`. */
   static async open(path: string, { names, onWait }: { names: string[]; onWait(): void }): Promise<Destination> {
     makeFolder(path);
-    const folder = realPath(path)!;
+    const folder = present(realPath(path), "the folder just made");
     let name = STAGING;
     while (names.some((other) => other.startsWith(name))) name += "_";
     const staging = join(folder, name);
@@ -98,12 +99,12 @@ export class Destination implements Place {
     const clash = folds && faultInNames(names.map(foldedName));
     if (clash) throw refuse(`it does not tell names apart by case or Unicode form, so ${clash}. Get them one by one.`);
 
-    const present = new Set([""]);
+    const madeFolders = new Set([""]);
     const infoAt = (name: string): Deno.FileInfo | null =>
-      present.has(name.slice(0, Math.max(0, name.lastIndexOf("/")))) ? infoOf(join(this.folder, name)) : null;
+      madeFolders.has(parentOf(name)) ? infoOf(join(this.folder, name)) : null;
     for (const name of foldersOf(names)) {
       const info = infoAt(name);
-      if (info?.isDirectory) present.add(name);
+      if (info?.isDirectory) madeFolders.add(name);
       else if (info) throw refuse(`${JSON.stringify(name)} is a ${info.isSymlink ? "link" : "file"}, not a folder`);
     }
     // One listing is quicker than asking in vain for many files.
@@ -122,20 +123,20 @@ export class Destination implements Place {
     for (const { name } of Array.from(Deno.readDirSync(this.staging))) {
       const info = infoOf(join(this.staging, name));
       const isKept = name === LOCK || (keys.has(name) && info?.isFile && (info.nlink ?? 1) <= 1);
-      if (!isKept) tidy(join(this.staging, name));
+      if (!isKept) discard(join(this.staging, name));
     }
     for (const name of foldersOf(names)) makeFolder(join(this.folder, name));
   }
 
   /** Unlocks the folder. Parts that can be resumed stay. */
   close(): void {
-    tidy(join(this.staging, LOCK));
+    discard(join(this.staging, LOCK));
     this.#lock.close();
-    tidy(this.staging);
+    discard(this.staging);
   }
 }
 
-/** Null if the holder before removed the lock's file meanwhile. */
+/** Waits for the lock. Null if its last holder deleted the file meanwhile: a lock on a deleted file keeps nobody out. */
 async function lockIn(staging: string): Promise<Deno.FsFile | null> {
   const path = join(staging, LOCK);
   if (infoOf(staging)?.isDirectory === false || infoOf(path)?.isFile === false) {
@@ -149,7 +150,10 @@ async function lockIn(staging: string): Promise<Deno.FsFile | null> {
     await file.lock(true).catch(() => {});
     if (file.statSync().ino === Deno.statSync(path).ino) return file;
   } catch (error) {
-    if (!isAbsent(error)) throw (file?.close(), error);
+    if (!isAbsent(error)) {
+      file?.close();
+      throw error;
+    }
   }
   file?.close();
   return null;
@@ -196,6 +200,6 @@ export class Part {
   }
 
   discard(): void {
-    tidy(this.#path);
+    discard(this.#path);
   }
 }

@@ -48,3 +48,22 @@ export async function unlessDamaged<T, F = null>(action: () => T | Promise<T>, f
     throw error;
   }
 }
+
+/** Like {@link unlessDamaged}, for a decoder, which has nothing to wait for. */
+export function decodedOrNull<T>(decode: () => T): T | null {
+  try {
+    return decode();
+  } catch (error) {
+    if (isDamage(error)) return null;
+    throw error;
+  }
+}
+
+/** What `action` gives, or null if it fails in any way. It is for work whose failure needs no report. */
+export function tryOrNull<T>(action: () => T): T | null {
+  try {
+    return action();
+  } catch {
+    return null;
+  }
+}

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { createHash, createHmac } from "node:crypto";
+import type { Chunks } from "./content.ts";
 
 /** An incremental SHA-256. */
 export interface Hasher {
@@ -42,7 +43,7 @@ export function md5Base64(bytes: Uint8Array): string {
 }
 
 /** The SHA-256 and size of a stream. */
-export async function digestStream(chunks: AsyncIterable<Uint8Array>): Promise<{ sha256: string; sizeBytes: number }> {
+export async function digestStream(chunks: Chunks): Promise<{ sha256: string; sizeBytes: number }> {
   const hash = hasher();
   let sizeBytes = 0;
   for await (const chunk of chunks) {

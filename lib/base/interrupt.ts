@@ -1,5 +1,7 @@
 /** What must be undone before the process ends at Ctrl-C. The library never listens for a signal unless it is told to. */
 
+import { sleep } from "./concurrent.ts";
+
 /** The exit code that a shell gives for each signal. */
 const SIGNALS: [Deno.Signal, number][] = Deno.build.os === "windows"
   ? [["SIGINT", 130]]
@@ -25,7 +27,7 @@ export function onInterrupt(cleanUp: () => Promise<void>): () => void {
   const listeners = (isHandling ? SIGNALS : []).map(([signal, code]) => {
     const listener = (): void => {
       if (ending) return;
-      const timeUp = new Promise((resolve) => setTimeout(resolve, MAX_CLEANUP_MS));
+      const timeUp = sleep(MAX_CLEANUP_MS);
       const cleaning = Promise.allSettled([...cleanUps].map((each) => each()));
       ending = Promise.race([cleaning, timeUp]).then(() => Deno.exit(code));
     };

@@ -1,14 +1,19 @@
 /** Files on this machine, by their ordinary paths. The disk store is built on these. */
 
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { present } from "./assert.ts";
 import { toBytes } from "./bytes.ts";
+import { sleep } from "./concurrent.ts";
 import { checkSize, chunksOf, type Content, isSafePath } from "./content.ts";
-import { AnnalsError, refused, unfinished, usage } from "./errors.ts";
+import { AnnalsError, refused, tryOrNull, unfinished, usage } from "./errors.ts";
 import { applyPermissions, type Permissions, permissionsOf } from "./permissions.ts";
 
 /** Small enough to stay in the processor's cache between being read and being hashed. */
-const CHUNK_BYTES = 256 * 1024;
+export const CHUNK_BYTES = 256 * 1024;
 const spareChunks: Uint8Array[] = [];
+
+/** A lock that takes longer than this to get is taken to be held by somebody else. */
+export const LOCK_NOTICE_MS = 250;
 
 /** On Windows a rename fails while a reader has the target open, so it is tried again for about two seconds. */
 const RENAME_TRIES = Deno.build.os === "windows" ? 40 : 1;
@@ -119,12 +124,9 @@ export async function flush(file: Deno.FsFile, onUnflushed?: () => void): Promis
 
 const temporaryIn = (folder: string): string => join(folder, `.annals-${crypto.randomUUID()}.tmp`);
 
-function discard(temporary: string): void {
-  try {
-    Deno.removeSync(temporary);
-  } catch {
-    // It was renamed, or is left for a later expiry to sweep.
-  }
+/** Removes a file or an empty folder, if it can. What is left behind is harmless, and a later run sweeps it. */
+export function discard(path: string): void {
+  tryOrNull(() => Deno.removeSync(path));
 }
 
 /** Whether the file system of `folder` refuses hard links. Any other failure is left for a real write to meet. */
@@ -182,7 +184,7 @@ export async function renameOver(from: string, to: string): Promise<void> {
       return Deno.renameSync(from, to);
     } catch (error) {
       if (tries >= RENAME_TRIES || isAbsent(error)) throw error;
-      await new Promise((resolve) => setTimeout(resolve, RENAME_PAUSE_MS));
+      await sleep(RENAME_PAUSE_MS);
     }
   }
 }
@@ -247,12 +249,8 @@ export async function writeLocal(
 
 /** Whether `path` is a device or a pipe, such as `/dev/null`, which must be written to and never replaced. */
 function isDevice(path: string): boolean {
-  try {
-    const info = Deno.statSync(path);
-    return !info.isFile && !info.isDirectory;
-  } catch {
-    return false;
-  }
+  const info = tryOrNull(() => Deno.statSync(path));
+  return info !== null && !info.isFile && !info.isDirectory;
 }
 
 async function writeThrough(path: string, content: Content): Promise<void> {
@@ -303,12 +301,8 @@ export interface LocalFile {
 
 /** Whether a file still has the size and the time that it was found with. */
 export function isUnchanged({ path, sizeBytes, modifiedMs }: LocalFile): boolean {
-  try {
-    const { size, mtime } = Deno.statSync(path);
-    return size === sizeBytes && mtime?.getTime() === modifiedMs;
-  } catch {
-    return false;
-  }
+  const info = tryOrNull(() => Deno.statSync(path));
+  return info?.size === sizeBytes && info.mtime?.getTime() === modifiedMs;
 }
 
 /** The file that `path` names, under its last name. Null if it is a folder or there is nothing. */
@@ -329,12 +323,8 @@ export function fileAt(path: string): LocalFile | null {
 
 /** About how many files are below a folder. No link is followed, and what cannot be read counts as none. */
 export function countFiles(folder: string): number {
-  try {
-    return [...Deno.readDirSync(folder)]
-      .reduce((sum, { name, isDirectory }) => sum + (isDirectory ? countFiles(join(folder, name)) : 1), 0);
-  } catch {
-    return 0;
-  }
+  const children = tryOrNull(() => [...Deno.readDirSync(folder)]) ?? [];
+  return children.reduce((sum, { name, isDirectory }) => sum + (isDirectory ? countFiles(join(folder, name)) : 1), 0);
 }
 
 /** What {@link walkFolder} passes over. */
@@ -353,20 +343,20 @@ export function walkFolder(folder: string, { skip, onEmpty }: FolderWalk = {}): 
     refused(`Cannot read the folder ${folder}: "${name}" ${why}`);
 
   function visitFolder(prefix: string, ancestors: string[]): void {
-    const parent = ancestors.at(-1)!;
+    const parent = present(ancestors.at(-1), "the folder to visit");
     const children = [...Deno.readDirSync(parent)];
     if (children.length === 0 && prefix !== "") onEmpty?.(prefix.slice(0, -1));
-    const mended = new Set<string>();
+    const undecodable = new Set<string>();
     for (const child of children) {
-      const [name, path] = [
-        prefix + child.name,
-        parent.endsWith(sep) ? parent + child.name : parent + sep + child.name,
-      ];
+      const name = prefix + child.name;
+      const path = parent.endsWith(sep) ? parent + child.name : parent + sep + child.name;
       if (skip?.(name, { isFolder: child.isDirectory, path })) continue;
       // Bytes that are not UTF-8 arrive as U+FFFD, so such a name leads nowhere, or to a file that is listed too.
       if (child.name.includes("\ufffd")) {
-        if (mended.has(name) || realPath(path) === null) throw refuse(name, "has a name that is not UTF-8. Rename it.");
-        mended.add(name);
+        if (undecodable.has(name) || realPath(path) === null) {
+          throw refuse(name, "has a name that is not UTF-8. Rename it.");
+        }
+        undecodable.add(name);
       }
       if (!isSafePath(name)) throw refuse(name, "has a backslash or a drive letter in its name");
       const real = child.isFile || child.isDirectory ? path : realPath(path);

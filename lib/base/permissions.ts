@@ -1,5 +1,7 @@
 /** Gives a new file or folder the permissions of one that exists, whatever the writer's umask and group. */
 
+import { tryOrNull } from "./errors.ts";
+
 /** Who may use a file. */
 export interface Permissions {
   mode: number;
@@ -12,13 +14,10 @@ const STICKY = 0o1000;
 /** The permissions of `path`, with only the mode bits in `mask`. Null if it is absent, or the system has no modes. */
 export function permissionsOf(path: string, mask: number): Permissions | null {
   if (Deno.build.os === "windows") return null;
-  try {
-    const { mode, uid, gid } = Deno.statSync(path);
-    // A folder such as /tmp lets everyone add a name, and does not let them change what others added.
-    return { mode: mode! & mask & (mode! & STICKY ? ~0o022 : ~0), uid, gid };
-  } catch {
-    return null;
-  }
+  const info = tryOrNull(() => Deno.statSync(path));
+  if (info?.mode == null) return null;
+  // A folder such as /tmp lets everyone add a name, and does not let them change what others added.
+  return { mode: info.mode & mask & (info.mode & STICKY ? ~0o022 : ~0), uid: info.uid, gid: info.gid };
 }
 
 /**
@@ -41,11 +40,4 @@ export function makeReadOnly(path: string): void {
   succeeds(() => Deno.chmodSync(path, (Deno.statSync(path).mode ?? 0o444) & 0o555));
 }
 
-function succeeds(action: () => void): boolean {
-  try {
-    action();
-    return true;
-  } catch {
-    return false;
-  }
-}
+const succeeds = (action: () => void): boolean => tryOrNull(action) !== null;

@@ -1,9 +1,8 @@
 /** Bytes that are set aside to be read again. */
 
-import { ioFailure, writeAll } from "./local.ts";
+import { CHUNK_BYTES, ioFailure, writeAll } from "./local.ts";
 
 const MAX_HELD_BYTES = 32 * 1024 * 1024;
-const CHUNK_BYTES = 256 * 1024;
 
 /** Holds bytes in memory or, if they are many, in a temporary file that has no name, so that no kill can leave it. */
 export class Spool {

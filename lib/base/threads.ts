@@ -54,7 +54,10 @@ export function serveThread<I, O>(work: (input: I) => AsyncIterable<O>): void {
   let unread = 0;
   let wake = (): void => {};
   scope.onmessage = async ({ data }) => {
-    if (data === "taken") return (unread--, wake());
+    if (data === "taken") {
+      unread--;
+      return wake();
+    }
     try {
       for await (const item of work(data.input)) {
         scope.postMessage({ item });

@@ -1,6 +1,7 @@
 /** Zstandard frames. Older Denos lack them, so the module is loaded, and looked at, only when one is needed. */
 
 import type { ZstdOptions } from "node:zlib";
+import { sleep } from "./concurrent.ts";
 import { damaged, unfinished } from "./errors.ts";
 
 const LEVEL = 9;
@@ -35,7 +36,7 @@ export async function compressFrame(bytes: Uint8Array): Promise<Uint8Array> {
 export async function decompressFrame(frame: Uint8Array, sizeBytes: number): Promise<Uint8Array> {
   const { zstdDecompressSync } = await zstd();
   // Earlier frames are freed only by tasks of the collector, which a loop of settled promises never lets run.
-  if (sizeBytes > LARGE_BYTES) await new Promise((resolve) => setTimeout(resolve));
+  if (sizeBytes > LARGE_BYTES) await sleep(0);
   let bytes: Uint8Array;
   try {
     bytes = zstdDecompressSync(frame, { maxOutputLength: sizeBytes, chunkSize: sizeBytes + 64 });

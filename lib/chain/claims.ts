@@ -1,12 +1,11 @@
 /** A claim says which editions' folders a seal is filling, from before its first file until after its commit. */
 
-import { toBytes, toText } from "../base/bytes.ts";
+import { toBytes } from "../base/bytes.ts";
 import { isSafePath } from "../base/content.ts";
 import { unlessDamaged } from "../base/errors.ts";
-import { parseJson } from "../format/json.ts";
 import type { EditionId } from "../format/manifest.ts";
 import { claimOf, CLAIMS_FOLDER } from "../format/paths.ts";
-import { checkMajor, checkShape, is } from "../format/shape.ts";
+import { checkShape, is, parseStored } from "../format/shape.ts";
 import type { Store } from "../store/store.ts";
 
 /** A claim can get a new name between being listed and being read. */
@@ -25,10 +24,8 @@ export function claimedEditions(store: Store, path: string): Promise<EditionId[]
   return unlessDamaged(async () => {
     const bytes = await store.read(path);
     if (!bytes) return null;
-    const value = parseJson(toText(bytes));
-    checkMajor(value, 1);
     const editions = is.listOf(is.object<EditionId>({ product_id: isName, edition_id: isName }));
-    return checkShape<{ editions: EditionId[] }>(value, { editions }).editions;
+    return checkShape<{ editions: EditionId[] }>(parseStored(bytes, 1), { editions }).editions;
   }, []);
 }
 

@@ -8,6 +8,7 @@ import type { ProductRef } from "../format/root.ts";
 import { instantUs } from "../format/time.ts";
 import type { Store } from "../store/store.ts";
 import { runTasks, threadsFor } from "../store/tasks.ts";
+import { sharedBuffer } from "../store/traits.ts";
 import { readLeafBytes } from "./objects.ts";
 
 /** Reading a leaf costs about as much as hashing this much. */
@@ -53,20 +54,20 @@ type Turn = [start: number, editions: (Edition[] | null)[]];
 /** The wanted editions of each leaf, or null for one that is absent or damaged. */
 export async function storedEditions(store: Store, query: EntryQuery): Promise<(Edition[] | null)[]> {
   const taken = new Int32Array(new SharedArrayBuffer(4));
-  const inputs = Array(threadsFor(store, query.refs.length * LEAF_COST_BYTES)).fill({ ...query, taken });
+  const threads = threadsFor(store, query.refs.length * LEAF_COST_BYTES);
+  const inputs = Array(threads).fill({ ...query, taken, count: threads > 1 ? LEAVES_A_TURN : query.refs.length });
   const worker = new URL("./entries_worker.ts", import.meta.url);
   const turns: Turn[] = [];
   for await (const some of runTasks(store, { task: readTurns, worker, inputs })) turns.push(...some);
   return turns.sort(([a], [b]) => a - b).flatMap(([, editions]) => editions);
 }
 
-/** The part of {@link storedEditions} that one thread does. `taken` counts the leaves that any thread has begun. */
+/** The part of {@link storedEditions} that one thread does. It takes `count` leaves at a time, and adds them to `taken`, which all threads share. */
 export async function* readTurns(
   store: Store,
-  { refs, taken, ...filter }: EntryQuery & { taken: Int32Array },
+  { refs, taken, count, ...filter }: EntryQuery & { taken: Int32Array; count: number },
 ): AsyncGenerator<Turn[]> {
-  const isLocal = store.concurrency === 1;
-  const [count, into] = isLocal ? [LEAVES_A_TURN, new Uint8Array(LEAF_BUFFER_BYTES)] : [refs.length];
+  const into = sharedBuffer(store, new Uint8Array(LEAF_BUFFER_BYTES));
   const read = async (ref: ProductRef): Promise<Edition[] | null> => {
     const bytes = await readLeafBytes(store, ref, into);
     return isFinding(bytes) ? null : editionsIn(bytes, ref, filter);

@@ -23,7 +23,7 @@ import type { Store } from "../store/store.ts";
 export function notACatalog(store: Store): AnnalsError {
   const hint = !store.canList
     ? ". Give the URL of the site's top folder."
-    : store.folder !== null && /^(localhost|[\w-]+(\.[\w-]+)+)(:\d+|\/)/.test(store.location)
+    : /^(localhost|[\w-]+(\.[\w-]+)+)(:\d+|\/)/.test(store.location)
     ? ". A URL starts with http:// or https://."
     : "";
   return unfinished(`Cannot open ${store.location}: it is not a catalog, since it has no ${CATALOG_PATH}${hint}`);

@@ -13,8 +13,8 @@ import type { Store } from "../store/store.ts";
 import type { Link } from "./link.ts";
 import { linkFrom, readSegment, type Segment } from "./segment.ts";
 
-/** Records are fetched this much at a time. */
-const BATCH_BYTES = 2 * 1024 * 1024;
+/** Records are fetched this much at a time. It is small, since a reader may stop at any of them. */
+const FETCH_BYTES = 2 * 1024 * 1024;
 
 /** A record to look for. */
 export interface Wanted {
@@ -110,7 +110,7 @@ export async function* recordBytes<L extends Link>(store: Store, links: L[]): As
   for (let start = 0, end = 0; start < links.length; start = end) {
     for (
       let sizeBytes = 0;
-      end < links.length && sizeBytes < BATCH_BYTES && inSameObject(links[start]!, links[end]!);
+      end < links.length && sizeBytes < FETCH_BYTES && inSameObject(links[start]!, links[end]!);
       end++
     ) {
       sizeBytes += links[end]!.sizeBytes;
@@ -132,7 +132,7 @@ export async function* recordBytes<L extends Link>(store: Store, links: L[]): As
 /** Whether two records can be fetched together: both from their own objects, or from nearby in one segment. */
 function inSameObject(a: Link, b: Link): boolean {
   if (a.offset === null || b.offset === null) return a.offset === b.offset;
-  return a.path === b.path && Math.abs(a.offset - b.offset) < BATCH_BYTES;
+  return a.path === b.path && Math.abs(a.offset - b.offset) < FETCH_BYTES;
 }
 
 async function readLines(store: Store, links: Link[]): Promise<(Uint8Array | undefined)[]> {

@@ -2,7 +2,7 @@
 
 import { concat } from "../base/bytes.ts";
 import { checkSize } from "../base/content.ts";
-import { isDamage } from "../base/errors.ts";
+import { decodedOrNull, isDamage } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { decodeRecordHeader } from "../format/record.ts";
 import type { Store } from "../store/store.ts";
@@ -47,12 +47,8 @@ export async function* linesOf(
 
 /** The link for a record's stored bytes, or null if they do not start as a record does. */
 export function linkFrom(bytes: Uint8Array, place: Pick<Link, "path" | "offset">): Link | null {
-  try {
-    return { ...decodeRecordHeader(bytes), record_sha256: sha256(bytes), ...place, sizeBytes: bytes.length };
-  } catch (error) {
-    if (isDamage(error)) return null;
-    throw error;
-  }
+  const header = decodedOrNull(() => decodeRecordHeader(bytes));
+  return header && { ...header, record_sha256: sha256(bytes), ...place, sizeBytes: bytes.length };
 }
 
 /** Streams a segment, and hashes each of its lines. Null if it is absent. */

@@ -1,6 +1,6 @@
 /** What roots and leaves have in common: a JSON object whose long lists are blocks, and the frame of text around them. */
 
-import { damaged, isDamage } from "../base/errors.ts";
+import { damaged, decodedOrNull } from "../base/errors.ts";
 import { Block, type Difference, type Differences, type MemberKind, toMember } from "./block.ts";
 import { allocate, concat, find, hasAt, sameBytes, Scratch, toBytes, toText, writeText } from "../base/bytes.ts";
 import { sha256 } from "../base/hash.ts";
@@ -113,13 +113,9 @@ export function decodeDocument<H>(
   bytes: Uint8Array,
   { kind, previous }: { kind: DocumentKind<H>; previous: Document<H> | null },
 ): Decoded<H> {
-  try {
-    const decoded = scan(bytes, kind, previous);
-    if (decoded) return decoded;
-  } catch (error) {
-    if (!isDamage(error)) throw error;
-  }
-  const { frame, blocks } = relaid(toText(bytes), kind);
+  const decoded = decodedOrNull(() => scan(bytes, kind, previous));
+  if (decoded) return decoded;
+  const { frame, blocks } = inStandardLayout(toText(bytes), kind);
   const differences = blocks.map((block, i) =>
     (previous?.blocks[i] ?? new Block(block.kind)).scan(block.bytes)!.differences
   );
@@ -165,7 +161,7 @@ function checkedFields(text: string): Map<string, string> {
 }
 
 /** The same content in StatCat's layout. */
-function relaid<H>(text: string, kind: DocumentKind<H>): Document<H> {
+function inStandardLayout<H>(text: string, kind: DocumentKind<H>): Document<H> {
   const stored = checkedFields(text);
   const fields = new Map<string, string>();
   const slots = kind.blocks.filter(({ field, empty }) => stored.get(field)?.startsWith(empty[0]!));

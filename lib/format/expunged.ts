@@ -1,5 +1,6 @@
 /** What has been destroyed on purpose. Every root lists all of it, in `extensions.annals.expunged`. */
 
+import { foldersAbove } from "../base/content.ts";
 import { fieldsOf, objectText, pretty } from "./json.ts";
 import type { EditionId } from "./manifest.ts";
 import type { RecordBody } from "./record.ts";
@@ -64,9 +65,7 @@ export function withExpunctions(extensions: string | undefined, expunctions: Exp
 export function coverOf(expunctions: Expunction[]): (name: string) => Expunction | undefined {
   const covers = expunctions.map((one) => ({ one, paths: one.paths && new Set(one.paths) }));
   return (name) =>
-    covers.find(({ paths }) =>
-      !paths || paths.has(name) || [...name.matchAll(/\//g)].some(({ index }) => paths.has(name.slice(0, index)))
-    )?.one;
+    covers.find(({ paths }) => !paths || paths.has(name) || foldersAbove(name).some((one) => paths.has(one)))?.one;
 }
 
 /** Whether one of an edition's expunctions covers all of it. Even its manifest may then be lost. */

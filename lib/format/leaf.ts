@@ -2,12 +2,11 @@
 
 import { damaged } from "../base/errors.ts";
 import type { MemberKind } from "./block.ts";
-import { toText } from "../base/bytes.ts";
 import { type Decoded, decodeDocument, type Document, type DocumentKind, parseFields } from "./document.ts";
 import { MAX_DEPTH, parseJson, prettyValue } from "./json.ts";
 import { leafPath } from "./paths.ts";
 import type { ProductRef } from "./root.ts";
-import { checkMajor, checkShape, is, isObject, reading, type Shape } from "./shape.ts";
+import { checkMajor, checkShape, is, isObject, parseStored, reading, type Shape } from "./shape.ts";
 
 /** One edition in a leaf. A stored entry may have more fields, which annals keeps. */
 export interface Entry {
@@ -103,9 +102,7 @@ export function decodeEntries(
   { ref, state }: { ref: ProductRef; state?: string | string[] },
 ): Entry[] {
   return reading(leafPath(ref.leaf_sha256), () => {
-    const leaf = parseJson(toText(bytes));
-    checkMajor(leaf, 1);
-    const { editions } = checkShape<{ product_id: string; editions: Entry[] }>(leaf, {
+    const { editions } = checkShape<{ product_id: string; editions: Entry[] }>(parseStored(bytes, 1), {
       product_id: (id) => id === ref.product_id,
       editions: is.listOf(isObject),
     });

@@ -2,11 +2,12 @@
 
 import { posix } from "node:path";
 import { damaged } from "../base/errors.ts";
-import { concat, toBytes, toText } from "../base/bytes.ts";
-import { parseJson, prettyValue } from "./json.ts";
+import { concat, toBytes } from "../base/bytes.ts";
+import { BATCH_OBJECTS } from "../base/limits.ts";
+import { prettyValue } from "./json.ts";
 import { editionFolder, manifestPath } from "./paths.ts";
 import type { Producer } from "./root.ts";
-import { checkMajor, checkShape, is, reading, type Shape } from "./shape.ts";
+import { checkShape, is, parseStored, reading, type Shape } from "./shape.ts";
 
 /** The `schema_version` of an edition that is just a folder of files. */
 export const FILES_SCHEMA = "files-1";
@@ -43,7 +44,6 @@ export interface EditionId {
 
 /** Where a product's shared files are, from an edition's folder, unless its manifest says otherwise. */
 export const DATA_PATH = "../data/";
-const FILES_AT_ONCE = 256;
 
 const SHAPE: Shape<Manifest> = {
   product_id: is.text,
@@ -62,9 +62,7 @@ const SHAPE: Shape<Manifest> = {
 /** Reads the manifest of an edition. */
 export function decodeManifest(bytes: Uint8Array, id: EditionId): Manifest {
   return reading(manifestPath(id.product_id, id.edition_id), () => {
-    const value = parseJson(toText(bytes));
-    checkMajor(value, 3);
-    const manifest = checkShape(value, SHAPE);
+    const manifest = checkShape(parseStored(bytes, 3), SHAPE);
     if (manifest.product_id !== id.product_id || manifest.edition_id !== id.edition_id) {
       throw damaged(`it is for the edition ${manifest.edition_id} of ${JSON.stringify(manifest.product_id)}`);
     }
@@ -101,8 +99,8 @@ export function encodeManifest(
   if (files.length === 0) return toBytes(empty);
   // One text for 100,000 files would take several times the memory of its bytes.
   const parts = [toBytes(empty.slice(0, empty.lastIndexOf("]")))];
-  for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
-    const list = prettyValue(files.slice(start, start + FILES_AT_ONCE), 1);
+  for (let start = 0; start < files.length; start += BATCH_OBJECTS) {
+    const list = prettyValue(files.slice(start, start + BATCH_OBJECTS), 1);
     parts.push(toBytes((start > 0 ? "," : "") + list.slice(1, -"\n  ]".length)));
   }
   return concat([...parts, toBytes("\n  ]\n}\n")]);

@@ -1,10 +1,9 @@
 /** A pack's name, index and trailer, and the list of a product's packs. */
 
-import { concat, sameBytes, toBytes, toText } from "../base/bytes.ts";
+import { concat, sameBytes, toBytes } from "../base/bytes.ts";
 import { damaged } from "../base/errors.ts";
-import { parseJson } from "./json.ts";
 import { padded } from "./paths.ts";
-import { checkMajor, is, isObject, knownFields, type Shape, type Test } from "./shape.ts";
+import { is, isObject, knownFields, parseStored, type Shape, type Test } from "./shape.ts";
 
 /** The most that a frame may unpack to. */
 export const MAX_FRAME_BYTES = 64 * 1024 * 1024;
@@ -97,9 +96,7 @@ export function encodePackIndex(index: PackIndex): Uint8Array {
 
 /** Reads the index that follows `framesBytes` of frames. They must fill that space, and slices must fill them. */
 export function decodePackIndex(bytes: Uint8Array, framesBytes: number): PackIndex {
-  const value = parseJson(toText(bytes));
-  checkMajor(value, 1);
-  const index = knownFields(value, INDEX_SHAPE);
+  const index = knownFields(parseStored(bytes, 1), INDEX_SHAPE);
   let end = 0;
   for (const [offset, storedBytes, sizeBytes] of index.frames) {
     if (!fits(storedBytes, sizeBytes, MAX_FRAME_BYTES)) throw damaged("a frame's size is past the limit");
@@ -135,9 +132,7 @@ const LISTED_SHAPE: Shape<ListedPack> = {
 
 /** Reads `packs.json`. */
 export function decodePackList(bytes: Uint8Array): ListedPack[] {
-  const value = parseJson(toText(bytes));
-  checkMajor(value, 1);
-  return knownFields<{ packs: unknown[] }>(value, { packs: Array.isArray }).packs
+  return knownFields<{ packs: unknown[] }>(parseStored(bytes, 1), { packs: Array.isArray }).packs
     .map((pack) => knownFields(pack, LISTED_SHAPE));
 }
 

@@ -1,10 +1,9 @@
 /** The deletion log: each expiry's plan, and the entry that says what it really deleted. */
 
-import { toBytes, toText } from "../base/bytes.ts";
+import { toBytes } from "../base/bytes.ts";
 import { ROOT_ID_SHAPE } from "./catalog.ts";
-import { parseJson } from "./json.ts";
 import { donePath, planPath, type RootId } from "./paths.ts";
-import { checkMajor, is, knownFields, reading, type Shape } from "./shape.ts";
+import { is, knownFields, parseStored, reading, type Shape } from "./shape.ts";
 
 /** An object that nothing can rebuild, kept in the plan that sweeps it: as text if it is UTF-8. */
 export type Salvage = { path: string; text: string } | { path: string; base64: string };
@@ -63,20 +62,20 @@ const DONE_SHAPE: Shape<Done> = {
   swept: is.listOf(is.text),
 };
 
-function decodeEntry<T extends { plan: number }>(bytes: Uint8Array, shape: Shape<T>): T {
-  const value = parseJson(toText(bytes));
-  checkMajor(value, 1);
-  return knownFields(value, shape);
-}
-
 /** Reads plan number `n`. */
 export function decodePlan(bytes: Uint8Array, n: number): Plan {
-  return reading(planPath(n), () => decodeEntry<Plan>(bytes, { ...PLAN_SHAPE, plan: (plan) => plan === n }));
+  return reading(
+    planPath(n),
+    () => knownFields<Plan>(parseStored(bytes, 1), { ...PLAN_SHAPE, plan: (plan) => plan === n }),
+  );
 }
 
 /** Reads the entry that closes plan number `n`. */
 export function decodeDone(bytes: Uint8Array, n: number): Done {
-  return reading(donePath(n), () => decodeEntry<Done>(bytes, { ...DONE_SHAPE, plan: (plan) => plan === n }));
+  return reading(
+    donePath(n),
+    () => knownFields<Done>(parseStored(bytes, 1), { ...DONE_SHAPE, plan: (plan) => plan === n }),
+  );
 }
 
 /** Writes a plan, or the entry that closes one. */

@@ -1,6 +1,6 @@
 /** A record: what one version changed, linked by hash to the one before. docs/implementer/format.md has each field. */
 
-import { damaged, isDamage } from "../base/errors.ts";
+import { damaged, decodedOrNull } from "../base/errors.ts";
 import { concat, find, toBytes, toText } from "../base/bytes.ts";
 import { inGroups } from "../base/concurrent.ts";
 import { ROOT_ID_SHAPE } from "./catalog.ts";
@@ -131,7 +131,8 @@ const BODY_SHAPE: Shape<RecordBody> = {
 
 /** An entry is three levels deeper in a record than in its leaf. */
 const MAX_RECORD_DEPTH = MAX_DEPTH + 3;
-const ITEMS_AT_ONCE = 64;
+/** How many of a list's items are made into one text. */
+const ITEMS_PER_TEXT = 64;
 const BODY_START = toBytes(',"changes":');
 
 /** Only the known fields of a header, in their stored order, so that two headers can be compared as JSON. */
@@ -180,7 +181,10 @@ export function encodeRecordBody(body: RecordBody, entryText: (entry: Entry) => 
   // One text for 100,000 changes would take several times the memory of its bytes.
   const list = <T>(key: string, items: T[], textOf: (item: T) => string): Uint8Array[] => [
     toBytes(`,"${key}":[`),
-    ...Array.from(inGroups(items, ITEMS_AT_ONCE), (group, i) => toBytes((i > 0 ? "," : "") + group.map(textOf).join())),
+    ...Array.from(
+      inGroups(items, ITEMS_PER_TEXT),
+      (group, i) => toBytes((i > 0 ? "," : "") + group.map(textOf).join()),
+    ),
     toBytes("]"),
   ];
   return concat([
@@ -212,11 +216,7 @@ export function decodeRecord(bytes: Uint8Array): HistoryRecord {
 
 /** Reads a record's header, without parsing its body if the fields are in their usual order. */
 export function decodeRecordHeader(bytes: Uint8Array): RecordHeader {
-  try {
-    const end = find(bytes, BODY_START, 0);
-    if (end > 0) return recordHeaderOf(checkHeader(parseJson(toText(bytes.subarray(0, end)) + "}")));
-  } catch (error) {
-    if (!isDamage(error)) throw error;
-  }
-  return recordHeaderOf(decodeRecord(bytes));
+  const end = find(bytes, BODY_START, 0);
+  const header = end > 0 ? decodedOrNull(() => checkHeader(parseJson(toText(bytes.subarray(0, end)) + "}"))) : null;
+  return recordHeaderOf(header ?? decodeRecord(bytes));
 }

@@ -1,7 +1,7 @@
 /** A root: one version of the whole catalog. */
 
 import { Buffer } from "node:buffer";
-import { damaged, isDamage } from "../base/errors.ts";
+import { damaged, decodedOrNull } from "../base/errors.ts";
 import { KEY_SEPARATOR, type MemberKind } from "./block.ts";
 import { toText } from "../base/bytes.ts";
 import { type Decoded, decodeDocument, type Document, type DocumentKind, parseFields } from "./document.ts";
@@ -188,13 +188,10 @@ export function peekRootHeader(bytes: Uint8Array): RootHeader | null {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   const [start, end] = [buffer.indexOf('\n  "products": '), buffer.lastIndexOf('\n  "event": ')];
   if (start < 0 || end < start) return null;
-  try {
+  return decodedOrNull(() => {
     const fields = parseJson(toText(bytes.subarray(0, start)) + toText(bytes.subarray(end)));
     return rootHeaderOf(checkShape(fields, ROOT_HEADER_SHAPE));
-  } catch (error) {
-    if (isDamage(error)) return null;
-    throw error;
-  }
+  });
 }
 
 /** The hash of the stored bytes of a root's `extensions`, or null if it has none. */

@@ -1,7 +1,9 @@
 /** Checks that parsed JSON has the fields that annals needs. Fields that it does not know are left alone. */
 
+import { toText } from "../base/bytes.ts";
 import { damaged, isDamage } from "../base/errors.ts";
 import { isSha256 } from "../base/hash.ts";
+import { parseJson } from "./json.ts";
 import { isInstant } from "./time.ts";
 
 /** A test of one value. */
@@ -56,6 +58,13 @@ export function checkMajor(value: unknown, major: number): void {
   if (/^(\d+)\.\d+$/.exec(format_version)?.[1] !== String(major)) {
     throw damaged(`its format is ${JSON.stringify(format_version)}, and this annals reads ${major}.x`);
   }
+}
+
+/** Parses a stored JSON object whose `format_version` must have this major. */
+export function parseStored(bytes: Uint8Array, major: number): unknown {
+  const value = parseJson(toText(bytes));
+  checkMajor(value, major);
+  return value;
 }
 
 /** Runs a decoder, and puts the path of what it reads into the damage that it reports. */

@@ -1,5 +1,6 @@
 /** Branches other than the chain: finding a fork, and reading one side of it. */
 
+import { present } from "../base/assert.ts";
 import { refused } from "../base/errors.ts";
 import { damageFrom, isFinding, SEE_VERIFY } from "../base/findings.ts";
 import { type Branch, branchOf, otherBranches, readKeptBranch } from "../chain/branches.ts";
@@ -7,6 +8,7 @@ import { isLink, type Link } from "../chain/link.ts";
 import { hintOf, readCatalog, readLatest, storedRootSha256 } from "../chain/objects.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import { unbroken } from "../chain/walk.ts";
+import type { Catalog } from "../format/catalog.ts";
 import { rootIdOf, sameRoot } from "../format/paths.ts";
 import type { Store } from "../store/store.ts";
 import type { Head } from "./head.ts";
@@ -49,9 +51,14 @@ export async function branchLinks(store: Store, name: string, scan?: ChainScan):
 
 /** The last version of a branch, as the head of a catalog that had only that one. */
 export async function branchHead(store: Store, name: string): Promise<Head> {
-  const links = await branchLinks(store, name);
-  const [link, lineage] = [links.at(-1)!, () => links.toReversed()];
+  return await headOfLinks(store, await branchLinks(store, name), await readCatalog(store));
+}
+
+/** The head of a history that has just these records, oldest first, whatever else the store holds. */
+export async function headOfLinks(store: Store, links: Link[], catalog: Catalog): Promise<Head> {
+  const link = present(links.at(-1), "the last record");
+  const lineage = (): Link[] => links.toReversed();
   const { root } = await Snapshot.open(store, { id: link, lineage });
   const source: Source = { ...RECORDED, open: () => ({ walk: () => unbroken(lineage()) }) };
-  return { source, catalog: await readCatalog(store), id: rootIdOf(link), link, root: () => root, doubt: null };
+  return { source, catalog, id: rootIdOf(link), link, root: () => root, doubt: null };
 }

@@ -16,8 +16,9 @@ import { ReadAhead } from "../store/ahead.ts";
 import type { Store } from "../store/store.ts";
 import { runTasks, threadsFor } from "../store/tasks.ts";
 
-const BATCH_BYTES = 1024 * 1024;
-const BATCH_VERSIONS = 128;
+/** A thread sends its records once it has this much, or this many. */
+const MESSAGE_BYTES = 1024 * 1024;
+const MESSAGE_VERSIONS = 128;
 /** Besides hashing its root, describing a version costs about as much as hashing this much. */
 const VERSION_COST_BYTES = 256 * 1024;
 
@@ -121,7 +122,7 @@ export async function* recordsOfSpan(store: Store, { first, last, base }: RootSp
     }
     followsBase = !isFinding(read);
     if (givesUp(followsBase) && !store.canList) last = seq;
-    if (sizeBytes < BATCH_BYTES && batch.length < BATCH_VERSIONS && seq < last) continue;
+    if (sizeBytes < MESSAGE_BYTES && batch.length < MESSAGE_VERSIONS && seq < last) continue;
     yield batch;
     [batch, sizeBytes] = [[], 0];
   }

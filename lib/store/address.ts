@@ -16,7 +16,8 @@ export interface Address {
   container: string | null;
 }
 
-type Env = (name: string) => string | undefined;
+/** Reads an environment variable. */
+export type Env = (name: string) => string | undefined;
 
 const AZURE_HOST = /^[a-z\d-]+\.blob\.core\.(windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)$/;
 const LOOPBACK_HOSTS = ["127.0.0.1", "localhost", "[::1]"];

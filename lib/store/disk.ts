@@ -1,10 +1,10 @@
 import { dirname, join, resolve } from "node:path";
-import { mapConcurrent } from "../base/concurrent.ts";
-import { checkSize, chunksOf, type Content } from "../base/content.ts";
-import { damaged, unfinished } from "../base/errors.ts";
-import { digestStream } from "../base/hash.ts";
+import { inGroups, mapConcurrent } from "../base/concurrent.ts";
+import { checkSize, chunksOf, type Content, parentOf } from "../base/content.ts";
+import { damaged, tryOrNull, unfinished } from "../base/errors.ts";
 import { WRITES_AT_ONCE } from "../base/limits.ts";
 import {
+  discard,
   flush,
   ioFailure,
   isAbsent,
@@ -12,6 +12,7 @@ import {
   lacksHardLinks,
   linkIfAbsent,
   linkOver,
+  LOCK_NOTICE_MS,
   renameOver,
   streamLocal,
   type TemporaryOptions,
@@ -24,15 +25,18 @@ import { CATALOG_PATH } from "../format/paths.ts";
 import {
   byName,
   checkPath,
+  compareStored,
   type Copy,
   type Created,
   type CreateOptions,
   type Listed,
   type Lock,
   type LockOptions,
+  lockTimedOut,
   type NewObject,
   type ReadOptions,
   type Store,
+  type StorePlace,
   type StreamOptions,
   TEMPORARY_FOLDERS,
 } from "./store.ts";
@@ -41,8 +45,6 @@ import {
 const OPEN_AT_ONCE = 192;
 /** The disk starts on a large file after this much, while the rest is still being read. Windows cannot be asked to. */
 const FLUSH_AHEAD_BYTES = Deno.build.os === "windows" ? Infinity : 32 * 1024 * 1024;
-/** A lock that takes longer than this to get is taken to be held by somebody else. */
-const LOCK_NOTICE_MS = 250;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /**
@@ -65,6 +67,10 @@ export class DiskStore implements Store {
   constructor(readonly location: string, { onNotice }: Observer = {}) {
     this.#onNotice = onNotice;
     this.folder = resolve(location);
+  }
+
+  place(): StorePlace {
+    return { folder: this.folder };
   }
 
   read(path: string, { range, into }: ReadOptions = {}): Promise<Uint8Array | null> {
@@ -98,16 +104,14 @@ export class DiskStore implements Store {
   }
 
   identify(path: string): string | null {
-    try {
+    return tryOrNull(() => {
       checkPath(path);
       this.#checkFolder(parentOf(path));
       const { isFile, nlink, dev, ino, size, mtime } = Deno.lstatSync(this.#full(path));
       // A number past 2^53 has been rounded, and may be another file's too.
       const isShared = isFile && nlink! > 1 && ino! > 0 && Number.isSafeInteger(ino);
       return isShared ? `${dev} ${ino} ${size} ${mtime?.getTime()}` : null;
-    } catch {
-      return null;
-    }
+    });
   }
 
   async list(folder: string, { from = "" } = {}): Promise<Listed[]> {
@@ -127,9 +131,7 @@ export class DiskStore implements Store {
     const changedFolders = new Set<string>();
     this.#prepare(changedFolders);
     if (unseen) {
-      for (let start = 0; start < objects.length; start += OPEN_AT_ONCE) {
-        await this.#writeInPlace(objects.slice(start, start + OPEN_AT_ONCE), changedFolders);
-      }
+      for (const some of inGroups(objects, OPEN_AT_ONCE)) await this.#writeInPlace(some, changedFolders);
       await this.#flushFolders(changedFolders);
       return objects.map(() => "created");
     }
@@ -141,9 +143,7 @@ export class DiskStore implements Store {
         if (path.startsWith("products/")) makeReadOnly(temporary);
         if (linkIfAbsent(temporary, this.#full(path))) return "created";
         const stored = await this.stream(path);
-        if (!stored) return "different";
-        const [theirs, ours] = [await digestStream(stored), await digestStream(streamLocal(temporary))];
-        return theirs.sha256 === ours.sha256 ? "same" : "different";
+        return stored ? await compareStored(stored, () => streamLocal(temporary)) : "different";
       };
       return latest = this.#write(path, { content, changedFolders, permissions: this.#permissions, publish });
     });
@@ -208,11 +208,7 @@ export class DiskStore implements Store {
       if (isFolder) await this.dropEmptyFolders(`${folder}/${name}`);
     }
     this.#checkedFolders.delete(folder);
-    try {
-      if (!isLink(this.#full(folder))) Deno.removeSync(this.#full(folder));
-    } catch {
-      // It holds something, or has gone already.
-    }
+    if (!isLink(this.#full(folder))) discard(this.#full(folder));
   }
 
   async lock({ timeoutMs, onWait }: LockOptions): Promise<Lock> {
@@ -229,9 +225,7 @@ export class DiskStore implements Store {
         if (!await Promise.race([locking, after(timeoutMs - LOCK_NOTICE_MS)])) {
           // The request cannot be withdrawn, so let go as soon as it is granted.
           locking.then(() => file.close(), () => {});
-          throw unfinished(
-            `Cannot lock ${this.location}: another writer still holds the lock after ${timeoutMs / 1000}s`,
-          );
+          throw lockTimedOut(this.location, timeoutMs);
         }
       }
     } catch (error) {
@@ -346,7 +340,7 @@ export class DiskStore implements Store {
     const permissions = this.#permissions && { ...this.#permissions, mode: this.#permissions.mode & 0o444 };
     const opened: [path: string, file: Deno.FsFile][] = [];
     const flushes: Promise<unknown>[] = [];
-    // A folder in which one new file got the right permissions by itself, as the next will.
+    // If one new file in this folder had the right permissions from the start, the next ones need no check.
     let settled: string | undefined;
     const startFlush = (path: string, file: Deno.FsFile): Promise<unknown> =>
       flush(file, this.#onUnflushed).then(() => null, (error) => ioFailure(`write ${path}`, error));
@@ -415,14 +409,4 @@ export class DiskStore implements Store {
   }
 }
 
-function parentOf(path: string): string {
-  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
-}
-
-function isLink(path: string): boolean {
-  try {
-    return Deno.lstatSync(path).isSymlink;
-  } catch {
-    return false;
-  }
-}
+const isLink = (path: string): boolean => tryOrNull(() => Deno.lstatSync(path).isSymlink) ?? false;

@@ -1,7 +1,7 @@
 // deno-lint-ignore-file require-await -- `async` turns what these methods throw into rejections.
 import { concat, sameBytes } from "../base/bytes.ts";
+import { sleep } from "../base/concurrent.ts";
 import { checkSize, chunksOf, type Content } from "../base/content.ts";
-import { unfinished } from "../base/errors.ts";
 import {
   byName,
   checkPath,
@@ -10,6 +10,7 @@ import {
   type Listed,
   type Lock,
   type LockOptions,
+  lockTimedOut,
   type NewObject,
   type ReadOptions,
   type Store,
@@ -21,7 +22,6 @@ const LOCK_POLL_MS = 1;
 /** A catalog held in memory. */
 export class MemoryStore implements Store {
   readonly location = "memory";
-  readonly folder = null;
   readonly canList = true;
   readonly canWrite = true;
   readonly concurrency = 1;
@@ -101,8 +101,8 @@ export class MemoryStore implements Store {
     const deadlineMs = performance.now() + timeoutMs;
     if (this.#locked) onWait?.();
     while (this.#locked) {
-      if (performance.now() >= deadlineMs) throw unfinished("Cannot lock memory: another writer still holds the lock");
-      await new Promise((resolve) => setTimeout(resolve, LOCK_POLL_MS));
+      if (performance.now() >= deadlineMs) throw lockTimedOut(this.location, timeoutMs);
+      await sleep(LOCK_POLL_MS);
     }
     this.#locked = true;
     return {

@@ -5,7 +5,8 @@ import type { Store } from "./store.ts";
 
 /** The store's folder on this machine with links followed, to compare with local paths. Null if it has none. */
 export function realFolderOf(store: Store): string | null {
-  return store.folder === null ? null : realPathToBe(store.folder);
+  const folder = store.place?.().folder;
+  return folder === undefined ? null : realPathToBe(folder);
 }
 
 /** Whether two stores are one, or one is inside the other. */

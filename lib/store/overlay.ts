@@ -15,7 +15,6 @@ import {
 
 /** A view of a store in which writes go to memory, so that a dry run can run the real code and change nothing. */
 export class OverlayStore implements Store {
-  readonly folder = null;
   readonly canWrite = true;
   readonly location: string;
   readonly canList: boolean;

@@ -1,6 +1,7 @@
 import { mapConcurrent } from "../base/concurrent.ts";
-import { type Content, isSafePath } from "../base/content.ts";
-import { damaged } from "../base/errors.ts";
+import { chunksOf, type Content, isSafePath } from "../base/content.ts";
+import { type AnnalsError, damaged, unfinished } from "../base/errors.ts";
+import { digestStream } from "../base/hash.ts";
 import type { BucketSettings } from "./s3/settings.ts";
 
 /** Where an interrupted write can leave a temporary file. */
@@ -62,19 +63,30 @@ export interface Lock {
   release(): Promise<void>;
 }
 
+/** Where a store is, as plain data from which another thread can open it. A bucket's settings are secret. */
+export type StorePlace = { folder: string; bucket?: undefined } | { folder?: undefined; bucket: BucketSettings };
+
+/** What only some stores have. Every command is right without them. */
+export interface StoreExtras {
+  /** Only the helpers in this folder call it: see `traits.ts`. */
+  place?(): StorePlace;
+  /** A key that all hard links to one file share. Null if the file has only this path. */
+  identify?(path: string): string | null;
+  /** Removes `folder` and those below it, as far as they hold no object. A bucket has no folders to remove. */
+  dropEmptyFolders?(folder: string): Promise<void>;
+  /** Discards the parts of uploads that were killed long ago. No listing shows them, and a cloud bills for them. */
+  abortAbandoned?(nowMs: number): Promise<void>;
+}
+
 /**
  * Where a catalog's objects live. Paths are relative, with `/` between their parts.
  *
  * Only a definite "no such object" is reported as absent (null). Any other failure throws an `unfinished` error. An
  * unsafe path or an oversized object throws a `damaged` one.
  */
-export interface Store {
+export interface Store extends StoreExtras {
   /** Names the catalog in messages. It never holds a secret. */
   readonly location: string;
-  /** The folder, if this store is on a local disk, so that other threads can open it too. */
-  readonly folder: string | null;
-  /** What another thread needs in order to read the same bucket, if this store is in one. Secret. */
-  reopening?(): BucketSettings;
   readonly canList: boolean;
   readonly canWrite: boolean;
   /** How many requests are worth having under way at once. */
@@ -87,8 +99,6 @@ export interface Store {
    */
   stream(path: string, options?: StreamOptions): Promise<AsyncIterable<Uint8Array> | null>;
   size(path: string): Promise<number | null>;
-  /** Where paths can be names of one stored file: text that is the same for all its names. Null if it has no others. */
-  identify?(path: string): string | null;
   /**
    * All of a folder's direct children, sorted by name, or an error: never a part. An absent folder is empty. Names that
    * sort before `from` may be left out.
@@ -106,10 +116,6 @@ export interface Store {
   replace(path: string, content: Content): Promise<void>;
   /** Deletes objects. An absent one is no error. */
   delete(paths: string[]): Promise<void>;
-  /** Where folders exist without objects in them: removes `folder` and those below it, as far as they hold no object. */
-  dropEmptyFolders?(folder: string): Promise<void>;
-  /** Where a killed upload leaves parts that no listing shows: discards those of long ago. */
-  abortAbandoned?(nowMs: number): Promise<void>;
 
   /** Takes the catalog lock, or throws an `unfinished` error when the time is up. */
   lock(options: LockOptions): Promise<Lock>;
@@ -133,6 +139,17 @@ export async function filesBelow(store: Store, top: string): Promise<string[]> {
     folders = below;
   }
   return paths.sort();
+}
+
+/** What {@link Store.lock} throws when the time is up. */
+export function lockTimedOut(location: string, timeoutMs: number): AnnalsError {
+  return unfinished(`Cannot lock ${location}: another writer still holds the lock after ${timeoutMs / 1000}s`);
+}
+
+/** What {@link Store.create} found, when the path was taken by an object with the `stored` bytes. */
+export async function compareStored(stored: AsyncIterable<Uint8Array>, content: Content): Promise<Created> {
+  const [theirs, ours] = [await digestStream(stored), await digestStream(chunksOf(content))];
+  return theirs.sha256 === ours.sha256 ? "same" : "different";
 }
 
 /** The order of {@link Store.list}. */

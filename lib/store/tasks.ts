@@ -1,9 +1,9 @@
 /** Spreads work on a catalog over the cores. Small jobs, and most on a remote store, use one thread. */
 
+import { sleep } from "../base/concurrent.ts";
 import { BYTES_PER_THREAD, MAX_THREADS } from "../base/limits.ts";
 import { serveThread, Thread } from "../base/threads.ts";
-import type { BucketSettings } from "./s3/settings.ts";
-import type { Store } from "./store.ts";
+import type { Store, StorePlace } from "./store.ts";
 
 /** Part of a job. Its input and what it yields cross threads, so they must be plain data. */
 export type Task<I, O> = (store: Store, input: I) => AsyncGenerator<O>;
@@ -13,7 +13,9 @@ export type Task<I, O> = (store: Store, input: I) => AsyncGenerator<O>;
  * nothing there may be shared, and only the bytes that it downloads count: the rest is waiting.
  */
 export function threadsFor(store: Store, costBytes: number, { downloadBytes = 0 } = {}): number {
-  const sharedBytes = store.folder !== null ? costBytes : store.reopening ? downloadBytes : 0;
+  const place = store.place?.();
+  if (!place) return 1;
+  const sharedBytes = place.bucket ? downloadBytes : costBytes;
   return Math.max(1, Math.min(navigator.hardwareConcurrency, MAX_THREADS, Math.floor(sharedBytes / BYTES_PER_THREAD)));
 }
 
@@ -37,11 +39,11 @@ export async function* runTasks<I, O>(
   store: Store,
   { task, worker, inputs }: { task: Task<I, O>; worker: URL; inputs: I[] },
 ): AsyncGenerator<O> {
-  const place = store.folder ?? store.reopening?.();
+  const place = store.place?.();
   const threads = place === undefined ? [] : inputs.slice(1).map((input) => new Thread<O>(worker, { place, input }));
   try {
     // A thread starts, and is sent its input, only when the event loop turns.
-    if (threads.length > 0) await new Promise((resolve) => setTimeout(resolve, 0));
+    if (threads.length > 0) await sleep(0);
     for (const input of inputs.slice(0, inputs.length - threads.length)) yield* task(store, input);
     for (const thread of threads) yield* thread.results();
   } finally {
@@ -51,9 +53,9 @@ export async function* runTasks<I, O>(
 
 /** Makes this thread a worker for {@link runTasks}. */
 export function serveTask<I, O>(task: Task<I, O>): void {
-  serveThread(async function* ({ place, input }: { place: string | BucketSettings; input: I }) {
+  serveThread(async function* ({ place, input }: { place: StorePlace; input: I }) {
     // Loaded only here, so that code which merely shares out work depends on no back end.
-    if (typeof place === "string") yield* task(new (await import("./disk.ts")).DiskStore(place), input);
-    else yield* task(new (await import("./s3/s3.ts")).S3Store(place), input);
+    if (place.bucket) yield* task(new (await import("./s3/s3.ts")).S3Store(place.bucket), input);
+    else yield* task(new (await import("./disk.ts")).DiskStore(place.folder), input);
   });
 }

@@ -21,7 +21,7 @@ export function sharedBuffer(store: Store, buffer: Uint8Array): Uint8Array | und
 
 /** Whether what {@link Store.copy} makes takes no more room, as a hard link does. A cloud bills for both copies. */
 export function copiesSaveRoom(store: Store): boolean {
-  return store.folder !== null;
+  return store.identify !== undefined;
 }
 
 /**
@@ -29,5 +29,5 @@ export function copiesSaveRoom(store: Store): boolean {
  * that it has listed under the lock, and never one that was written again since. A disk needs no such listing.
  */
 export async function prepareToDelete(store: Store, folder: string): Promise<void> {
-  if (store.folder === null) await store.list(folder);
+  if (!store.place?.().folder) await store.list(folder);
 }

@@ -1,24 +1,21 @@
 /** Checks editions' manifests and files against the hashes that the history gives. */
 
-import { inGroups, mapConcurrent } from "../base/concurrent.ts";
+import { mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isError, isFinding, REPAIR } from "../base/findings.ts";
+import { MAX_HELD_FILES, PLAN_FILES } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
 import { type Expunction, expungedText, isWhollyExpunged, withExpunged } from "../format/expunged.ts";
 import { editionFolder, manifestPath } from "../format/paths.ts";
 import { filesOf, isOwn, type PinnedFile } from "../read/needs.ts";
 import type { Store } from "../store/store.ts";
+import { inReadGroups } from "../store/traits.ts";
 import { explainMissing } from "./causes.ts";
 import { hashFiles } from "./files.ts";
 import type { PackCheck } from "./packs.ts";
 import type { Excuse, NamedEdition } from "./named_editions.ts";
 import { findUnlisted, type Unexpected } from "./strays.ts";
 import { orUnreadable } from "./unreadable.ts";
-
-/** Files are hashed once this many are waiting and a product ends, since only a product's editions share files. */
-const FILES_AT_ONCE = 20_000;
-/** They are hashed in the middle of a product too, once there are this many. That bounds memory. */
-const MAX_FILES_AT_ONCE = 100_000;
 
 /** What {@link checkEditions} checked and found. */
 export interface EditionsChecked {
@@ -53,14 +50,14 @@ export async function checkEditions(store: Store, options: EditionsOptions): Pro
   const checked: EditionsChecked = { manifests: 0, files: 0, sizeBytes: 0, excused, findings: [] };
   const waiting = new Map<string, PinnedFile>();
   const twins = new Map<string, string>();
-  const spare = new Set<string>();
+  const alsoPacked = new Set<string>();
 
   async function hashWaiting(): Promise<void> {
     const files = [...waiting.values()];
     const total = checked.files + files.length;
     for await (const { count, findings } of hashFiles(store, { files, goesOn })) {
       for (const found of findings) {
-        if (spare.has(found.path) && (found.code === "file-missing" || await hasGone(store, found.path))) continue;
+        if (alsoPacked.has(found.path) && (found.code === "file-missing" || await hasGone(store, found.path))) continue;
         checked.findings.push(found.code === "file-missing" ? explainMissing(found, twins.get(found.path)) : found);
       }
       checked.files += count;
@@ -69,7 +66,7 @@ export async function checkEditions(store: Store, options: EditionsOptions): Pro
     for (const { sizeBytes } of files) checked.sizeBytes += sizeBytes;
     waiting.clear();
     twins.clear();
-    spare.clear();
+    alsoPacked.clear();
   }
 
   async function open(edition: NamedEdition): Promise<void> {
@@ -84,14 +81,15 @@ export async function checkEditions(store: Store, options: EditionsOptions): Pro
     for (const file of opened.pinned) waiting.set(file.sha256 + file.sizeBytes + file.path, file);
     const plain = new Set(opened.packed?.length ? opened.pinned : []);
     for (const file of opened.packed ?? []) {
-      if (plain.has(file)) spare.add(file.path);
+      if (plain.has(file)) alsoPacked.add(file.path);
       else [checked.files, checked.sizeBytes] = [checked.files + 1, checked.sizeBytes + file.sizeBytes];
     }
   }
 
   let product: string | undefined;
-  for (const some of inGroups(options.editions, store.concurrency === 1 ? 1 : 4 * store.concurrency)) {
-    if (waiting.size >= (some[0]!.product_id === product ? MAX_FILES_AT_ONCE : FILES_AT_ONCE)) await hashWaiting();
+  for (const some of inReadGroups(store, options.editions)) {
+    // Only a product's own editions share files, so a round ends with a product unless that would hold too many.
+    if (waiting.size >= (some[0]!.product_id === product ? MAX_HELD_FILES : PLAN_FILES)) await hashWaiting();
     product = some.at(-1)!.product_id;
     await mapConcurrent(some, store.concurrency, open);
   }

@@ -11,7 +11,8 @@ import { orUnreadable } from "./unreadable.ts";
 
 /** Opening a file costs about as much as hashing this much. */
 const FILE_COST_BYTES = 32 * 1024;
-const BATCH_COST_BYTES = 64 * 1024 * 1024;
+/** Progress is reported after about this much. */
+const PROGRESS_BYTES = 64 * 1024 * 1024;
 
 /** Files that must have the same bytes, and so may be hard links to one. */
 type Alike = PinnedFile[];
@@ -67,7 +68,7 @@ export async function* checkFiles(store: Store, { groups, goesOn }: Share): Asyn
     return findings;
   };
   for (let start = 0, end = 0; start < groups.length; start = end) {
-    for (let cost = 0; end < groups.length && (cost < BATCH_COST_BYTES || end - start < store.concurrency); end++) {
+    for (let cost = 0; end < groups.length && (cost < PROGRESS_BYTES || end - start < store.concurrency); end++) {
       cost += costOf(groups[end]!);
     }
     const batch = groups.slice(start, end);

@@ -4,6 +4,7 @@ import { inGroups, mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, showsDamage } from "../base/findings.ts";
 import { digestStream } from "../base/hash.ts";
+import { BATCH_OBJECTS } from "../base/limits.ts";
 import { isLitter } from "../base/litter.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import { unbrokenTail } from "../chain/timeline.ts";
@@ -16,8 +17,6 @@ import { areLinked, latestFolders, readSite, relivedSince, strangersInLatest } f
 import { filesOf } from "../read/needs.ts";
 import { hashFiles } from "./files.ts";
 import type { Verified } from "./inspect.ts";
-
-const PRODUCTS_AT_ONCE = 512;
 
 /** Checks every product's folder, or one's. After a pin, only those that have changed. Other damage is left to its own check. */
 export async function checkLatest(verified: Verified, productId?: string): Promise<Finding[]> {
@@ -39,7 +38,7 @@ export async function checkLatest(verified: Verified, productId?: string): Promi
     }
   };
   if (!since && productId === undefined) addExtra(await strangersInLatest(snapshot));
-  for (const some of inGroups(ids, PRODUCTS_AT_ONCE)) {
+  for (const some of inGroups(ids, BATCH_OBJECTS)) {
     const folders = await unlessDamaged(() => latestFolders(snapshot, some), []);
     addExtra(folders.flatMap(({ extra }) => extra));
     const files = folders.flatMap(({ files }) => [...files]).filter(([path, file]) =>

@@ -5,6 +5,7 @@ import { mapConcurrent } from "../base/concurrent.ts";
 import { counted } from "../base/counted.ts";
 import { isDamage, unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts";
+import { PACKS_AT_ONCE } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
 import type { Expunction } from "../format/expunged.ts";
 import { decodePackList, encodePackList, type ListedPack } from "../format/pack.ts";
@@ -15,9 +16,6 @@ import type { PinnedEdition, PinnedFile } from "../read/needs.ts";
 import { Pack, type PackProof, unlessGone } from "../read/pack.ts";
 import type { Store } from "../store/store.ts";
 import { orUnreadable } from "./unreadable.ts";
-
-/** Each may have a few frames in memory. */
-const PRODUCTS_AT_ONCE = 4;
 
 const named = (ids: string[]): string => `${counted(ids.length, "edition")}: ${ids.join(", ")}`;
 
@@ -54,7 +52,7 @@ export class PackCheck {
       : [...this.#hasPacks.keys()];
     const check = (id: string): Promise<Finding[] | Finding> =>
       orUnreadable(store, packListPath(id), () => this.#product(id));
-    return (await mapConcurrent(ids, Math.min(PRODUCTS_AT_ONCE, store.concurrency), check)).flat();
+    return (await mapConcurrent(ids, Math.min(PACKS_AT_ONCE, store.concurrency), check)).flat();
   }
 
   /** If the product's list changes meanwhile, it looks again. */

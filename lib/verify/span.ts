@@ -19,6 +19,7 @@ import { decodeRecord } from "../format/record.ts";
 import { decodeRoot, PRODUCTS, type Root } from "../format/root.ts";
 import { ReadAhead } from "../store/ahead.ts";
 import type { Store } from "../store/store.ts";
+import { readsAhead, sharedBuffer } from "../store/traits.ts";
 import { type ProvedStep, proveStep } from "./step.ts";
 import { orUnreadable } from "./unreadable.ts";
 
@@ -69,7 +70,7 @@ export async function* checkSpan(store: Store, input: SpanInput): AsyncGenerator
   const { result } = prover;
   const records = recordBytes(store, input.expectations.map(({ slot }) => slot).filter(isLink));
   // A mender writes as it goes, so what was read early could be out of date.
-  const ahead = store.concurrency === 1 || input.mend || input.recordsOnly ? 0 : VERSIONS_AHEAD;
+  const ahead = input.mend || input.recordsOnly ? 0 : readsAhead(store, VERSIONS_AHEAD);
   const fetched: (Uint8Array | null)[] = [];
   for (const [i, expected] of input.expectations.entries()) {
     if (result.needsEarlierBase) break;
@@ -163,7 +164,7 @@ class Prover {
   async #checkLeaves(expected: Expectation, { record, leaves }: ProvedStep): Promise<void> {
     const { store, result } = this;
     for (const { product_id } of record.changes) this.#absent.delete(product_id);
-    const into = store.concurrency === 1 ? this.#leafBuffer : undefined;
+    const into = sharedBuffer(store, this.#leafBuffer);
     await mapConcurrent(leaves, store.concurrency, async (rebuilt) => {
       const bytes = await this.#read(leafPath(rebuilt.leaf_sha256), into);
       if (isFinding(bytes)) this.#report(bytes);
@@ -189,7 +190,10 @@ class Prover {
     const path = rootPath(slot.seq);
     const rebuilt = this.#replay?.root;
     const bytes = await this.#read(path, this.#rootBuffer);
-    if (isFinding(bytes)) return (this.#report(bytes), null);
+    if (isFinding(bytes)) {
+      this.#report(bytes);
+      return null;
+    }
     if (bytes === null && !isRequired) return null;
     if (bytes) {
       if (bytes.length > this.#rootBuffer.length) this.#rootBuffer = new Uint8Array(Math.ceil(bytes.length * 1.25));

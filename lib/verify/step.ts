@@ -59,16 +59,20 @@ export function checkPlace(linker: Linker, link: Link): Finding | null {
 
 /** Checks the place of each stored record, and that time does not go back. */
 export function checkPlaces({ recorded, catalogId, since }: ChainScan): Finding[] {
-  let linker: Linker | null = new Linker(catalogId);
-  return recorded.flatMap((slot, i) => {
-    if (!isLink(slot)) return (linker = null, []);
-    if (since && i === 0) {
-      return (linker = new Linker(catalogId, { previous: slot, checkpointAt: slot.created_at }), []);
+  const findings: Finding[] = [];
+  let linker: Linker | null = since ? null : new Linker(catalogId);
+  for (const [i, slot] of recorded.entries()) {
+    if (!isLink(slot)) {
+      linker = null;
+      continue;
     }
     const wrong = linker && checkPlace(linker, slot);
-    // After a gap, the next checkpoint is the first record whose month is known to be the latest.
+    findings.push(...wrong ? [wrong] : [], ...timeBackwards(slot, recorded[i - 1]));
+    // Checking starts at the record that a pin vouches for. After a gap it goes on from the next checkpoint, which is
+    // the first record whose month is known to be the latest.
+    const canStart = slot.checkpoint || (since && i === 0);
     if (linker) linker.pass(slot);
-    else if (slot.checkpoint) linker = new Linker(catalogId, { previous: slot, checkpointAt: slot.created_at });
-    return [...wrong ? [wrong] : [], ...timeBackwards(slot, recorded[i - 1])];
-  });
+    else if (canStart) linker = new Linker(catalogId, { previous: slot, checkpointAt: slot.created_at });
+  }
+  return findings;
 }

@@ -1,7 +1,7 @@
 /** Looks for what is stored and nothing names. It needs a store that can list. */
 
 import { mapConcurrent } from "../base/concurrent.ts";
-import { TEMPORARY_NAME } from "../base/content.ts";
+import { foldersAbove, TEMPORARY_NAME } from "../base/content.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding } from "../base/findings.ts";
 import { isLitter } from "../base/litter.ts";
@@ -139,8 +139,4 @@ export async function findUnlisted(
     return finding("file-unlisted", { path, message, severity: isLeft ? "warning" : "error" });
   });
   return { findings, twins, unseen };
-}
-
-function foldersAbove(path: string): string[] {
-  return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
 }

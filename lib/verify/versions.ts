@@ -69,7 +69,10 @@ export async function checkVersions(store: Store, options: VersionsOptions): Pro
   let starts = [first];
   if (options.headOnly) starts = [expectations.slice(0, -1).findLastIndex(({ index }) => canFollow(index)) + 1];
   else if (!mend && slots.every(isLink)) {
-    const shares = await shareOut(store, { versions: slots.slice(first, end), canFollow: (i) => canFollow(first + i) });
+    const shares = await threadStarts(store, {
+      versions: slots.slice(first, end),
+      canFollow: (i) => canFollow(first + i),
+    });
     starts = shares.map((start) => first + start);
   }
   if (since) starts = [1, ...starts.filter((start) => start > 1)];
@@ -103,11 +106,11 @@ export function excuses(slots: Slot[], log: DeletionLog): (slot: Slot) => boolea
 }
 
 /** Where each thread starts: just after a stored version, and so that each has about the same to do. */
-async function shareOut(
+async function threadStarts(
   store: Store,
   { versions, canFollow }: { versions: Version[]; canFollow(index: number): boolean },
 ): Promise<number[]> {
-  if (store.folder === null) return [0];
+  if (threadsFor(store, Infinity) === 1) return [0];
   const possible = versions.map((_, index) => index).filter((index) => index < versions.length - 1 && canFollow(index));
   const rootBytes = await estimateRootSizes(store, { versions, stored: possible });
   let total = 0;

@@ -15,6 +15,7 @@ import {
 } from "../format/manifest.ts";
 import { editionFolder, manifestPath } from "../format/paths.ts";
 import type { Store } from "../store/store.ts";
+import { copiesSaveRoom } from "../store/traits.ts";
 import { type SealFile, transfer } from "./seal_transfer.ts";
 
 /** Reading a manifest costs about as much as storing this much, and each of its files this much more. */
@@ -120,7 +121,7 @@ export async function storeFiles(store: Store, editions: NewFiles[], { onProgres
   });
   await transfer(store, { files: editions.flatMap(({ files }) => files), task: "Copying", onProgress });
   // Finding twins beforehand would mean reading everything twice. Only a disk gets the room back.
-  const twins = store.folder === null ? [] : editions.flatMap(twinsIn);
+  const twins = copiesSaveRoom(store) ? editions.flatMap(twinsIn) : [];
   if (twins.length > 0) await store.delete(twins.map(({ to }) => to!));
   await transfer(store, { files: twins, task: "Linking", onProgress });
 }

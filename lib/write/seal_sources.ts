@@ -13,6 +13,7 @@ import type { Entry } from "../format/leaf.ts";
 import { decodeManifest, type EditionId, type Manifest } from "../format/manifest.ts";
 import { editionFolder, manifestPath } from "../format/paths.ts";
 import { type Filters, type SelectedFiles, selectFiles } from "../read/selection.ts";
+import { realFolderOf } from "../store/overlap.ts";
 import type { Store } from "../store/store.ts";
 import { checkEditions } from "../verify/editions.ts";
 import { checkLimit } from "./writer.ts";
@@ -105,7 +106,7 @@ export async function findSource(
 
 /** The id of the edition that `folder` is, if it is one of the product's in the catalog. */
 function editionInPlace(store: Store, { productId, folder }: SealSource): string | null {
-  const [real, catalog] = [realPath(folder), store.folder && realPath(store.folder)];
+  const [real, catalog] = [realPath(folder), realFolderOf(store)];
   const editionId = (real ?? folder).split(/[\\/]/).filter(Boolean).at(-1) ?? "";
   const place = editionFolder(productId, editionId);
   // A remote catalog has no local path, so its editions are named as they are in it.

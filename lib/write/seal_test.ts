@@ -3,7 +3,7 @@ import { startAzurite } from "../../tools/testing/azurite.ts";
 import { annals, ok, tempFolder, writeFiles } from "../../tools/testing/cli.ts";
 import { FaultyStore, stalling, writes } from "../../tools/testing/faults.ts";
 import { HOUR, Rig } from "../../tools/testing/rig.ts";
-import { sleep } from "../store/http/request.ts";
+import { sleep } from "../base/concurrent.ts";
 import * as lib from "../mod.ts";
 import { selectFiles } from "../read/selection.ts";
 

@@ -1,8 +1,8 @@
 /** Takes catalogs of four shapes through a life, at two sizes ten times apart, on a disk and at 20 ms a request. */
 
 import { dirname } from "node:path";
+import { sleep } from "../../lib/base/concurrent.ts";
 import { DiskStore, init, seal } from "../../lib/mod.ts";
-import { sleep } from "../../lib/store/http/request.ts";
 import { startMinio } from "../testing/minio.ts";
 import { proxyTo } from "../testing/proxy.ts";
 import { Random } from "../testing/random.ts";

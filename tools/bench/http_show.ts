@@ -4,7 +4,7 @@
  *     deno run -A tools/bench/http_show.ts [PRODUCTS [VERSIONS [DELAY_MS]]]
  */
 
-import { sleep } from "../../lib/store/http/request.ts";
+import { sleep } from "../../lib/base/concurrent.ts";
 import { filesOf, generate } from "../testing/catalogs.ts";
 import { ok, spawn, tempFolder } from "../testing/cli.ts";
 import { type Server, staticHost } from "../testing/proxy.ts";

@@ -30,7 +30,6 @@ export type Fault = "refused" | "lost-reply" | "crash";
 /** Passes operations on one object at a time, and tells `intercept` about each first. */
 export class FaultyStore implements Store {
   readonly location = "faulty";
-  readonly folder = null;
   readonly canList = true;
   readonly canWrite = true;
   readonly concurrency = 1;

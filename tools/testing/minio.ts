@@ -1,8 +1,7 @@
 /** Runs MinIO, a server that speaks S3, on loopback. */
 
-import { mapConcurrent } from "../../lib/base/concurrent.ts";
+import { mapConcurrent, sleep } from "../../lib/base/concurrent.ts";
 import { xmlField } from "../../lib/store/cloud/listing.ts";
-import { sleep } from "../../lib/store/http/request.ts";
 import { Bucket, type BucketAnswer, type BucketCall } from "../../lib/store/s3/bucket.ts";
 import { bucketSettings } from "../../lib/store/s3/settings.ts";
 import { type Env, tempFolder } from "./cli.ts";

@@ -8,7 +8,16 @@ import { fieldsOf, parseJson, pretty } from "../../format/json.ts";
 import { type Entry, ENTRY_SHAPE } from "../../format/leaf.ts";
 import { CATALOG_PATH, HISTORY_PATH, rootPath } from "../../format/paths.ts";
 import { type Root, ROOT_HEADER_SHAPE, type RootHeader, rootHeaderOf } from "../../format/root.ts";
-import { checkMajor, checkShape, is, knownFields, reading, type Shape, type Test } from "../../format/shape.ts";
+import {
+  checkMajor,
+  checkShape,
+  is,
+  knownFields,
+  parseStored,
+  reading,
+  type Shape,
+  type Test,
+} from "../../format/shape.ts";
 
 /** What a change list calls the state of a retired edition. */
 export const TOMBSTONE = "tombstone";
@@ -97,9 +106,7 @@ export function sinceSeqOf({ text }: Catalog): number {
 /** Reads `inventory/HISTORY`. */
 export function decodePointer(bytes: Uint8Array): Pointer {
   return reading(HISTORY_PATH, () => {
-    const value = parseJson(toText(bytes));
-    checkMajor(value, 1);
-    return knownFields<Pointer>(value, {
+    return knownFields<Pointer>(parseStored(bytes, 1), {
       catalog_id: is.text,
       restore_epoch: is.count,
       expired_through: is.optional(is.count),
@@ -112,9 +119,7 @@ export function decodePointer(bytes: Uint8Array): Pointer {
 
 /** Reads a segment's first line. */
 export function decodeSegmentHeader(bytes: Uint8Array): SegmentHeader {
-  const value = parseJson(toText(bytes));
-  checkMajor(value, 1);
-  return checkShape<SegmentHeader>(value, {
+  return checkShape<SegmentHeader>(parseStored(bytes, 1), {
     catalog_id: is.text,
     kind: is.text,
     previous_segment: is.optional(isSegmentPath),

@@ -42,7 +42,7 @@ export class AzureStore extends CloudStore {
     return answer.code === ABSENT ? null : answer;
   }
 
-  protected measure(path: string): Promise<number | null> {
+  protected override measure(path: string): Promise<number | null> {
     return this.#head(path, ({ code, headers }) => {
       return code === ABSENT ? null : parseInt(headers.get("content-length") ?? "", 10);
     });

@@ -1,15 +1,15 @@
 /** What a catalog in a cloud's object storage does, whichever cloud it is. */
 
 import { mapConcurrent } from "../../base/concurrent.ts";
-import { chunksOf, type Content } from "../../base/content.ts";
+import type { Content } from "../../base/content.ts";
 import { AnnalsError, unfinished } from "../../base/errors.ts";
-import { digestStream } from "../../base/hash.ts";
 import { REQUESTS_AT_ONCE } from "../../base/limits.ts";
-import { Downloader } from "../http/download.ts";
-import { type Client, type Reply, RequestFailure } from "../http/request.ts";
+import { RemoteReader } from "../http/download.ts";
+import { RequestFailure } from "../http/request.ts";
 import {
   byName,
   checkPath,
+  compareStored,
   type Copy,
   type Created,
   type CreateOptions,
@@ -17,14 +17,13 @@ import {
   type Lock,
   type LockOptions,
   type NewObject,
-  type ReadOptions,
   type Store,
-  type StreamOptions,
 } from "../store.ts";
 import { Lease, type LeaseTerms } from "./lease.ts";
 import { allPages, type Page, type Properties } from "./listing.ts";
 
-const UPLOADS_AT_ONCE = 32;
+/** Half of the requests that may be under way, so that reads go on beside them. */
+const UPLOADS_AT_ONCE = REQUESTS_AT_ONCE / 2;
 const MAX_WRITE_ROUNDS = 5;
 /** What a browser is told of the objects that annals makes itself. */
 const CONTENT_TYPES: [RegExp, string][] = [
@@ -54,24 +53,11 @@ export function contentTypeOf(path: string): string {
 }
 
 /** A store whose subclass speaks one cloud's protocol: how a request is signed, and what makes a deletion safe. */
-export abstract class CloudStore implements Store {
-  readonly location: string;
-  readonly folder = null;
+export abstract class CloudStore extends RemoteReader implements Store {
   abstract readonly canList: boolean;
   readonly canWrite = true;
-  readonly concurrency = REQUESTS_AT_ONCE;
   protected heldLock: HeldLock | null = null;
-  protected readonly downloader: Downloader;
 
-  constructor(protected readonly client: Client) {
-    this.location = client.address.location;
-    this.downloader = new Downloader(client, { get: (path, headers) => this.get(path, headers) });
-  }
-
-  /** One attempt to read. It gives a reply of 200, 206 or 416, or null if the object is absent. */
-  protected abstract get(path: string, headers: Record<string, string>): Promise<Reply | null>;
-  /** Asks for an object's size. */
-  protected abstract measure(path: string): Promise<number | null>;
   /** One attempt to read a page of a folder's listing. The first has an empty `marker`. */
   protected abstract page(folder: string, at: { marker: string; from?: string }): Promise<Page>;
   /** Writes an object, and gives its ETag. Null if the service declined, so that what is there must be looked at. */
@@ -89,15 +75,12 @@ export abstract class CloudStore implements Store {
     return false;
   }
 
-  read(path: string, options?: ReadOptions): Promise<Uint8Array | null> {
-    return this.downloader.read(path, options);
+  /** Asks the service for an object's size. */
+  protected measure(path: string): Promise<number | null> {
+    return super.size(path);
   }
 
-  stream(path: string, options?: StreamOptions): Promise<AsyncIterable<Uint8Array> | null> {
-    return this.downloader.stream(path, options);
-  }
-
-  async size(path: string): Promise<number | null> {
+  override async size(path: string): Promise<number | null> {
     return this.heldLock?.objects.get(path)?.sizeBytes ?? await this.measure(path);
   }
 
@@ -198,13 +181,8 @@ export abstract class CloudStore implements Store {
   }
 
   /** How the stored object compares with `content`. Null if there is none. */
-  async #compare({ path, content }: NewObject): Promise<"same" | "different" | null> {
+  async #compare({ path, content }: NewObject): Promise<Created | null> {
     const stored = await this.stream(path);
-    if (!stored) return null;
-    const theirs = await digestStream(stored);
-    const ours = await digestStream((async function* (): AsyncGenerator<Uint8Array> {
-      yield* chunksOf(content);
-    })());
-    return theirs.sha256 === ours.sha256 ? "same" : "different";
+    return stored && await compareStored(stored, content);
   }
 }

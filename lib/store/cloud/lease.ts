@@ -1,9 +1,10 @@
 /** The catalog lock in a cloud: a claim on the object `LOCK` that lapses, and is renewed for as long as it is held. */
 
+import { sleep } from "../../base/concurrent.ts";
 import { unfinished } from "../../base/errors.ts";
 import { onInterrupt, unlessInterrupted } from "../../base/interrupt.ts";
-import { Client, RequestFailure, sleep } from "../http/request.ts";
-import type { LockOptions } from "../store.ts";
+import { Client, RequestFailure } from "../http/request.ts";
+import { type LockOptions, lockTimedOut } from "../store.ts";
 
 /** The object that the lock is kept on. */
 export const LOCK_OBJECT = "LOCK";
@@ -22,7 +23,7 @@ export interface LeaseTerms {
 }
 
 /** Tells the time since it was made. Either clock can mislead: one stops in sleep, and the other can be set back. */
-export function stopwatch(): () => number {
+function stopwatch(): () => number {
   const [wallMs, steadyMs] = [Date.now(), performance.now()];
   return () => Math.max(Date.now() - wallMs, performance.now() - steadyMs);
 }
@@ -66,11 +67,7 @@ export class Lease {
       await unlessInterrupted();
       if (await this.#ask("acquire")) return;
       if (polls === 0) onWait?.();
-      if (waitedMs() >= timeoutMs) {
-        throw unfinished(
-          `Cannot lock ${address.location}: another writer still holds the lock after ${timeoutMs / 1000}s`,
-        );
-      }
+      if (waitedMs() >= timeoutMs) throw lockTimedOut(address.location, timeoutMs);
       const pauseMs = Math.min(timing.backoffMs * 1.5 ** polls, MAX_POLL_MS) * (0.5 + Math.random());
       await sleep(Math.min(pauseMs, timeoutMs - waitedMs()));
     }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { concat, sameBytes } from "../../base/bytes.ts";
-import { sleep } from "../http/request.ts";
+import { sleep } from "../../base/concurrent.ts";
 import { Uploader } from "./parts.ts";
 
 const MIB = 1024 * 1024;

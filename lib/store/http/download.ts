@@ -2,18 +2,12 @@
 
 import { concat } from "../../base/bytes.ts";
 import { checkSize } from "../../base/content.ts";
+import { tryOrNull } from "../../base/errors.ts";
+import { REQUESTS_AT_ONCE } from "../../base/limits.ts";
 import type { ReadOptions, StreamOptions } from "../store.ts";
 import { type Client, collect, type Reply, RequestFailure } from "./request.ts";
 
 type Chunks = AsyncIterable<Uint8Array>;
-
-/** What differs between kinds of host. */
-export interface HostQuirks {
-  /** Makes one attempt. It gives a reply of 200, 206 or 416, or null if the object is absent. */
-  get(path: string, headers: Record<string, string>): Promise<Reply | null>;
-  /** Passes a whole object on, and throws if it turns out to be something else. */
-  screen?(chunks: Chunks, about: { path: string; headers: Headers }): Chunks;
-}
 
 /** An object's bytes from `offset` on, as far as they were asked for or further. */
 interface Part {
@@ -29,9 +23,19 @@ const GZIP_NAME = /\.(gz|tgz|svgz)$/i;
 /** Enough of a gzip stream to give the first bytes of what it holds. */
 const PEEKED_BYTES = 4096;
 
-/** The reading half of a remote store. */
-export class Downloader {
-  constructor(readonly client: Client, readonly source: HostQuirks) {}
+/** The reading half of every remote store. A subclass says how to ask its host for an object. */
+export abstract class RemoteReader {
+  readonly location: string;
+  readonly concurrency = REQUESTS_AT_ONCE;
+
+  constructor(protected readonly client: Client) {
+    this.location = client.address.location;
+  }
+
+  /** One attempt to read. It gives a reply of 200, 206 or 416, or null if the object is absent. */
+  protected abstract get(path: string, headers: Record<string, string>): Promise<Reply | null>;
+  /** Passes a whole object on, and throws if it turns out to be something else, such as an error page. */
+  protected screen?(chunks: Chunks, about: { path: string; headers: Headers }): Chunks;
 
   read(path: string, { range }: ReadOptions = {}): Promise<Uint8Array | null> {
     return this.client.retrying(`read ${path}`, async () => {
@@ -49,7 +53,7 @@ export class Downloader {
     return chunks && range ? slice(chunks, { ...range, offset: offset - part.offset }) : chunks;
   }
 
-  /** Asks for the first byte, since not every host answers HEAD, and an answer to it cannot be screened. */
+  /** Asks for the first byte. Not every host answers HEAD, and with no body an error page or code would go unseen. */
   size(path: string): Promise<number | null> {
     return this.client.retrying(`read ${path}`, async () => {
       const part = await this.#open(path, { offset: 0, sizeBytes: 1 });
@@ -61,12 +65,12 @@ export class Downloader {
   }
 
   #screened(path: string, { chunks, headers, totalBytes }: Part): Chunks {
-    return totalBytes === null && this.source.screen ? this.source.screen(chunks, { path, headers }) : chunks;
+    return totalBytes === null && this.screen ? this.screen(chunks, { path, headers }) : chunks;
   }
 
   async #open(path: string, range?: ReadOptions["range"]): Promise<Part | null> {
     const last = range && range.offset + range.sizeBytes - 1;
-    const reply = await this.source.get(
+    const reply = await this.get(
       path,
       range ? { range: `bytes=${range.offset}-${last === Infinity ? "" : last}` } : {},
     );
@@ -105,7 +109,7 @@ export class Downloader {
     for (let attempts = 1;; attempts++) {
       try {
         part ??= await this.#open(path, { offset, sizeBytes: Infinity });
-        if (!part || editionOf(part) !== editionOf(first)) {
+        if (!part || validatorOf(part) !== validatorOf(first)) {
           for await (const _ of part?.chunks ?? []) break;
           throw new RequestFailure("it changed while it was being read");
         }
@@ -128,7 +132,8 @@ export function isWebPage(headers: Headers): boolean {
   return /html/i.test(headers.get("content-type") ?? "");
 }
 
-function editionOf({ headers }: Part): string | null {
+/** What changes when an object is written again. */
+function validatorOf({ headers }: Part): string | null {
   return headers.get("etag") ?? headers.get("last-modified");
 }
 
@@ -164,12 +169,8 @@ async function* gunzipIfTwice(chunks: Chunks): Chunks {
       await rest.return?.();
     }
   }
-  let inner: Uint8Array | undefined;
-  try {
-    inner = gunzipSync(start.subarray(0, PEEKED_BYTES), { finishFlush: constants.Z_SYNC_FLUSH });
-  } catch {
-    // Its hash will tell that it is not the file.
-  }
+  // A start that does not unpack is passed on as it is, and its hash will tell that it is not the file.
+  const inner = tryOrNull(() => gunzipSync(start.subarray(0, PEEKED_BYTES), { finishFlush: constants.Z_SYNC_FLUSH }));
   yield* inner?.[0] === 0x1f && inner[1] === 0x8b ? gunzip(whole()) : whole();
 }
 

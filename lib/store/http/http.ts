@@ -1,8 +1,7 @@
 import { refused, unfinished } from "../../base/errors.ts";
-import { REQUESTS_AT_ONCE } from "../../base/limits.ts";
 import { type Address, objectUrl } from "../address.ts";
-import type { Created, Listed, Lock, ReadOptions, Store, StreamOptions } from "../store.ts";
-import { Downloader } from "./download.ts";
+import type { Created, Listed, Lock, Store } from "../store.ts";
+import { RemoteReader } from "./download.ts";
 import { Client, type Reply, RequestFailure, Slots, statusFailure, type Timing } from "./request.ts";
 import { Screen } from "./screen.ts";
 
@@ -13,36 +12,15 @@ const SMALL_SERVER = /^SimpleHTTP\//;
 const SMALL_SERVER_AT_ONCE = 4;
 
 /** A catalog on any static web host, for reading. */
-export class HttpStore implements Store {
-  readonly location: string;
-  readonly folder = null;
+export class HttpStore extends RemoteReader implements Store {
   readonly canList = false;
   readonly canWrite = false;
-  readonly concurrency = REQUESTS_AT_ONCE;
-  #client: Client;
-  #downloader: Downloader;
+  #screen: Screen;
   #fewerSlots: Slots | null = null;
 
   constructor(address: Address, timing?: Partial<Timing>) {
-    this.location = address.location;
-    this.#client = new Client(address, timing);
-    const screen = new Screen(address.location);
-    this.#downloader = new Downloader(this.#client, {
-      get: (path, headers) => this.#get(path, headers),
-      screen: (chunks, about) => screen.pass(chunks, about),
-    });
-  }
-
-  read(path: string, options?: ReadOptions): Promise<Uint8Array | null> {
-    return this.#downloader.read(path, options);
-  }
-
-  stream(path: string, options?: StreamOptions): Promise<AsyncIterable<Uint8Array> | null> {
-    return this.#downloader.stream(path, options);
-  }
-
-  size(path: string): Promise<number | null> {
-    return this.#downloader.size(path);
+    super(new Client(address, timing));
+    this.#screen = new Screen(address.location);
   }
 
   list(folder: string): Promise<Listed[]> {
@@ -77,12 +55,16 @@ export class HttpStore implements Store {
     return Promise.reject(refused(`Cannot write to ${this.location}: a catalog at a plain URL is read-only`));
   }
 
+  protected override screen(...args: Parameters<Screen["pass"]>): AsyncIterable<Uint8Array> {
+    return this.#screen.pass(...args);
+  }
+
   /** Many caches ignore `no-cache`, so each request also has a URL that none has seen. */
-  async #get(path: string, headers: Record<string, string>): Promise<Reply | null> {
+  protected async get(path: string, headers: Record<string, string>): Promise<Reply | null> {
     const send = (): Promise<Reply> =>
-      this.#client.send({
+      this.client.send({
         method: "GET",
-        url: `${objectUrl(this.#client.address, path)}?annals=${crypto.randomUUID()}`,
+        url: `${objectUrl(this.client.address, path)}?annals=${crypto.randomUUID()}`,
         headers: { ...headers, "cache-control": "no-cache" },
       });
     const reply = await (this.#fewerSlots?.run(send) ?? send());

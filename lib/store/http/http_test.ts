@@ -6,10 +6,11 @@ import { copySample, filesOf } from "../../../tools/testing/catalogs.ts";
 import { annals, ok, tempFolder, writeFiles } from "../../../tools/testing/cli.ts";
 import { type Answer, type Asked, type Fault, once, type Server, staticHost } from "../../../tools/testing/proxy.ts";
 import { toBytes } from "../../base/bytes.ts";
+import { sleep } from "../../base/concurrent.ts";
 import { REQUESTS_AT_ONCE } from "../../base/limits.ts";
 import { verify } from "../../mod.ts";
 import { openStore } from "../open.ts";
-import { MAX_BUSY_ATTEMPTS, sleep } from "./request.ts";
+import { MAX_BUSY_ATTEMPTS } from "./request.ts";
 
 const SECRET = "s3cr3t-t0ken";
 const PAGE = "<!DOCTYPE html><h1>Back soon</h1>";

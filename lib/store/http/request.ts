@@ -1,6 +1,7 @@
 /** Requests to a remote store: a bound on how many are under way, time-outs, retries and redirects. */
 
 import { concat } from "../../base/bytes.ts";
+import { sleep } from "../../base/concurrent.ts";
 import { checkSize } from "../../base/content.ts";
 import { unfinished } from "../../base/errors.ts";
 import { REQUESTS_AT_ONCE } from "../../base/limits.ts";
@@ -58,9 +59,6 @@ export interface Reply {
   chunks: AsyncIterable<Uint8Array>;
   discard(): Promise<void>;
 }
-
-/** Resolves after a time. */
-export const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Lets only so many tasks run at once. The others wait their turn. */
 export class Slots {

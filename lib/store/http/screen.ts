@@ -2,7 +2,7 @@
 
 import { concat } from "../../base/bytes.ts";
 import { checkSize } from "../../base/content.ts";
-import { unfinished } from "../../base/errors.ts";
+import { tryOrNull, unfinished } from "../../base/errors.ts";
 import { hasher } from "../../base/hash.ts";
 import { parseJson } from "../../format/json.ts";
 import { isWebPage } from "./download.ts";
@@ -15,9 +15,9 @@ const lenient = new TextDecoder();
 const startOf = (hash: string): number => parseInt(hash.slice(0, 13), 16);
 
 /** Follows a body, and at its end says whether it can be the object. */
-interface Witness {
+interface BodyCheck {
   add(chunk: Uint8Array): void;
-  vouches(): boolean;
+  passes(): boolean;
 }
 
 /**
@@ -38,38 +38,38 @@ export class Screen {
   ): AsyncGenerator<Uint8Array> {
     const hasNoEnd = !["content-length", "transfer-encoding", "content-encoding"].some((name) => headers.has(name));
     let isPage = isWebPage(headers);
-    let witness: Witness | null | undefined;
-    const choose = (): Witness | null => isPage || hasNoEnd || MANIFEST.test(path) ? this.#witnessFor(path) : null;
+    let check: BodyCheck | null | undefined;
+    const choose = (): BodyCheck | null => isPage || hasNoEnd || MANIFEST.test(path) ? this.#checkFor(path) : null;
     for await (const chunk of chunks) {
-      if (witness === undefined) {
+      if (check === undefined) {
         isPage ||= /^\s*</.test(lenient.decode(chunk.subarray(0, SNIFFED_BYTES)));
-        witness = choose();
+        check = choose();
       }
-      witness?.add(chunk);
+      check?.add(chunk);
       yield chunk;
     }
-    if ((witness ?? choose())?.vouches() !== false || !(isPage || hasNoEnd)) return;
+    if ((check ?? choose())?.passes() !== false || !(isPage || hasNoEnd)) return;
     const what = isPage ? "is a web page, perhaps an error page" : "has no length, so it may be cut short";
     throw unfinished(`Cannot read ${path} at ${this.location}: the answer is not the bytes expected, and ${what}`);
   }
 
-  #witnessFor(path: string): Witness {
+  #checkFor(path: string): BodyCheck {
     if (MANIFEST.test(path)) {
-      return jsonWitness(
+      return jsonCheck(
         path,
         (text) => text.match(/\b[0-9a-f]{64}\b/g)?.forEach((hash) => this.#pinned.add(startOf(hash))),
       );
     }
-    if (DOCUMENT.test(path)) return path.endsWith(".jsonl") ? linesWitness() : jsonWitness(path);
+    if (DOCUMENT.test(path)) return path.endsWith(".jsonl") ? linesCheck() : jsonCheck(path);
     const hash = hasher();
     return {
       add: (chunk) => hash.update(chunk),
-      vouches: () => this.#pinned.size === 0 || this.#pinned.has(startOf(hash.digest("hex"))),
+      passes: () => this.#pinned.size === 0 || this.#pinned.has(startOf(hash.digest("hex"))),
     };
   }
 }
 
-function jsonWitness(path: string, onText?: (text: string) => void): Witness {
+function jsonCheck(path: string, onText?: (text: string) => void): BodyCheck {
   const parts: Uint8Array[] = [];
   let sizeBytes = 0;
   return {
@@ -77,19 +77,15 @@ function jsonWitness(path: string, onText?: (text: string) => void): Witness {
       checkSize(path, sizeBytes += chunk.length);
       parts.push(chunk);
     },
-    vouches(): boolean {
+    passes(): boolean {
       const text = lenient.decode(concat(parts));
       onText?.(text);
-      try {
-        return parseJson(text) instanceof Object;
-      } catch {
-        return false;
-      }
+      return tryOrNull(() => parseJson(text)) instanceof Object;
     },
   };
 }
 
-function linesWitness(): Witness {
+function linesCheck(): BodyCheck {
   let first: number | undefined;
   let last: number | undefined;
   return {
@@ -97,6 +93,6 @@ function linesWitness(): Witness {
       first ??= chunk[0];
       last = chunk.at(-1) ?? last;
     },
-    vouches: () => first === "{".charCodeAt(0) && last === LINE_FEED,
+    passes: () => first === "{".charCodeAt(0) && last === LINE_FEED,
   };
 }

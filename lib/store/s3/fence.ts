@@ -5,9 +5,10 @@
  * path is not written again.
  */
 
+import { sleep } from "../../base/concurrent.ts";
 import { sha256 } from "../../base/hash.ts";
 import type { Lease } from "../cloud/lease.ts";
-import { RequestFailure, sleep } from "../http/request.ts";
+import { RequestFailure } from "../http/request.ts";
 import type { Bucket } from "./bucket.ts";
 import type { Sender } from "./multipart.ts";
 

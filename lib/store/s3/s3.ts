@@ -6,7 +6,7 @@ import type { LeaseTerms } from "../cloud/lease.ts";
 import { allPages, type Page } from "../cloud/listing.ts";
 import { copyInParts, Uploader } from "../cloud/parts.ts";
 import type { Reply, Timing } from "../http/request.ts";
-import type { Copy, NewObject } from "../store.ts";
+import type { Copy, NewObject, StorePlace } from "../store.ts";
 import { Bucket } from "./bucket.ts";
 import { Fence } from "./fence.ts";
 import { objectPage, uploadPage } from "./listing.ts";
@@ -44,8 +44,8 @@ export class S3Store extends CloudStore {
     this.#fence = new Fence(bucket);
   }
 
-  reopening(): BucketSettings {
-    return this.#bucket.settings;
+  place(): StorePlace {
+    return { bucket: this.#bucket.settings };
   }
 
   /** The service's clock, in whole seconds. */
@@ -67,11 +67,6 @@ export class S3Store extends CloudStore {
   protected async get(path: string, headers: Record<string, string>): Promise<Reply | null> {
     const answer = await this.#bucket.call({ method: "GET", path, headers, expected: ["NoSuchKey", "InvalidRange"] });
     return answer.code === "NoSuchKey" ? null : answer;
-  }
-
-  /** An answer to HEAD has no error code, so it cannot tell an absent object from an absent bucket. */
-  protected measure(path: string): Promise<number | null> {
-    return this.downloader.size(path);
   }
 
   protected async page(folder: string, at: { marker: string; from?: string }): Promise<Page> {
@@ -149,10 +144,11 @@ export class S3Store extends CloudStore {
 
   /** Runs a probe once, unless it fails. */
   #probe(probe: (bucket: Bucket) => Promise<void>): Promise<void> {
-    if (!this.#probes.has(probe)) {
-      const forget = (error: unknown): Promise<never> => (this.#probes.delete(probe), Promise.reject(error));
-      this.#probes.set(probe, probe(this.#bucket).catch(forget));
-    }
-    return this.#probes.get(probe)!;
+    const probing = this.#probes.get(probe) ?? probe(this.#bucket).catch((error) => {
+      this.#probes.delete(probe);
+      throw error;
+    });
+    this.#probes.set(probe, probing);
+    return probing;
   }
 }

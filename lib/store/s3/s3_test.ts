@@ -19,8 +19,8 @@ import { type Minio, MINIO_REGION, minioTest } from "../../../tools/testing/mini
 import { type Answer, type Asked, once, proxyTo } from "../../../tools/testing/proxy.ts";
 import { EDITION, isRoot, rootAt } from "../../../tools/testing/rig.ts";
 import { sameBytes, toBytes } from "../../base/bytes.ts";
+import { sleep } from "../../base/concurrent.ts";
 import * as lib from "../../mod.ts";
-import { sleep } from "../http/request.ts";
 import { Bucket } from "./bucket.ts";
 import { bucketSettings } from "./settings.ts";
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { isSafePath } from "../../base/content.ts";
 import { usage } from "../../base/errors.ts";
 import { readLocalText } from "../../base/local.ts";
-import { parseUrl, withoutSecrets } from "../address.ts";
+import { type Env, parseUrl, withoutSecrets } from "../address.ts";
 import type { Credentials } from "./sign.ts";
 
 /** The region to ask first if none is set. */
@@ -34,7 +34,6 @@ export interface BucketSettings {
   howToSignIn: string;
 }
 
-type Env = (name: string) => string | undefined;
 type Section = Map<string, string>;
 
 /** Reads the settings. It sends no request, and no message repeats a value that may be secret. */
