@@ -227,12 +227,12 @@ Deno.test("one tab saves again and again, and a note outlives its ruling and a r
 });
 
 Deno.test(
-  "any finding can be corrected, and a tab that has not seen a ruling cannot undo it",
+  "any finding can be corrected, and a page that has not seen a ruling cannot undo it",
   BROWSER_TEST,
   async () => {
     using run = await atGate3();
     await inBrowser(async (page, context) => {
-      const other = await context.newPage();
+      const other = await context.browser()!.newPage();
       for (const tab of [page, other]) {
         await visit(tab, run, "gates/gate-3.html");
         await findingOn(tab, LAW).getByText("Correct or annotate…").click();

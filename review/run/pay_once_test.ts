@@ -54,7 +54,7 @@ function asked(run: TestRun): string[] {
 function assertSameResult(run: TestRun, fresh: TestRun): void {
   for (const path of ["report/findings.csv", "findings.json", "checker-results.json", "coverage.json"]) {
     // A fresh run has no ruling that could lapse.
-    assert.equal(run.text(path).replace(/"No longer applies[^"]*"/g, ""), fresh.text(path), path);
+    assert.equal(run.text(path).replace(/"(No longer applies|an earlier ruling)[^"]*"/g, ""), fresh.text(path), path);
   }
 }
 
