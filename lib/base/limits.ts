@@ -29,6 +29,9 @@ export const MAX_HELD_FILES = 100_000;
 /** Versions whose objects are requested before their turn, so that a remote store is not waited for at each. */
 export const VERSIONS_AHEAD = 16;
 
+/** Records that are read together by a search that may end at any of them, so that more would often be wasted. */
+export const RECORDS_AHEAD = 128;
+
 /** Frames of a pack that are requested before their turn. */
 export const FRAMES_AHEAD = 6;
 

@@ -2,6 +2,7 @@
 
 import { mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
+import { WRITES_AT_ONCE } from "../base/limits.ts";
 import { packPath } from "../format/paths.ts";
 import { storedPackNames } from "../read/archive.ts";
 import { Pack, unlessGone } from "../read/pack.ts";
@@ -9,8 +10,6 @@ import type { Store } from "../store/store.ts";
 
 /** A product with no more than this in its packs, or on its way there, needs little memory. */
 export const SMALL_BYTES = 2 * 1024 * 1024;
-/** How many small products are worked on together. */
-const SMALL_AT_ONCE = 16;
 
 /** What to do with each product. */
 export interface ProductWork<R> {
@@ -22,11 +21,11 @@ export interface ProductWork<R> {
 /** Works on the small products several at a time, and then on the others one by one. The results keep their order. */
 export async function byProduct<R>(ids: string[], { sizeOf, work }: ProductWork<R>): Promise<R[]> {
   const results = new Map<string, R>();
-  await mapConcurrent(ids.length > 1 ? ids : [], SMALL_AT_ONCE, async (id) => {
+  await mapConcurrent(ids.length > 1 ? ids : [], WRITES_AT_ONCE, async (id) => {
     if (await sizeOf(id) <= SMALL_BYTES) results.set(id, await work(id));
   });
   for (const id of ids) if (!results.has(id)) results.set(id, await work(id));
-  return ids.map((id) => results.get(id)!);
+  return ids.map((id) => results.get(id) as R);
 }
 
 /** What some of a product's packs, or all, unpack to. Infinite if one is large, or cannot be opened. */

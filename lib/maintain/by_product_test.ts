@@ -5,10 +5,10 @@ import { HOUR, Rig } from "../../tools/testing/rig.ts";
 import * as lib from "../mod.ts";
 import { byProduct, SMALL_BYTES, unpackedBytes } from "./by_product.ts";
 
-const prune = (
-  rig,
-  store = rig.store,
-) => (rig.nowUs += 2 * HOUR, lib.prune(store, { ...rig.options, retireAfter: "1s" }));
+function prune(rig, store = rig.store) {
+  rig.nowUs += 2 * HOUR;
+  return lib.prune(store, { ...rig.options, retireAfter: "1s" });
+}
 
 Deno.test("small products are worked on together, a large one alone, and the results keep their order", async () => {
   const [busy, beside] = [new Set(), {}];

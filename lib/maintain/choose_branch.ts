@@ -1,5 +1,6 @@
 /** Settles a fork: one branch becomes the chain, and each other is set aside whole. It can be run again after a kill. */
 
+import { present } from "../base/assert.ts";
 import { damaged, refused } from "../base/errors.ts";
 import { stopAtErrors } from "../base/findings.ts";
 import { among, branchOf, readKeptBranch } from "../chain/branches.ts";
@@ -30,26 +31,21 @@ export async function chooseBranch(scan: ChainScan, name: string, options: Write
   const { store, listing, roots } = scan;
   const [all, fork] = [await branchesOf(scan), await forkOf(scan)];
   const chosen = all.find((branch) => branch.name === name);
-  if (!chosen || chosen.links[0]!.previous) {
-    const names = fork.length > 0
-      ? `the branches are ${fork.map(({ name }) => name).join(", ")}`
-      : "the history has no fork";
+  if (!chosen || chosen.links[0]?.previous) {
+    const names = fork.map(({ name }) => name).join(", ");
+    const unknown = names ? `the branches are ${names}` : "the history has no fork";
     throw refused(
-      `Cannot choose the branch ${JSON.stringify(name)}: ${chosen ? "some of its records are lost" : names}`,
+      `Cannot choose the branch ${JSON.stringify(name)}: ${chosen ? "some of its records are lost" : unknown}`,
     );
   }
   const isChosen = among(chosen.links);
-  const others = (fork.length > 0 ? fork : all.slice(0, 1)).map(({ links }) => branchOf(links, isChosen)).filter((
-    { own },
-  ) => own.length > 0);
+  const rivals = fork.length > 0 ? fork : all.slice(0, 1);
+  const others = rivals.map(({ links }) => branchOf(links, isChosen)).filter(({ own }) => own.length > 0);
   const sharedCount = Math.min(chosen.links.length, ...others.map(({ links, own }) => links.length - own.length));
   const fault = await proveBranch(store, { ...chosen, own: chosen.links.slice(sharedCount) });
   const [to, from] = [chosen.links.toReversed(), chosen.links.slice(0, sharedCount).reverse()];
-  stopAtErrors(
-    fault ? [fault] : await checkRecovered(store, { to, from, others: others.map(({ own }) => own) }),
-    `choose the branch ${name}`,
-    "Copy its files in first.",
-  );
+  const findings = fault ? [fault] : await checkRecovered(store, { to, from, others: others.map(({ own }) => own) });
+  stopAtErrors(findings, `choose the branch ${name}`, "Copy its files in first.");
 
   for (const { name, links } of others) {
     await createAll(store, [{ path: branchPath(name), content: segmentContent(store, links) }]);
@@ -60,7 +56,7 @@ export async function chooseBranch(scan: ChainScan, name: string, options: Write
   const dropped = others.flatMap(({ own }) => own).sort(byChainOrder).reverse();
   // A segment that goes on into another branch may be the only copy of the chosen one's records.
   const isDropped = among(dropped);
-  for (const path of listing!.segments.map(segmentPath)) {
+  for (const path of present(listing, "the listing").segments.map(segmentPath)) {
     const lines = (await readSegment(store, path))?.lines.filter((line) => line !== null) ?? [];
     if (!lines.some(isDropped)) continue;
     for await (const [link, bytes] of recordBytes(store, lines.filter(isChosen))) {
@@ -69,7 +65,9 @@ export async function chooseBranch(scan: ChainScan, name: string, options: Write
     await writer.flush();
     await writer.put(path, null);
   }
-  for (const path of [LATEST_PATH, CURRENT_PATH]) await store.replace(path, encodeCurrent(to[0]!));
+  for (const path of [LATEST_PATH, CURRENT_PATH]) {
+    await store.replace(path, encodeCurrent(present(to[0], "the branch's head")));
+  }
   const stored = new Set(roots);
   for (const link of dropped) {
     if (stored.has(link.seq) && await storedRootSha256(store, link.seq) === link.root_sha256) {
@@ -78,10 +76,7 @@ export async function chooseBranch(scan: ChainScan, name: string, options: Write
   }
   // Newest first, so that what a kill leaves is still a branch.
   for (const link of dropped) await store.delete([recordPath(link)]);
-  stopAtErrors(
-    (await repairLocked(store, options)).remaining,
-    `go on from the branch ${name}`,
-    "Mend that, and run this again.",
-  );
+  const { remaining } = await repairLocked(store, options);
+  stopAtErrors(remaining, `go on from the branch ${name}`, "Mend that, and run this again.");
   return others.map(({ name }) => name);
 }

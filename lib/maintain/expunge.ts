@@ -1,5 +1,6 @@
 /** The one way to destroy data. The version that says so comes first, and running it again finishes the destruction. */
 
+import { present } from "../base/assert.ts";
 import { refused, unlessDamaged, usage } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
 import { digestStream, sha256 } from "../base/hash.ts";
@@ -12,7 +13,7 @@ import { editionKey } from "../read/changes.ts";
 import { knownEditions } from "../read/editions.ts";
 import { listFiles, plainPath, totalBytes } from "../read/files.ts";
 import { History } from "../read/history.ts";
-import { type EditionFile, filesOf, isOwn } from "../read/needs.ts";
+import { type EditionFile, isOwn, openManifest } from "../read/needs.ts";
 import { findEdition, type FoundEdition, type Reference, referenceTo } from "../read/refs.ts";
 import { listEditions, withFiles } from "../read/summaries.ts";
 import { filesBelow, type Store } from "../store/store.ts";
@@ -55,7 +56,8 @@ export interface Expunged {
 /** Destroys files of an edition that is neither live nor embargoed. Their names and hashes stay. */
 export async function expunge(store: Store, options: ExpungeOptions): Promise<Expunged> {
   await checkCatalogAllows(store, "commit");
-  if (!options.dryRun && !options.reason?.trim()) throw usage("Cannot expunge with no reason: give one with -m");
+  const { actor, reason = "" } = options;
+  if (!options.dryRun && !reason.trim()) throw usage("Cannot expunge with no reason: give one with -m");
   Archive.forget(store);
   const history = await History.open(store);
   const edition = await findEdition(history, options);
@@ -75,18 +77,11 @@ export async function expunge(store: Store, options: ExpungeOptions): Promise<Ex
     const before = ofEdition(draft.expunctions, edition);
     const cover = coverOf(before);
     if (paths ? files.every(({ name }) => cover(name)) : isWhollyExpunged(before)) return null;
-    draft.expunctions.push({
-      product_id,
-      edition_id,
-      paths,
-      at: draft.createdAt,
-      actor: options.actor,
-      reason: options.reason!,
-    });
+    draft.expunctions.push({ product_id, edition_id, paths, at: draft.createdAt, actor, reason });
     return "expunge";
   });
 
-  // Under the lock, no temporary file is a commit's.
+  // The lock makes sure that no commit is using a temporary file.
   const copies = await withLock(store, options, () => deleteTemporaries(store));
   const { deleted, left } = await destroy(store, { edition, files, shared, isWhole: paths === null }, options);
   return { ...result, committed, deleted: [...copies, ...deleted], left };
@@ -103,7 +98,7 @@ export async function carryOut(history: History, expunction: Expunction, options
   return (await destroy(store, { edition, files, shared, isWhole: expunction.paths === null }, options)).left;
 }
 
-/** An edition that only a branch which was set aside had is on no chain, so its stored manifest stands for it. */
+/** The edition that an expunction names. If only a set-aside branch had it, the hash is that of its stored manifest. */
 export async function editionOfExpunction(
   history: History,
   { product_id, edition_id }: Expunction,
@@ -114,7 +109,7 @@ export async function editionOfExpunction(
   return { product_id, edition_id, manifest_sha256, label: labelOf(known?.entry ?? null), state: known?.state ?? null };
 }
 
-/** What `verify` looks for goes last, so that it shows a run cut short. */
+/** Deletes the quarantined copies first: `verify` does not see those, so after a kill it must still find one of the others. */
 async function destroy(
   store: Store,
   target: Target & { shared: Set<string> },
@@ -126,9 +121,8 @@ async function destroy(
   await store.delete(doomed);
   await store.dropEmptyFolders?.(editionFolder(product_id, edition_id));
   const expunctions = expunctionsOf((await History.open(store)).head.root());
-  const { deleted, left } =
-    await (await ProductPacks.open(store, product_id, { ...options, expunctions, doubtsList: true }))
-      .purge();
+  const packs = await ProductPacks.open(store, product_id, { ...options, expunctions, doubtsList: true });
+  const { deleted, left } = await packs.purge();
   Archive.forget(store);
   return { deleted: [...doomed, ...deleted], left };
 }
@@ -146,7 +140,7 @@ async function select(
   typed: string[],
 ): Promise<{ files: EditionFile[]; paths: string[] | null }> {
   if (typed.length === 0) {
-    const { files } = (await filesOf(store, [edition]))[0]!;
+    const { files } = await openManifest(store, edition);
     return { files: isFinding(files) ? [] : files, paths: null };
   }
   const wanted = new Set(typed.map(plainPath));
@@ -155,7 +149,8 @@ async function select(
   const files = await listFiles(store, edition, typed);
   const paths = files.map(({ name }) => {
     const parts = name.split("/");
-    return parts.map((_, i) => parts.slice(0, i + 1).join("/")).find((path) => wanted.has(path.normalize()))!;
+    const starts = parts.map((_, i) => parts.slice(0, i + 1).join("/"));
+    return present(starts.find((path) => wanted.has(path.normalize())), "the path that selected a file");
   });
   return { files, paths: [...new Set(paths)] };
 }
@@ -217,7 +212,7 @@ interface Target {
   isWhole: boolean;
 }
 
-/** The plain files to delete. A whole edition keeps only its manifest, and the manifest's signature. A listing follows no link into another folder. */
+/** The plain files to delete. A whole edition keeps only its manifest and its signature. No link is followed. */
 async function plainCopies(
   store: Store,
   { edition, files, isWhole, shared }: Target & { shared: Set<string> },

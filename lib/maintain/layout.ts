@@ -1,5 +1,6 @@
 /** Decides which slices share a frame. It is pure. Versions of one slice go side by side, where Zstandard finds them. */
 
+import { present } from "../base/assert.ts";
 import { MAX_FRAME_BYTES, type PackIndex } from "../format/pack.ts";
 import type { Cut } from "./slices.ts";
 
@@ -41,7 +42,7 @@ export const piecesBytes = (pieces: Cut[]): number => pieces.reduce((sum, { size
 /** The frames of the next pack: those of an old one, less what is dropped, with each new slice beside those that are like it. */
 export class Layout {
   sizeBytes = 0;
-  /** For each old frame, an empty group that its own follow. Manifests start in the first, and files in the last. */
+  /** The empty head of each old frame's list of groups. New manifests go into the first list, and new files the last. */
   #heads: Group[];
   #byLikeness = new Map<number, Group>();
   /** The group of each content's last slice. An empty content has none. */
@@ -85,12 +86,12 @@ export class Layout {
   }
 
   /** Adds an edition: the hashes of its manifest and of its files in their order, and those contents that are new. */
-  add([manifest, ...files]: string[], fresh: Map<string, NewContent>): void {
-    if (!this.has(manifest!)) this.#place(fresh.get(manifest!)!, this.#heads[0]!);
+  add([manifest = "", ...files]: string[], fresh: Map<string, NewContent>): void {
+    if (!this.has(manifest)) this.#place(present(fresh.get(manifest), "a new manifest's slices"), this.#heads[0]!);
     let before = this.#heads.at(-1)!;
     while (before.next) before = before.next;
     for (const sha256 of files) {
-      if (!this.has(sha256)) this.#place(fresh.get(sha256)!, before);
+      if (!this.has(sha256)) this.#place(present(fresh.get(sha256), "a new file's slices"), before);
       before = this.#contents.get(sha256) ?? before;
     }
   }
@@ -107,10 +108,8 @@ export class Layout {
       }
       const shareBytes = sizeBytes / Math.max(1, Math.floor(sizeBytes / FRAME_BYTES));
       const fitting = groups.flatMap((group) => runsOf(group, { sizeOf: (piece) => piece.sizeBytes }));
-      return runsOf<Piece[]>(fitting, { sizeOf: piecesBytes, shareBytes }).map((groups) => ({
-        groups,
-        unchanged: null,
-      }));
+      const frames = runsOf<Piece[]>(fitting, { sizeOf: piecesBytes, shareBytes });
+      return frames.map((groups) => ({ groups, unchanged: null }));
     });
   }
 

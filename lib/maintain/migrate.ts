@@ -1,8 +1,12 @@
 /** Gives a StatCat catalog a history. */
 
+import { present } from "../base/assert.ts";
+import { inGroups } from "../base/concurrent.ts";
 import { damaged, refused, unfinished } from "../base/errors.ts";
 import { type Finding, type FindingCode, isError, stopAtErrors } from "../base/findings.ts";
+import { BATCH_OBJECTS } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
+import type { DeletionLog } from "../chain/deletion_log.ts";
 import { isLink, type Lineage, type Link } from "../chain/link.ts";
 import { listRoots } from "../chain/objects.ts";
 import { intervalsOf, unbrokenTail } from "../chain/timeline.ts";
@@ -15,18 +19,16 @@ import { inspect } from "../verify/inspect.ts";
 import { derivedCatalog } from "../verify/pointers.ts";
 import {
   advanceCurrent,
-  checkCatalogAllows,
   checkLimit,
   createAll,
   type DryRunOptions,
-  withLock,
+  withOwnedCatalog,
   writeCatalog,
 } from "../write/writer.ts";
 
 /** Records wait in memory until every root has been checked. Those beyond this much are made twice. */
 const MAX_HELD_BYTES = 64 * 1024 * 1024;
-const WRITE_BATCH = 256;
-/** A writer that ignores the lock can add roots meanwhile. They are caught up with, but not for ever. */
+/** A writer that ignores the lock can add roots meanwhile. The migration is repeated for those, at most this often. */
 const MAX_ROUNDS = 5;
 
 /** What a migration mends by itself. */
@@ -51,24 +53,31 @@ export interface Migrated {
 }
 
 /** Records every root that has no record, oldest first, and then locks StatCat's writers out. It can be run again. */
-export async function migrate(store: Store, options: MigrateOptions): Promise<Migrated> {
-  await checkCatalogAllows(store, "write");
-  return await withLock(store, options, async () => {
-    const migrated = await migrateOnce(store, options);
-    for (
-      let round = 1;
-      round < MAX_ROUNDS && !options.dryRun && (await listRoots(store)).at(-1)! > migrated.head.seq;
-      round++
-    ) {
-      const { recorded, head } = await migrateOnce(store, options);
-      migrated.recorded += recorded;
-      migrated.head = head;
+export function migrate(store: Store, options: MigrateOptions): Promise<Migrated> {
+  return withOwnedCatalog(store, { ...options, use: "write" }, async () => {
+    let plan = await planMigration(store, options);
+    const { result } = plan;
+    if (options.dryRun) return result;
+    for (let round = 1;; round++) {
+      await carryOut(plan, options);
+      if (round === MAX_ROUNDS || (await listRoots(store)).every((seq) => seq <= result.head.seq)) return result;
+      plan = await planMigration(store, options);
+      result.recorded += plan.result.recorded;
+      result.head = plan.result.head;
     }
-    return migrated;
   });
 }
 
-async function migrateOnce(store: Store, options: MigrateOptions): Promise<Migrated> {
+/** A migration that has passed every check. */
+interface MigrationPlan {
+  scan: ChainScan;
+  /** The records to write, oldest first. */
+  links: Link[];
+  log: DeletionLog;
+  result: Migrated;
+}
+
+async function planMigration(store: Store, options: MigrateOptions): Promise<MigrationPlan> {
   const scan = await scanChain(store, { ...options, maxHeldBytes: MAX_HELD_BYTES });
   checkStart(scan, options.startAt);
   const links = scan.derived.filter(isLink);
@@ -85,26 +94,25 @@ async function migrateOnce(store: Store, options: MigrateOptions): Promise<Migra
   const errors = findings.filter((found) => isError(found) && !isMended(found));
   stopAtErrors(errors, `migrate ${store.location}`, wayOut(scan, errors));
 
-  const id = rootIdOf(head as RootId);
-  const took_over = !options.follow && !scan.source.recordsFirst;
-  if (!options.dryRun) {
-    await writeRecords(scan, links, options);
-    // On a 2.0 catalog readers need `CURRENT`, so it is in place first.
-    if (!options.follow) await advanceCurrent(store, id);
-    const retention = { ...scan.catalog.retention, ...scan.handBack?.retention };
-    if (took_over) {
-      await writeCatalog(store, { ...derivedCatalog(scan, log), restore_epoch: id.restore_epoch, retention });
-    }
-  }
-  return {
+  const result = {
     recorded: derivedPaths.size,
     history_starts_at: scan.startsAt,
-    head: { ...id, record_sha256: head!.record_sha256! },
-    took_over,
+    head: { ...rootIdOf(head as RootId), record_sha256: present(head?.record_sha256, "the head's record") },
+    took_over: !options.follow && !scan.source.recordsFirst,
   };
+  return { scan, links, log, result };
 }
 
-/** Making a lost record again from its root would accept whatever has been done to that root since. */
+async function carryOut({ scan, links, log, result }: MigrationPlan, options: MigrateOptions): Promise<void> {
+  await writeRecords(scan, links, options);
+  // On a 2.0 catalog readers need `CURRENT`, so it is in place first.
+  if (!options.follow) await advanceCurrent(scan.store, rootIdOf(result.head));
+  if (!result.took_over) return;
+  const retention = { ...scan.catalog.retention, ...scan.handBack?.retention };
+  await writeCatalog(scan.store, { ...derivedCatalog(scan, log), restore_epoch: result.head.restore_epoch, retention });
+}
+
+/** Refuses a root whose record has been lost. A record made from it now would hide any change made to it since. */
 function checkNotLost(scan: ChainScan, links: Link[]): void {
   const lost = links.find((link) => hasLostRecord(scan, link));
   if (!lost) return;
@@ -134,18 +142,22 @@ async function writeRecords(scan: ChainScan, links: Link[], { onProgress }: Obse
   const { store } = scan;
   let done = 0;
   const write = async (batch: (Link | null)[]): Promise<void> => {
-    if (batch.some((link, i) => link?.record_sha256 !== links[done + i]!.record_sha256)) {
-      throw unfinished(`Cannot migrate ${store.location}: its roots changed while they were being read`);
-    }
-    await createAll(store, batch.map((link) => ({ path: link!.path, content: link!.bytes! })), { inOrder: true });
+    const objects = batch.map((link, i) => {
+      if (!link || link.record_sha256 !== links[done + i]?.record_sha256) {
+        throw unfinished(`Cannot migrate ${store.location}: its roots changed while they were being read`);
+      }
+      return { path: link.path, content: present(link.bytes, "a derived record's bytes") };
+    });
+    await createAll(store, objects, { inOrder: true });
     done += batch.length;
     onProgress?.("Writing records", { done, total: links.length });
   };
   const held = links.filter(({ bytes }) => bytes);
-  while (done < held.length) await write(held.slice(done, done + WRITE_BATCH));
-  if (done === links.length) return;
+  for (const batch of inGroups(held, BATCH_OBJECTS)) await write(batch);
+  const [first, last] = [links[done]?.seq, links.at(-1)?.seq];
+  if (first === undefined || last === undefined) return;
 
   const lineage: Lineage = () => [...held.toReversed(), ...unbrokenTail(scan.recorded)];
-  const rest = { catalogId: scan.catalogId, lineage, first: links[done]!.seq, last: links.at(-1)!.seq };
+  const rest = { catalogId: scan.catalogId, lineage, first, last };
   for await (const batch of deriveRecords(store, rest)) await write(batch.map(({ link }) => link));
 }

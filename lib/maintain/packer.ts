@@ -1,5 +1,6 @@
 /** Makes one pack, from an old one and from plain files. It needs no lock, since it only adds. */
 
+import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { refused, unfinished } from "../base/errors.ts";
 import { hasher } from "../base/hash.ts";
@@ -55,7 +56,7 @@ export class Packer {
     this.#editions = [...options.base?.index.editions ?? []];
   }
 
-  /** Whether it should be written now. The bound on what is added is one on the temporary file. */
+  /** Whether it should be written now. A pack is put together in a temporary file, which the 16 GiB bounds. */
   get isFull(): boolean {
     const { sizeBytes, count } = this.#layout;
     return this.#addedBytes >= 16 * 1024 * MIB ||
@@ -72,10 +73,8 @@ export class Packer {
     const progress = { done: 0, total: totalBytes(set.files), unit: "bytes" as const };
     await readFiles(this.store, set, async (file, stream) => {
       fresh.set(file.sha256, { sha256: file.sha256, path: file.path, cuts: await cutSlices(stream(), file) });
-      this.options.onProgress?.(`Reading ${edition.product_id}`, {
-        ...progress,
-        done: progress.done += file.sizeBytes,
-      });
+      progress.done += file.sizeBytes;
+      this.options.onProgress?.(`Reading ${edition.product_id}`, { ...progress });
     });
     this.#layout.add(files.map(({ sha256 }) => sha256), fresh);
     this.#addedBytes += progress.total;
@@ -121,7 +120,9 @@ export class Packer {
         })
       );
       if (unchanged === null) await mapConcurrent(placed, this.store.concurrency, (one) => this.#fill(one));
-      const stored = unchanged === null ? await compressFrame(buffer.subarray(0, at)) : await base!.stored(unchanged);
+      const stored = unchanged === null
+        ? await compressFrame(buffer.subarray(0, at))
+        : await this.#base().stored(unchanged);
       index.frames.push([offset, stored.length, at]);
       offset += stored.length;
       yield stored;
@@ -136,9 +137,13 @@ export class Packer {
     yield encodeTrailer({ storedBytes: stored.length, sizeBytes: text.length });
   }
 
+  #base(): Pack {
+    return present(this.options.base, "the pack that an old frame is in");
+  }
+
   async #fill({ piece: { source, offset, sizeBytes }, into }: { piece: Piece; into: Uint8Array }): Promise<void> {
     const bytes = typeof source === "number"
-      ? (await this.options.base!.frame(source)).subarray(offset, offset + sizeBytes)
+      ? (await this.#base().frame(source)).subarray(offset, offset + sizeBytes)
       : await this.store.read(source, { range: { offset, sizeBytes }, into });
     if (bytes?.length !== sizeBytes) throw unfinished(`Cannot pack ${source}: it has changed or gone meanwhile`);
     if (bytes.buffer !== into.buffer) into.set(bytes);

@@ -37,8 +37,9 @@ export function keepReasons(
 export interface Stock {
   /** The hash of every stored leaf. */
   leaves: string[];
-  /** The own objects of records that a segment holds, or is about to. */
+  /** The paths of the single records that a segment holds too, or is about to. */
   compacted: string[];
+  /** The paths of the records that are on no chain, because their commits were cut short. */
   orphans: string[];
   temporaries: string[];
   seals: OpenSeal[];
@@ -77,13 +78,14 @@ export interface Decision extends Deletions {
 export function decide(situation: Situation): Decision {
   const { versions, reasons, storedRoots, expiries } = situation;
   const roots = new Map(
-    versions.filter((version, i) => !version.lost && reasons[i]!.length === 0 && storedRoots.has(version.seq))
+    versions.filter((version, i) => !version.lost && reasons[i]?.length === 0 && storedRoots.has(version.seq))
       .map((version) => [rootKey(version), rootIdOf(version)]),
   );
   const { unwanted, irreplaceable } = unwantedObjects(situation);
   const { marks, sweep } = markOrSweep(unwanted, situation);
   for (const { claims, files } of situation.stock.seals) {
-    // A seal has stopped only if none of its claims is new. They go after its files, in case the plan is cut.
+    // A seal that is running renews its claim, so it has stopped only if every claim is due to be swept. The claims go
+    // after the files, so that if `MAX_PATHS` cuts the list short, they still lead the next run to the rest.
     const isStopped = claims.filter((path) => sweep.delete(path)).length === claims.length;
     for (const path of isStopped ? [...files, ...claims] : []) sweep.add(path);
   }
@@ -119,7 +121,10 @@ function unwantedObjects(
   return { unwanted, irreplaceable };
 }
 
-/** Of some objects, each with the last version that names it, those to mark and those whose grace period is over. */
+/**
+ * Sorts unwanted objects, each given with the last version that names it. One with no mark in the deletion log is to be
+ * marked, one whose mark is at least `grace` old is to be swept, and the rest wait.
+ */
 export function markOrSweep(
   unwanted: Map<string, VersionId | null>,
   { expiries, retention, nowUs }: Pick<Situation, "expiries" | "retention" | "nowUs">,
@@ -134,7 +139,8 @@ export function markOrSweep(
   const result = { marks: [] as string[], sweep: new Set<string>() };
   for (const [path, lastNamed] of unwanted) {
     const mark = standing.get(path);
-    // A mark made by a clock that ran ahead would hold its object back until that time came.
+    // A mark is made afresh if a later version has named the object, or if its time is in the future: a clock that ran
+    // ahead would otherwise keep the object until that time came.
     const holds = mark && mark.atUs <= nowUs && (!lastNamed || byChainOrder(lastNamed, mark.head) <= 0);
     if (!holds) result.marks.push(path);
     else if (nowUs - mark.atUs >= graceUs) result.sweep.add(path);

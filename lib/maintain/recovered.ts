@@ -1,5 +1,6 @@
 /** Checks the editions that a recovery would put before readers. */
 
+import { present } from "../base/assert.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, isError } from "../base/findings.ts";
 import type { Link } from "../chain/link.ts";
@@ -27,12 +28,12 @@ export async function checkRecovered(
   { to, from, others = [] }: { to: Link[]; from: Link[]; others?: Link[][] },
 ): Promise<Finding[]> {
   const open = (lineage: Link[]): Promise<Snapshot> =>
-    Snapshot.open(store, { id: lineage[0]!, lineage: () => lineage });
+    Snapshot.open(store, { id: present(lineage[0], "a lineage's newest version"), lineage: () => lineage });
   const differences = await unlessDamaged(async () => entryDifferences(await open(from), await open(to))) ?? [];
   const editions = differences.flatMap(({ product_id, before, after }) =>
     after && (!before || after.state === "live") ? { ...after, product_id, isOut: true } : []
   );
-  // A pack will do, since a repair ends by putting plain files back.
+  // An edition that is only in a pack passes, since a repair ends by putting plain files back.
   const expunctions = await unlessDamaged(() => expunctionsAlong(store, [to.toReversed(), ...others])) ?? [];
   const packs = new PackCheck(store, { expunctions });
   return (await checkEditions(store, { editions, packs, expunctions })).findings.filter(isError);

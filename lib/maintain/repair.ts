@@ -115,7 +115,7 @@ export async function repairLocked(store: Store, options: RepairOptions): Promis
   return { mended: [...writer.mended, ...unpacked], remaining };
 }
 
-/** Bringing back versions that readers are not being served makes their editions live, so those must have their files. */
+/** What the versions past the newest stored root lack. Rebuilding their roots would make their editions live. */
 async function checkLostTail({ scan, findings }: Verified): Promise<Finding[]> {
   const { store, recorded, top } = scan;
   const [links, current] = [unbrokenTail(recorded), hintOf(scan.current)];
@@ -155,7 +155,7 @@ async function mendRecords(writer: RepairWriter, looked: Verified): Promise<void
   await writer.flush();
 }
 
-/** Segments are rewritten only from a whole chain, which shows that no record is in them alone. */
+/** Rewrites or removes bad segments, but only if the chain has no gap: otherwise one may hold the only copy of a record. */
 async function mendSegments(writer: RepairWriter, looked: Verified): Promise<void> {
   const slots = looked.scan.recorded;
   if (!slots.every(isLink)) return;
@@ -168,7 +168,7 @@ async function mendSegments(writer: RepairWriter, looked: Verified): Promise<voi
   await writer.flush();
 }
 
-/** A done entry only reports. Without it its plan counts as cut short, and the next expiry writes a new one. */
+/** Removes damaged done entries. Their plans then count as cut short, and the next expiry writes new ones. */
 async function mendDeletionLog(writer: RepairWriter, looked: Verified): Promise<void> {
   for (const { path } of withCode(looked, "plan-damaged")) {
     if (path.endsWith(".done.json")) await writer.put(path, null);
@@ -231,11 +231,8 @@ async function mendCurrent(writer: RepairWriter, looked: Verified): Promise<void
   if (!head?.root_sha256 || withCode(looked, "current-missing", "current-damaged", "current-behind").length === 0) {
     return;
   }
-  const headPaths = [
-    rootPath(head.seq),
-    recordPath(head as RootId),
-    (scan.recorded.at(-1) as Version | undefined)?.path,
-  ];
+  const inHistory = (scan.recorded.at(-1) as Version | undefined)?.path;
+  const headPaths = [rootPath(head.seq), recordPath(head as RootId), inHistory];
   const mended = new Set(writer.mended.map(({ path }) => path));
   const isHeadSound = !looked.findings.some((found) =>
     isError(found) && headPaths.includes(found.path) && !mended.has(found.path)

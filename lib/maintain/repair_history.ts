@@ -31,7 +31,7 @@ import { segmentContent } from "./compact.ts";
 import type { Donor } from "./donor.ts";
 import type { RepairWriter } from "./repair_writer.ts";
 
-/** Takes each record that the next one names. The newest is named by a root that the catalog has, or by `CURRENT`. */
+/** Takes each record whose hash the next record gives. The newest must be that of a stored root, or of `CURRENT`. */
 export async function takeRecords(writer: RepairWriter, { scan, findings }: Verified, donor: Donor): Promise<void> {
   const codes = ["record-missing", "record-damaged", "record-mismatch", "chain-broken", "segment-damaged", "tail-lost"];
   const bad = new Set(findings.filter(({ code }) => codes.includes(code)).map(({ path }) => path));
@@ -68,7 +68,7 @@ export async function takeRecords(writer: RepairWriter, { scan, findings }: Veri
 /** As much of the chain as the two copies have between them, oldest first. */
 function joined(scan: ChainScan, { theirs, bad }: { theirs: Link[]; bad: Set<string> }): Link[] {
   const tip = scan.recorded.at(-1);
-  // Nothing pins the last record, so if it is in doubt, the copy's has the first say.
+  // No later record has the last one's hash, so if that one is reported as wrong, the copy's is preferred.
   const doubted = tip && isLink(tip) && tip.offset === null && bad.has(tip.path) ? tip : null;
   const byKey = (links: Link[]): Map<string, Link> => new Map(links.map((link) => [rootKey(link), link]));
   const [own, other] = [byKey(scan.recorded.filter(isLink)), byKey(theirs)];
@@ -114,7 +114,7 @@ export async function takePlans(writer: RepairWriter, looked: Verified, donor: D
   for (const { plan, plan_sha256, done } of theirs.reverse()) {
     const n = plan.plan;
     if (n > Math.max(log.last, scan.catalog.last_plan) || plan.catalog_id !== scan.catalogId) continue;
-    const own = await read(planPath(n), (bytes) => (decodePlan(bytes, n), sha256(bytes)));
+    const own = await read(planPath(n), (bytes) => decodePlan(bytes, n) && sha256(bytes));
     const byDone = await read(donePath(n), (bytes) => decodeDone(bytes, n).plan_sha256);
     const byNext = await read(planPath(n + 1), (bytes) => decodePlan(bytes, n + 1).previous_plan_sha256);
     const hashes = [own, byDone, byNext].filter((hash) => hash !== null);

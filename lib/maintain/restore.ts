@@ -1,15 +1,18 @@
 /** Opens a new epoch on a catalog whose files came back from a backup. It loses nothing. */
 
+import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { damaged, refused, unfinished } from "../base/errors.ts";
 import { damageFrom, type Finding, isFinding, SEE_REPAIR, stopAtErrors } from "../base/findings.ts";
+import { sha256 } from "../base/hash.ts";
 import { keptBranchNames, readKeptBranch } from "../chain/branches.ts";
 import { NO_DELETIONS, readDeletionLog } from "../chain/deletion_log.ts";
-import { isLink, type Lineage, Linker } from "../chain/link.ts";
+import { isLink, Linker } from "../chain/link.ts";
 import { hintOf, readLeafBytes, storedRootSha256 } from "../chain/objects.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import type { Version } from "../chain/timeline.ts";
 import { encodeCurrent } from "../format/catalog.ts";
+import type { Expunction } from "../format/expunged.ts";
 import {
   byChainOrder,
   CURRENT_PATH,
@@ -35,7 +38,7 @@ import { checkBranches } from "../verify/branches.ts";
 import { checkIdentity } from "../verify/pointers.ts";
 import { checkPlaces } from "../verify/step.ts";
 import { checkVersions } from "../verify/versions.ts";
-import { createRoot, eventOf, prepare } from "../write/commit.ts";
+import { createRoot, eventOf, prepare, type Prepared } from "../write/commit.ts";
 import { Draft } from "../write/draft.ts";
 import { keepBack } from "../write/keep_back.ts";
 import { createAll, type DryRunOptions, withOwnedCatalog, writeCatalog } from "../write/writer.ts";
@@ -69,6 +72,7 @@ export function restore(store: Store, { branch, ...options }: RestoreOptions): P
   return withOwnedCatalog(store, options, async () => {
     const scan = await scanChain(store);
     if (branch === undefined || isRestoredFrom(scan, branch)) return await restoreScanned(scan, options);
+    // The restore reads what choosing a branch has written, so a dry run does both for real, on an overlay.
     const [target, rehearsed] = [options.dryRun ? new OverlayStore(store) : store, { ...options, dryRun: false }];
     const epoch = options.epoch ?? highestEpoch(scan) + 1;
     await checkChoice(scan, { ...options, branch, epoch });
@@ -83,7 +87,7 @@ function isRestoredFrom({ recorded }: ChainScan, branch: string): boolean {
   return !!last && isLink(last) && last.previous_epoch_last_sha256?.slice(0, 12) === branch;
 }
 
-/** Refuses, before a fork is touched, what the restore after it would. */
+/** Makes the restore's own checks of the epoch and the time early, so that a refusal leaves the fork as it was. */
 async function checkChoice(scan: ChainScan, options: RestoreOptions & { epoch: number }): Promise<void> {
   checkEpoch(scan, options.epoch);
   const chosen = (await branchesOf(scan)).find(({ name }) => name === options.branch);
@@ -101,11 +105,18 @@ async function restoreScanned(scan: ChainScan, options: RestoreOptions): Promise
   const onDisk = await headOnDisk(store, scan);
   const { last, expiries } = await readDeletionLog(store, scan.catalog.catalog_id);
 
-  const restored = isCutShort(scan, { onDisk, epoch: options.epoch })
-    ? resumed(versions)
-    : await openEpoch(store, { scan, onDisk, options });
+  const plan = isCutShort(scan, { onDisk, epoch: options.epoch }) ? null : await planEpoch(scan, onDisk, options);
+  const restored = plan?.restored ?? resumed(versions, onDisk);
   if (options.dryRun) return restored;
+
   const { restore_epoch, seq } = restored.head;
+  if (plan) {
+    await mendArchive(store, { ...options, head: plan.content, expunctions: plan.expunctions });
+    for (const stage of plan.stages) await createAll(store, stage);
+    if (!await createRoot(store, plan.root)) {
+      throw unfinished(`Cannot restore ${store.location}: another writer made version ${seq}`);
+    }
+  }
   const planned = expiries.at(-1)?.plan.expired_through ?? 0;
   const expired_through = Math.min(Math.max(scan.catalog.expired_through, planned), seq - 1);
   await writeCatalog(store, { ...scan.catalog, restore_epoch, expired_through, last_plan: last });
@@ -114,7 +125,11 @@ async function restoreScanned(scan: ChainScan, options: RestoreOptions): Promise
 }
 
 function highestEpoch({ catalog, listing, current }: ChainScan): number {
-  return Math.max(catalog.restore_epoch, ...listing!.epochs, hintOf(current)?.restore_epoch ?? 0);
+  return Math.max(
+    catalog.restore_epoch,
+    ...present(listing, "the listing").epochs,
+    hintOf(current)?.restore_epoch ?? 0,
+  );
 }
 
 function checkEpoch(scan: ChainScan, epoch: number): void {
@@ -122,22 +137,24 @@ function checkEpoch(scan: ChainScan, epoch: number): void {
   throw refused(`Cannot restore into epoch ${epoch}: it must be higher than ${highestEpoch(scan)}`);
 }
 
-/** No version counts as made after a later epoch starts, so this one starts after all but those said to be wrong. */
+/**
+ * When the new epoch starts. Versions with a later time would count as made then, so it is after every version, except
+ * those that `redateFrom` says have wrong times.
+ */
 async function restoreTimeUs(chain: Chain, { redateFrom, ...clock }: RestoreOptions): Promise<number> {
   const now = await nowUs(chain.store, clock);
   const wrong = redateFrom && await chain.resolve(redateFrom);
   const right = (await chain.versions()).filter((version) => !wrong || byChainOrder(version, wrong) < 0);
   const ahead = right.find(({ effectiveUs }) => effectiveUs > now + MAX_CLOCK_SKEW_US);
   if (!ahead) return Math.max(now, (right.at(-1)?.effectiveUs ?? 0) + 1000);
+  const name = shortName(ahead);
   throw refused(
-    `Cannot restore: version ${shortName(ahead)} was made at ${ahead.created_at}, and the clock says ${
-      formatInstant(now)
-    }. ` +
-      `Set the clock, or if the times from that version on are the wrong ones, add --redate-from ${shortName(ahead)}.`,
+    `Cannot restore: version ${name} was made at ${ahead.created_at}, and the clock says ${formatInstant(now)}. ` +
+      `Set the clock, or if the times from that version on are the wrong ones, add --redate-from ${name}.`,
   );
 }
 
-/** The new record would pin the last one for good, so that must be right. */
+/** Proves the last record. Once the new record has its hash, it can never be mended. */
 async function checkTip(store: Store, { recorded: slots }: ChainScan): Promise<Finding[]> {
   return (await checkVersions(store, { slots, log: NO_DELETIONS, headOnly: true, recordsOnly: true })).findings;
 }
@@ -163,8 +180,8 @@ function isCutShort(
   return onDisk === slots.at(-1) && opensEpoch && !isPointedAt && (epoch ?? 0) <= onDisk.restore_epoch;
 }
 
-function resumed(versions: Version[]): Restored {
-  const head = versions.at(-1)!;
+/** What the restore that was cut short would have returned. `head` is the version that it made. */
+function resumed(versions: Version[], head: Version): Restored {
   const from = versions.findLastIndex(({ seq }) => seq === head.seq - 1);
   return {
     head: { ...rootIdOf(head), record_sha256: head.record_sha256 },
@@ -173,43 +190,38 @@ function resumed(versions: Version[]): Restored {
   };
 }
 
-async function openEpoch(
-  store: Store,
-  { scan, onDisk, options }: { scan: ChainScan; onDisk: Version; options: RestoreOptions },
-): Promise<Restored> {
-  const { catalog, listing } = scan;
+/** The first version of a new epoch, of which nothing is written yet. */
+interface EpochPlan extends Pick<Prepared, "root" | "stages"> {
+  restored: Restored;
+  /** The version on disk, whose content it has. */
+  content: Snapshot;
+  expunctions: Expunction[];
+}
+
+async function planEpoch(scan: ChainScan, onDisk: Version, options: RestoreOptions): Promise<EpochPlan> {
+  const { store, catalog, listing } = scan;
   const versions = scan.recorded as Version[];
   const restore_epoch = options.epoch ?? highestEpoch(scan) + 1;
   checkEpoch(scan, restore_epoch);
 
-  const lineageOf = (version: Version): Lineage => () => versions.slice(0, versions.indexOf(version) + 1).reverse();
-  const tip = versions.at(-1)!;
-  for (
-    const id of listing!.records.filter((id) => byChainOrder(id, tip) > 0 && id.restore_epoch === tip.restore_epoch)
-  ) {
+  const [chain, tip] = [new Chain(store, versions.toReversed()), present(versions.at(-1), "the last version")];
+  for (const id of listing?.records ?? []) {
+    if (id.restore_epoch !== tip.restore_epoch || id.seq <= tip.seq) continue;
     options.onNotice?.(`${recordPath(id)} is left off the chain: nothing shows that its version was ever committed.`);
   }
-  const content = await Snapshot.open(store, { id: onDisk, lineage: lineageOf(onDisk) });
-  const before = tip === onDisk ? content : await Snapshot.open(store, { id: tip, lineage: lineageOf(tip) });
-  const chain = new Chain(store, versions.toReversed());
+  const content = await Snapshot.open(store, { id: onDisk, lineage: chain.lineageOf(onDisk) });
+  const before = tip === onDisk ? content : await Snapshot.open(store, { id: tip, lineage: chain.lineageOf(tip) });
   const createdAtUs = await restoreTimeUs(chain, options);
   const draft = new Draft(content, { restore_epoch, seq: onDisk.seq + 1, createdAtUs });
   const kept = await Promise.all((await keptBranchNames(store)).map((name) => readKeptBranch(store, name)));
   const expunctions = await expunctionsAlong(store, [versions, ...kept.filter((links) => Array.isArray(links))]);
   await keepBack(draft, { ...options, tip: before, chain, expunctions });
-  const linker = await Linker.after(catalog.catalog_id, lineageOf(tip));
+  const linker = await Linker.after(catalog.catalog_id, chain.lineageOf(tip));
   const prepared = await prepare(draft, { store, before, linker, event: eventOf("restore", options) });
-  const absentLeaves = await rebuildAbsentLeaves(content);
-
-  if (!options.dryRun) {
-    await mendArchive(store, { ...options, head: content, expunctions: draft.expunctions });
-    for (const stage of [absentLeaves, ...prepared.stages]) await createAll(store, stage);
-    if (!await createRoot(store, prepared.root)) {
-      throw unfinished(`Cannot restore ${store.location}: another writer made version ${draft.place.seq}`);
-    }
-  }
+  const stages = [await rebuildAbsentLeaves(content), ...prepared.stages];
   const head = { ...rootIdOf(prepared.record), record_sha256: prepared.record_sha256 };
-  return { head, from: content.id, lost: versions.length - 1 - versions.indexOf(onDisk) };
+  const restored = { head, from: content.id, lost: versions.length - 1 - versions.indexOf(onDisk) };
+  return { restored, content, expunctions: draft.expunctions, root: prepared.root, stages };
 }
 
 /** A backup that was taken beside a writer or an expiry can lack some of its newest root's leaves. */
@@ -219,9 +231,7 @@ async function rebuildAbsentLeaves(content: Snapshot): Promise<NewObject[]> {
   const stored = await mapConcurrent(refs, store.concurrency, (ref) => readLeafBytes(store, ref));
   const wrong = stored.filter(isFinding).find(({ code }) => code !== "leaf-missing");
   if (wrong) throw damageFrom(wrong);
-  const absent = refs.filter((_, i) => isFinding(stored[i]!));
-  return (await content.leaves(absent)).map((leaf, i) => ({
-    path: leafPath(absent[i]!.leaf_sha256),
-    content: leaf.bytes(),
-  }));
+  const absent = refs.filter((_, i) => isFinding(stored[i]));
+  const rebuilt = (await content.leaves(absent)).map((leaf) => leaf.bytes());
+  return rebuilt.map((bytes) => ({ path: leafPath(sha256(bytes)), content: bytes }));
 }

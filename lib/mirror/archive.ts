@@ -15,7 +15,7 @@ import { ProductPacks } from "../maintain/product_packs.ts";
 import { Archive, archivedProducts, readPackList, storedPackNames } from "../read/archive.ts";
 import { doomedIn } from "../read/doomed.ts";
 import { History } from "../read/history.ts";
-import { filesOf } from "../read/needs.ts";
+import { openManifest } from "../read/needs.ts";
 import { Pack } from "../read/pack.ts";
 import { readHead } from "../sources/head.ts";
 import type { Store } from "../store/store.ts";
@@ -96,7 +96,7 @@ export async function heldExpunged(dest: Store): Promise<Expunction[]> {
   const held: Expunction[] = [];
   for (const one of all) {
     const edition = await editionOfExpunction(history, one);
-    const { files } = (await filesOf(dest, [{ ...edition, expunged: [one] }]))[0]!;
+    const { files } = await openManifest(dest, { ...edition, expunged: [one] });
     const gone = isFinding(files) ? [] : files.filter(({ expunged }) => expunged);
     let isHeld = (await mapConcurrent(gone, dest.concurrency, ({ path }) => exists(dest, path))).includes(true);
     for (const name of await storedPackNames(dest, one.product_id)) {

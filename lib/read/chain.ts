@@ -1,5 +1,6 @@
 /** The versions of a chain, by their numbers and times. */
 
+import { assert } from "../base/assert.ts";
 import { refused, usage } from "../base/errors.ts";
 import type { Gap, Lineage, Link } from "../chain/link.ts";
 import { lossTracker, type TimedVersion, timeline, type Version, withEffectiveTimes } from "../chain/timeline.ts";
@@ -93,10 +94,10 @@ export class Chain {
         oldest = version;
       }
     }
-    const start = `${shortName(oldest!)}, made at ${formatInstant(instantUs(oldest!.created_at))}`;
-    throw refused(
-      `Cannot find the version at ${when.text}: the history runs from ${start}, to ${shortName(this.#known[0]!)}`,
-    );
+    const newest = this.#known[0];
+    assert(oldest && newest, "a chain has a version");
+    const start = `${shortName(oldest)}, made at ${formatInstant(instantUs(oldest.created_at))}`;
+    throw refused(`Cannot find the version at ${when.text}: the history runs from ${start}, to ${shortName(newest)}`);
   }
 
   /** A version and those before it. */

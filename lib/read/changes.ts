@@ -35,11 +35,12 @@ export function stateChanges({ changes, retired_added, retired_removed }: Omit<R
     }
   }
   if (retired_added.length + retired_removed.length === 0) return all;
-  const [listed, added, removed] = [all, retired_added, retired_removed].map((ids) => new Set(ids.map(editionKey)));
+  const keysOf = (ids: EditionId[]): Set<string> => new Set(ids.map(editionKey));
+  const [listed, added, removed] = [keysOf(all), keysOf(retired_added), keysOf(retired_removed)];
   for (const { product_id, edition_id } of [...retired_added, ...retired_removed]) {
     const key = editionKey({ product_id, edition_id });
-    if (listed!.has(key) || (added!.has(key) && removed!.has(key))) continue;
-    const [from, to] = added!.has(key) ? [null, RETIRED_STATE] : [RETIRED_STATE, null];
+    if (listed.has(key) || (added.has(key) && removed.has(key))) continue;
+    const [from, to] = added.has(key) ? [null, RETIRED_STATE] : [RETIRED_STATE, null];
     all.push({ product_id, edition_id, from, to, entry: null });
   }
   return all;
@@ -85,9 +86,8 @@ export async function compare(from: Snapshot, to: Snapshot): Promise<Comparison>
     editions.set((after ?? before)!.key, (after ?? before)!.value);
   }
   for (const difference of await entryDifferences(from, to)) editions.set(editionKey(difference), difference);
-  const changes = [...editions].sort(([a], [b]) => byCodePoint(a, b)).map((
-    [, { product_id, edition_id, before, after }],
-  ) => ({
+  const sorted = [...editions].sort(([a], [b]) => byCodePoint(a, b)).map(([, edition]) => edition);
+  const changes = sorted.map(({ product_id, edition_id, before, after }) => ({
     product_id,
     edition_id,
     ...labelField(after ?? before),

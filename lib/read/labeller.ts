@@ -1,5 +1,6 @@
 /** Finds the labels of editions that leave their leaves, since a record has no entry for those. */
 
+import { present } from "../base/assert.ts";
 import { toText } from "../base/bytes.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
@@ -87,7 +88,7 @@ export class Labeller {
   async #readInterval(chain: Chain, last: VersionId): Promise<Interval> {
     const links: Link[] = [];
     for await (const link of chain.lineageOf(last)()) if (links.push(link) && link.checkpoint) break;
-    const checkpoint = links.at(-1)!;
+    const checkpoint = present(links.at(-1), "a checkpoint");
     return { checkpoint, root: await readRoot(this.store, checkpoint), labels: await this.#labelsIn(links.reverse()) };
   }
 

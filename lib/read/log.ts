@@ -1,7 +1,9 @@
 /** Selects records for a reader, newest first. */
 
+import { present } from "../base/assert.ts";
 import { toText } from "../base/bytes.ts";
 import { refused } from "../base/errors.ts";
+import { RECORDS_AHEAD } from "../base/limits.ts";
 import type { Link } from "../chain/link.ts";
 import { readRecords, recordBytes } from "../chain/records.ts";
 import type { Version } from "../chain/timeline.ts";
@@ -9,11 +11,8 @@ import { fieldsOf, items, objectText } from "../format/json.ts";
 import type { HistoryRecord } from "../format/record.ts";
 import type { Store } from "../store/store.ts";
 import { Chain, type Range } from "./chain.ts";
-import { editionKey, stateChanges } from "./changes.ts";
+import { editionKey, type StateChange, stateChanges } from "./changes.ts";
 import type { History } from "./history.ts";
-
-/** How many versions are looked up before their records are read. */
-const BATCH = 128;
 
 /** Which records to list. */
 export interface LogQuery extends Range {
@@ -30,16 +29,15 @@ export async function* selectRecords(history: Chain, query: LogQuery): AsyncGene
   let count = 0;
   for (let isLast = false; !isLast && count < limit;) {
     const batch: Version[] = [];
-    while (!isLast && batch.length < (productId === undefined ? Math.min(BATCH, limit - count) : BATCH)) {
+    const wanted = productId === undefined ? Math.min(RECORDS_AHEAD, limit - count) : RECORDS_AHEAD;
+    while (!isLast && batch.length < wanted) {
       const next = await versions.next();
       if (next.done) isLast = true;
       else batch.push(next.value);
     }
     for await (const [version, record] of readRecords(history.store, batch, productId)) {
-      if (
-        productId !== undefined &&
-        ![record.changes, record.retired_added, record.retired_removed].some((list) => list.some(concerns))
-      ) continue;
+      const lists = [record.changes, record.retired_added, record.retired_removed];
+      if (productId !== undefined && !lists.some((list) => list.some(concerns))) continue;
       yield [version, record];
       if (++count === limit) return;
     }
@@ -60,7 +58,7 @@ export async function* annotatedRecords(history: History, query: LogQuery): Asyn
   const wanted = new Set(selected.map(({ record_sha256 }) => record_sha256));
   const seqs = await fromSeqs(history.store, { chain: await history.versions(), wanted });
   for await (const [{ record_sha256 }, bytes] of recordBytes(history.store, selected)) {
-    yield annotateRecord(bytes, { record_sha256, fromSeqs: seqs.get(record_sha256)! });
+    yield annotateRecord(bytes, { record_sha256, fromSeqs: present(seqs.get(record_sha256), "a selected record") });
   }
 }
 
@@ -73,16 +71,13 @@ async function fromSeqs(
   { chain, wanted }: { chain: Link[]; wanted: Set<string> },
 ): Promise<Map<string, (number | null)[]>> {
   const entered = new Map<string, number>();
+  const fromSeq = (change: StateChange): number | null =>
+    change.from === null ? null : entered.get(editionKey(change)) ?? null;
   const result = new Map<string, (number | null)[]>();
   const needed = chain.slice(0, chain.findLastIndex(({ record_sha256 }) => wanted.has(record_sha256)) + 1);
   for await (const [{ record_sha256, seq }, record] of readRecords(store, needed)) {
     const changes = stateChanges(record);
-    if (wanted.has(record_sha256)) {
-      result.set(
-        record_sha256,
-        changes.map((change) => change.from === null ? null : entered.get(editionKey(change)) ?? null),
-      );
-    }
+    if (wanted.has(record_sha256)) result.set(record_sha256, changes.map(fromSeq));
     for (const change of changes) if (change.from !== change.to) entered.set(editionKey(change), seq);
   }
   return result;

@@ -57,11 +57,11 @@ export async function parseReference(history: History, text: string): Promise<Re
   for (let at = text.length; (at = text.lastIndexOf("@", at - 1)) > 0;) {
     readings.push({ productId: text.slice(0, at), ref: text.slice(at + 1) });
   }
-  if (readings.length === 1) return readings[0]!;
+  if (!readings[1]) return { productId: text };
   let reading = readings.find(({ productId }) => history.head.root().block(PRODUCTS).get(productId));
   if (!reading) {
     const known = new Set((await knownEditions(history)).map(({ product_id }) => product_id));
-    reading = readings.find(({ productId }) => known.has(productId)) ?? readings[1]!;
+    reading = readings.find(({ productId }) => known.has(productId)) ?? readings[1];
   }
   if (reading.ref === "") throw usage(`Cannot read ${JSON.stringify(text)}: a label or an id must follow the "@"`);
   return reading;
@@ -76,26 +76,16 @@ export function noSuchProduct(productId: string, version: VersionId): AnnalsErro
 /** The edition that a reference names, now or `at` some version. It may have been retired. */
 export async function findEdition(history: History, wanted: Reference & { at?: When }): Promise<FoundEdition> {
   const { product_id, edition_id, entry, state, transits = [] } = await pick(history, wanted);
-  if (!entry) {
-    throw refused(
-      `Cannot read ${referenceTo({ product_id, edition_id })}: it was retired before the history starts, ` +
-        "so no record has its manifest's hash",
-    );
-  }
-  if (hasLostFiles(entry)) {
-    throw refused(
-      `Cannot read ${referenceTo({ product_id, edition_id })}: its files were gone before it was published`,
-    );
-  }
+  const cannot = (why: string): AnnalsError =>
+    refused(`Cannot read ${referenceTo({ product_id, edition_id })}: ${why}`);
+  if (!entry) throw cannot("it was retired before the history starts, so no record has its manifest's hash");
+  if (hasLostFiles(entry)) throw cannot("its files were gone before it was published");
   const lost = isLost({ transits });
   if (lost || isCollectable({ state, schema_version: entry.schema_version })) {
     const manifest = await readManifest(history.store, { ...entry, product_id });
     if (isFinding(manifest) && manifest.code === "manifest-missing") {
-      throw refused(
-        `Cannot read ${referenceTo({ product_id, edition_id })}: ${
-          lost ? "it was lost in a restore, files and all" : "it is no longer in use, and its folder has been deleted"
-        }`,
-      );
+      if (lost) throw cannot("it was lost in a restore, files and all");
+      throw cannot("it is no longer in use, and its folder has been deleted");
     }
   }
   const found = { product_id, edition_id, label: labelOf(entry), state, manifest_sha256: entry.manifest_sha256 };
@@ -126,7 +116,7 @@ async function pick(history: History, { productId, ref = "live", at }: Reference
   const current = (inLeaf ?? []).map((entry): Candidate => ({ ...entry, entry }));
   const cannot = (why: string): AnnalsError => refused(`Cannot find ${productId}@${ref}: ${why}`);
   const only = (matches: Candidate[]): Candidate => {
-    if (matches.length === 1) return matches[0]!;
+    if (matches[0] && matches.length === 1) return matches[0];
     const names = matches.map(({ edition_id, entry }) => editionName({ edition_id, label: labelOf(entry) }));
     throw cannot(`it could be any of ${names.join(", ")}. Name one of them.`);
   };
@@ -138,7 +128,8 @@ async function pick(history: History, { productId, ref = "live", at }: Reference
     return only(live);
   }
 
-  // The forms that annals prints need only the leaf. Any other may mean, or also match, an edition that has left it.
+  // A whole id, a label or a short id that matches in the leaf is enough. Part of an id may also match an edition that
+  // has left the leaf, so for that the records are read too.
   const part = ref.toLowerCase();
   const tests = [
     ({ edition_id }: Candidate) => edition_id === ref,

@@ -43,10 +43,9 @@ function judgeBy({ exclude = [], include = [] }: Filters): (path: string) => Lef
   const [excluded, included] = [exclude.map(globPattern), include.map(globPattern)];
   // `*.csv` asks for data, and not for `._a.csv` or `.git/a.csv`.
   const lifting = include.filter((glob) => !/^(\*\*\/)?\*\.(?!env)[^/]*$/.test(glob)).map(globPattern);
+  // The folders on the way to an included path, which must be entered even if they would be left out.
   const leading = include.flatMap((glob) =>
-    Array.from(glob.matchAll(/(?<![*.]|^)\/(?=.)/g), (slash) => (
-      globPattern(glob.slice(0, slash.index! + 1))
-    ))
+    Array.from(glob.matchAll(/(?<![*.]|^)\/(?=.)/g), (slash) => globPattern(glob.slice(0, slash.index + 1)))
   );
   return (given) => {
     const path = exclude.length + include.length > 0 ? given.normalize("NFC") : given;

@@ -51,7 +51,8 @@ function summaryOf({ product_id, edition_id, entry, state, transits }: KnownEdit
     // The first record lists what was there already, so its own time and event are not those of the change.
     const isInherited = version.previous === null && version.seq > 1;
     const at = isInherited && entry ? entry.state_changed_at : formatInstant(version.effectiveUs);
-    if (from === "live" && live.length > 0) live.at(-1)!.until = at;
+    const last = live.at(-1);
+    if (from === "live" && last) last.until = at;
     if (to === "live") {
       live.push({ from: at, until: null });
       withdrawn = null;

@@ -78,6 +78,9 @@ export function commit(store: Store, options: WriteOptions, transition: Transiti
   return withOwnedCatalog(store, options, () => commitLocked(store, options, transition));
 }
 
+/** The result of a transition that either changes something or refuses. */
+export const made = (committed: Committed | null): Committed => present(committed, "the new version");
+
 /** Commits a transition for a caller that holds the lock. If another writer makes that version first, it plans again. */
 export async function commitLocked(
   store: Store,
@@ -104,7 +107,7 @@ export async function planCommit(
   const { head, catalog } = history;
   checkWritable(store, head.source, "commit");
   const draft = await startDraft(began && sameRoot(began.head.id, head.id) ? began : history, options);
-  const base = present(draft.content, "the head's content");
+  const base = draft.content;
   await checkHeadRecord(history, base);
 
   const kind = await transition(draft, history);
@@ -231,7 +234,7 @@ interface Placing {
 /** Encodes a draft and its record, and decodes that record again, so that one which cannot be read is never stored. */
 export async function prepare(draft: Draft, { store, before, linker, event }: Placing): Promise<Prepared> {
   const { root, leaves } = draft.build(event);
-  const stored = leafSource(store, before, draft.content);
+  const stored = leafSource(store, before, before && draft.content);
   const after = decodeRoot(root, { seq: draft.place.seq, previous: before?.root });
   const incoming = new Set(after.in(PRODUCTS).map(({ after }) => after?.value.leaf_sha256));
   const maker = new RecordMaker({

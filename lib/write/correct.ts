@@ -22,7 +22,7 @@ export async function correct(store: Store, options: DryRunOptions & { from: Whe
   let notices: string[] = [];
   const committed = await commitChecked(store, options, async (draft, history, files) => {
     const version = await history.resolve(options.from);
-    const [head, target, past] = [draft.content!, await history.snapshotOf(version), new Past(history)];
+    const [head, target, past] = [draft.content, await history.snapshotOf(version), new Past(history)];
     draft.goBackTo(target);
     const returning: Edition[] = [];
     notices = [];
@@ -37,7 +37,7 @@ export async function correct(store: Store, options: DryRunOptions & { from: Whe
       }
       if (after.state !== "embargoed" || !after.release_at) continue;
       const named = `The edition ${editionName(edition)} of ${JSON.stringify(product_id)}`;
-      // One that comes back into the queue was taken out of it, and what was taken back stays back.
+      // An edition that left the queue and now comes back must not be released by the clock alone.
       if (isIncoming || instantUs(after.release_at) <= draft.place.createdAtUs || await past.wasLive(edition)) {
         await draft.unschedule(edition);
         notices.push(`${named} goes back under embargo with no release time, so "release --due" leaves it alone.`);

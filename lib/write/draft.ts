@@ -1,5 +1,6 @@
 /** The next version, while an operation is putting it together. */
 
+import { present } from "../base/assert.ts";
 import { refused } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { PRODUCER } from "../base/version.ts";
@@ -81,9 +82,9 @@ export class Draft {
     this.builtFrom = content?.id.seq ?? null;
   }
 
-  /** The version whose products and tombstones this started with. */
-  get content(): Snapshot | null {
-    return this.#content;
+  /** The version whose products and tombstones this started with. A catalog's first version has none. */
+  get content(): Snapshot {
+    return present(this.#content, "the version that a draft starts with");
   }
 
   /** Takes the products and tombstones of another version instead, and forgets every change to them. */
@@ -119,7 +120,7 @@ export class Draft {
     return (ids ?? [...this.#leaves.keys()]).flatMap((id) => this.#leaves.get(id) ? this.#view(id) : []);
   }
 
-  /** Counts among the incoming an edition that came with another version's content. */
+  /** Adds an edition to {@link incoming}. One that `goBackTo` has made live or embargoed is not there by itself. */
   admit(edition: Edition): void {
     this.#incoming.set(editionKey(edition), edition);
   }
@@ -162,11 +163,8 @@ export class Draft {
     for (const { edition_id, to } of moves) {
       if (to === RETIRED_STATE) {
         this.#edit(productId, { key: edition_id, text: null });
-        this.#tombstones.set(tombstoneKey(productId, edition_id), {
-          product_id: productId,
-          edition_id,
-          retired_at: this.createdAt,
-        });
+        const tombstone = { product_id: productId, edition_id, retired_at: this.createdAt };
+        this.#tombstones.set(editionKey(tombstone), tombstone);
         continue;
       }
       this.#set(productId, edition_id, { state: to, state_changed_at: this.createdAt, release_at: null });
@@ -189,7 +187,7 @@ export class Draft {
   /** The root's products and tombstones. The new leaves are put into `leaves`. */
   blocks(leaves: Built["leaves"] = new Map()): Root["blocks"] {
     const products = [...this.#changed].sort(byCodePoint).map((product_id): Edit => {
-      const { frame, blocks } = this.#leaves.get(product_id)!;
+      const { frame, blocks } = this.#leaf(product_id);
       const bytes = new Document(new Frame(LEAVES, new Map(frame.fields).set("format_version", FORMAT_VERSION)), blocks)
         .bytes();
       const leaf_sha256 = sha256(bytes);
@@ -205,23 +203,15 @@ export class Draft {
   }
 
   #set(productId: string, editionId: string, values: Partial<Entry>): void {
-    const fields = fieldsOf(this.#leaves.get(productId)!.block(EDITIONS).get(editionId)!.text);
+    const fields = fieldsOf(present(this.#leaf(productId).block(EDITIONS).get(editionId), "an edition's entry").text);
     for (const [key, value] of Object.entries(values)) fields.set(key, JSON.stringify(value));
     this.#edit(productId, { key: editionId, text: pretty(objectText(fields), 2) });
   }
 
   #frame(event: CatalogEvent): Root["frame"] {
     const { seq, restore_epoch } = this.place;
-    const { builtFrom: previous_inventory, createdAt: created_at, embargo } = this;
-    const texts = headerFields({
-      seq,
-      previous_inventory,
-      restore_epoch,
-      created_at,
-      producer: this.producer,
-      embargo,
-      event,
-    });
+    const { builtFrom: previous_inventory, createdAt: created_at, producer, embargo } = this;
+    const texts = headerFields({ seq, previous_inventory, restore_epoch, created_at, producer, embargo, event });
     texts.set("format_version", FORMAT_VERSION).set("products", PRODUCTS.empty).set("retired", RETIRED.empty);
     const extensions = withExpunctions(this.extensions && inSections(this.extensions), this.expunctions);
     if (extensions !== undefined) texts.set("extensions", extensions);
@@ -233,8 +223,12 @@ export class Draft {
     return this.#content?.root.block(kind) ?? new Block(kind);
   }
 
+  #leaf(id: string): Leaf {
+    return present(this.#leaves.get(id), "the leaf of a product that was looked up");
+  }
+
   #view(id: string): Product {
-    const leaf = this.#leaves.get(id)!;
+    const leaf = this.#leaf(id);
     let entries: Entry[];
     return {
       id,
@@ -250,10 +244,10 @@ export class Draft {
   }
 
   #edit(productId: string, edit: Edit): void {
-    const leaf = this.#leaves.get(productId)!;
+    const leaf = this.#leaf(productId);
     this.#leaves.set(productId, new Document(leaf.frame, [leaf.block(EDITIONS).apply([edit])]));
     this.#changed.add(productId);
-    const entry = this.#leaves.get(productId)!.block(EDITIONS).get(edit.key)?.value;
+    const entry = this.#leaf(productId).block(EDITIONS).get(edit.key)?.value;
     if (entry?.state === leaf.block(EDITIONS).get(edit.key)?.value.state) return;
     if (entry && isActive(entry)) this.admit({ ...entry, product_id: productId });
     else this.#incoming.delete(tombstoneKey(productId, edit.key));

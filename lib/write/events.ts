@@ -17,7 +17,7 @@ import { selectRecords } from "../read/log.ts";
 import { editionName } from "../read/refs.ts";
 import type { Store } from "../store/store.ts";
 import { commitChecked } from "./checked.ts";
-import { commit, type Committed, type Transition } from "./commit.ts";
+import { commit, type Committed, made, type Transition } from "./commit.ts";
 import { Past } from "./past.ts";
 import { citedStructures } from "./structures.ts";
 import {
@@ -46,37 +46,46 @@ export async function rollback(
   options: ProductOptions & { to?: string; ifLive?: string },
 ): Promise<Committed> {
   const { productId } = options;
-  return (await commitChecked(store, options, async (draft, history, files) => {
-    const product = await draft.product(productId);
-    draft.move(productId, await rollbackMoves(product, { ...options, past: new Past(history) }));
-    draft.checkNoneExpunged();
-    await files.require(draft.incoming(), `roll back ${JSON.stringify(productId)}`);
-    return "rollback";
-  }))!;
+  return made(
+    await commitChecked(store, options, async (draft, history, files) => {
+      const product = await draft.product(productId);
+      draft.move(productId, await rollbackMoves(product, { ...options, past: new Past(history) }));
+      draft.checkNoneExpunged();
+      await files.require(draft.incoming(), `roll back ${JSON.stringify(productId)}`);
+      return "rollback";
+    }),
+  );
 }
 
 /** Withdraws an embargoed edition, or a live one that has none to go back to. */
 export async function withdraw(store: Store, options: EditionOptions): Promise<Committed> {
   const { productId, editionId } = options;
-  return (await commit(store, options, async (draft, history) => {
-    draft.move(productId, await withdrawMoves(await draft.product(productId), { editionId, past: new Past(history) }));
-    return "withdraw";
-  }))!;
+  return made(
+    await commit(store, options, async (draft, history) => {
+      draft.move(
+        productId,
+        await withdrawMoves(await draft.product(productId), { editionId, past: new Past(history) }),
+      );
+      return "withdraw";
+    }),
+  );
 }
 
 /** Turns a superseded or withdrawn edition into a tombstone. Its files stay. */
 export async function retire(store: Store, options: EditionOptions): Promise<Committed> {
   const { productId: product_id, editionId: edition_id } = options;
-  return (await commit(store, options, async (draft) => {
-    const product = await draft.product(product_id);
-    const moves = retireMoves(product, edition_id);
-    const cited = product.kind === "structure" ? await citedStructures(store, await draft.products()) : null;
-    if (cited?.has(editionKey({ product_id, edition_id }))) {
-      throw refused(`Cannot retire ${shortId(edition_id)}: a live or embargoed data edition was cut from it`);
-    }
-    draft.move(product_id, moves);
-    return "retire";
-  }))!;
+  return made(
+    await commit(store, options, async (draft) => {
+      const product = await draft.product(product_id);
+      const moves = retireMoves(product, edition_id);
+      const cited = product.kind === "structure" ? await citedStructures(store, await draft.products()) : null;
+      if (cited?.has(editionKey({ product_id, edition_id }))) {
+        throw refused(`Cannot retire ${shortId(edition_id)}: a live or embargoed data edition was cut from it`);
+      }
+      draft.move(product_id, moves);
+      return "retire";
+    }),
+  );
 }
 
 /**
@@ -103,17 +112,19 @@ export async function retireOlder(history: History, beforeUs: number): Promise<T
 /** Brings a retired edition back, if its manifest and files are still what the history says. */
 export async function reinstate(store: Store, options: EditionOptions): Promise<Committed> {
   const { productId: product_id, editionId: edition_id } = options;
-  return (await commitChecked(store, options, async (draft, history, files) => {
-    const product = await draft.product(product_id);
-    const moves = await reinstateMoves(product, { editionId: edition_id, past: new Past(history) });
-    const entry = await lastEntry(history, { product_id, edition_id });
-    const edition = withExpunged({ ...entry.value, product_id }, draft.expunctions);
-    await files.unpack([edition]);
-    await files.require([edition], `reinstate an edition of ${JSON.stringify(product_id)}`);
-    draft.putEntry(product_id, entry);
-    draft.move(product_id, moves);
-    return "reinstate";
-  }))!;
+  return made(
+    await commitChecked(store, options, async (draft, history, files) => {
+      const product = await draft.product(product_id);
+      const moves = await reinstateMoves(product, { editionId: edition_id, past: new Past(history) });
+      const entry = await lastEntry(history, { product_id, edition_id });
+      const edition = withExpunged({ ...entry.value, product_id }, draft.expunctions);
+      await files.unpack([edition]);
+      await files.require([edition], `reinstate an edition of ${JSON.stringify(product_id)}`);
+      draft.putEntry(product_id, entry);
+      draft.move(product_id, moves);
+      return "reinstate";
+    }),
+  );
 }
 
 /** The entry that an edition had before it left its leaf. */
@@ -125,11 +136,8 @@ async function lastEntry(history: History, id: EditionId): Promise<Member<Entry>
     const entry = (await before.leaf(id.product_id))?.block(EDITIONS).get(id.edition_id);
     if (entry) return entry;
   }
-  throw refused(
-    `Cannot reinstate ${
-      editionName(id)
-    }: it was retired before the history starts, so no record has its manifest's hash`,
-  );
+  const why = "it was retired before the history starts, so no record has its manifest's hash";
+  throw refused(`Cannot reinstate ${editionName(id)}: ${why}`);
 }
 
 /** Turns the embargo on or off. Null if it is so already. */
@@ -153,11 +161,8 @@ export async function describe(store: Store, options: WriteOptions & { json: str
   JSON.parse(options.json, (key, value) => {
     const isBroken = [key, value].some((text) => typeof text === "string" && /\p{Surrogate}/u.test(text));
     if (isBroken || value === Infinity || value === -Infinity) {
-      throw refused(
-        `Cannot use the description: ${
-          JSON.stringify(key)
-        } has half a character or too large a number, which other readers refuse`,
-      );
+      const why = "has half a character or too large a number, which other readers refuse";
+      throw refused(`Cannot use the description: ${JSON.stringify(key)} ${why}`);
     }
     return value;
   });

@@ -63,12 +63,8 @@ async function writeFirst(store: Store, options: WriteOptions & { embargo?: bool
   const catalogId = earlier?.catalog_id ?? uuidAt(createdAtUs);
   const draft = new Draft(null, { restore_epoch: 0, seq: 1, createdAtUs });
   draft.embargo = options.embargo ?? false;
-  const prepared = await prepare(draft, {
-    store,
-    before: null,
-    linker: new Linker(catalogId),
-    event: eventOf("init", options),
-  });
+  const event = eventOf("init", options);
+  const prepared = await prepare(draft, { store, before: null, linker: new Linker(catalogId), event });
   await createAll(store, prepared.stages.flat());
   if (!await createRoot(store, prepared.root)) {
     throw unfinished(`Cannot make a catalog in ${store.location}: another writer is making one`);

@@ -34,7 +34,7 @@ export async function keepBack(
     observer.onNotice?.(`The edition ${edition_id} of ${JSON.stringify(product_id)} is withdrawn: ${why}.`);
     draft.move(product_id, [{ edition_id, to: "withdrawn" }]);
   };
-  const differences = (await entryDifferences(tip, draft.content!)).flatMap(({ product_id, before, after }) =>
+  const differences = (await entryDifferences(tip, draft.content)).flatMap(({ product_id, before, after }) =>
     after && after.state !== before?.state ? { edition: { ...after, product_id }, was: before?.state } : []
   );
   const [past, files] = [new Past(chain), new FileCheck(chain.store, observer)];

@@ -29,9 +29,9 @@ export function checkLabel(label: string): void {
 export function checkLabelFree(label: string, editions: Pick<KnownEdition, "product_id" | "entry">[]): void {
   const isSame = (name: string | null): boolean => name !== null && foldedName(name) === foldedName(label);
   const holder = editions.find(({ entry }) => entry && (isSame(labelOf(entry)) || isSame(entry.edition_id)));
-  if (!holder) return;
+  if (!holder?.entry) return;
   throw refused(
-    `Cannot use the label ${JSON.stringify(label)}: it names the edition ${shortId(holder.entry!.edition_id)} of ` +
+    `Cannot use the label ${JSON.stringify(label)}: it names the edition ${shortId(holder.entry.edition_id)} of ` +
       `${JSON.stringify(holder.product_id)} for good. Choose another.`,
   );
 }

@@ -8,7 +8,7 @@ import { byChainOrder } from "../format/paths.ts";
 import { instantUs } from "../format/time.ts";
 import type { Chain } from "../read/chain.ts";
 import { editionKey, stateChanges } from "../read/changes.ts";
-import { type Transit, transitsOf } from "../read/editions.ts";
+import { showsLive, type Transit, transitsOf } from "../read/editions.ts";
 import { selectRecords } from "../read/log.ts";
 
 /** Whether a version takes its entries from an older one, so that it says nothing of how they came to be. */
@@ -27,10 +27,7 @@ export class Past {
 
   /** Whether an edition has ever been live, in any epoch. */
   async wasLive(id: EditionId): Promise<boolean> {
-    return await this.#latest(
-      id,
-      ({ from, to, version }) => from === "live" || to === "live" || (to === "superseded" && version.previous === null),
-    ) !== null;
+    return await this.#latest(id, ({ from, to, version }) => from === "live" || showsLive(to, version)) !== null;
   }
 
   /**
@@ -40,6 +37,7 @@ export class Past {
   async lastReplaced(productId: string, superseded: Entry[]): Promise<Entry | undefined> {
     // When each became superseded, or null while it is traced back through its retirement.
     const open = new Map<string, string | null>(superseded.map((entry) => [entry.edition_id, entry.state_changed_at]));
+    // Those that were superseded before the history starts, where only their times give an order.
     const inherited = new Map<string, number>();
     for await (const { edition_id, from, to, entry, version } of open.size ? transitsOf(this.chain, productId) : []) {
       if (!entry || !open.has(edition_id)) continue;
@@ -54,8 +52,10 @@ export class Past {
       if (version.previous === null) inherited.set(edition_id, instantUs(since));
       open.set(edition_id, null);
     }
-    return superseded.filter(({ edition_id }) => inherited.has(edition_id))
-      .sort((a, b) => inherited.get(a.edition_id)! - inherited.get(b.edition_id)!).at(-1);
+    const sinceUs = ({ edition_id }: Entry): number => inherited.get(edition_id) ?? 0;
+    return superseded.filter(({ edition_id }) => inherited.has(edition_id)).sort((a, b) => sinceUs(a) - sinceUs(b)).at(
+      -1,
+    );
   }
 
   /** Whether an embargoed edition was taken back, and is in the queue again only by a correction or a restore. */
@@ -88,7 +88,7 @@ export class Past {
       const between = { ...edition, edition_id: id };
       const last = await this.#latest(between, ({ entry }) => entry !== null);
       if (!last || last.to === "embargoed" || await this.wasLive(between)) return false;
-      id = last.entry!.previous ?? null;
+      id = last.entry?.previous ?? null;
     }
     return true;
   }
@@ -98,11 +98,14 @@ export class Past {
     const [sealed, liveSealed] = [await this.#latest(edition, isSeal), await this.#latest(live, isSeal)];
     if (!sealed || !liveSealed) return false;
     const [at, liveAt] = [edition.release_at, liveSealed.entry?.release_at];
-    return ((at && liveAt && instantUs(at) - instantUs(liveAt)) || byChainOrder(sealed.version, liveSealed.version)) >
-      0;
+    const byTime = at && liveAt ? instantUs(at) - instantUs(liveAt) : 0;
+    return (byTime || byChainOrder(sealed.version, liveSealed.version)) > 0;
   }
 
-  /** It reads only the versions' headers. A restore can turn the clock back, so only epoch 0 is left by time alone. */
+  /**
+   * Whether there has been a correction or a restore since the version made at `instant`. A restore can turn the clock
+   * back, so an earlier time ends the search only in epoch 0.
+   */
   async #hasCopySince(instant: string): Promise<boolean> {
     for await (const version of this.chain.newestFirst()) {
       if (isCopy(version)) return true;

@@ -7,7 +7,7 @@ import type { History } from "../read/history.ts";
 import { nowUs } from "../store/clock.ts";
 import type { Store } from "../store/store.ts";
 import { commitChecked, FileCheck, lookAhead } from "./checked.ts";
-import { commitLocked, type Committed } from "./commit.ts";
+import { commitLocked, type Committed, made } from "./commit.ts";
 import type { Draft } from "./draft.ts";
 import type { ProductOptions } from "./events.ts";
 import { Past } from "./past.ts";
@@ -25,13 +25,11 @@ import { withLock, type WriteOptions } from "./writer.ts";
 
 /** What {@link releaseDue} did. */
 export interface Released {
-  /** Oldest first. There are several only if several editions were due in one place, since each has its turn. */
+  /** Oldest first. There are several only if one product had several editions due, since each goes live in turn. */
   versions: Committed[];
   /** The editions that are due, and stay embargoed. */
   refused: Refusal[];
 }
-
-const releasing = ({ product_id }: Edition): string => `release ${JSON.stringify(product_id)}`;
 
 const dueIn = (products: Product[], atUs: number): Edition[] =>
   products.flatMap((product) => dueEditions(product, atUs).map((entry) => ({ ...entry, product_id: product.id })));
@@ -39,12 +37,14 @@ const dueIn = (products: Product[], atUs: number): Edition[] =>
 /** Makes an embargoed edition live, whatever its release time: the one named, or the product's only one. */
 export async function release(store: Store, options: ProductOptions & { editionId?: string }): Promise<Committed> {
   const { productId, editionId } = options;
-  return (await commitChecked(store, options, async (draft, history, files) => {
-    const product = await draft.product(productId);
-    draft.move(productId, await namedReleaseMoves(product, { editionId, past: new Past(history) }));
-    await files.require(draft.incoming(), releasing(draft.incoming()[0]!));
-    return "release";
-  }))!;
+  return made(
+    await commitChecked(store, options, async (draft, history, files) => {
+      const product = await draft.product(productId);
+      draft.move(productId, await namedReleaseMoves(product, { editionId, past: new Past(history) }));
+      await files.require(draft.incoming(), `release ${JSON.stringify(productId)}`);
+      return "release";
+    }),
+  );
 }
 
 /** Releases every edition whose time has come, earliest first. One that is refused does not stop the others. */
@@ -52,7 +52,7 @@ export async function releaseDue(store: Store, options: WriteOptions): Promise<R
   const files = new FileCheck(store, options);
   const productIds = await lookAhead(store, options, async (draft) => {
     const atUs = await nowUs(store, options);
-    const due = (await draft.content!.editions({ state: "embargoed" })).filter((edition) => isDue(edition, atUs));
+    const due = (await draft.content.editions({ state: "embargoed" })).filter((edition) => isDue(edition, atUs));
     await files.learn(due);
     return productsOf(due);
   });
@@ -79,7 +79,7 @@ export async function releaseDue(store: Store, options: WriteOptions): Promise<R
   return released;
 }
 
-/** Makes live the first of `due` in each place that the rules allow, and returns those that they refuse. */
+/** For each product and schema version, makes live the first of `due` that the rules allow. Returns those refused. */
 async function releaseFirsts(
   draft: Draft,
   { due, history, files }: { due: Edition[]; history: History; files: FileCheck },
@@ -96,7 +96,7 @@ async function releaseFirsts(
         const product = await draft.product(product_id);
         await checkDue(product, { entry: edition, past });
         const moves = await releaseMoves(product, { entry: edition, past });
-        await files.require([edition], releasing(edition));
+        await files.require([edition], `release ${JSON.stringify(product_id)}`);
         draft.move(product_id, moves);
         taken.add(place);
       } catch (error) {
@@ -108,6 +108,6 @@ async function releaseFirsts(
     const broken = await breaches(history.store, draft);
     if (broken.length === 0) return [...refusals.values()];
     for (const refusal of broken) refusals.set(editionKey(refusal), refusal);
-    draft.goBackTo(draft.content!);
+    draft.goBackTo(draft.content);
   }
 }

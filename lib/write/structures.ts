@@ -14,7 +14,7 @@ import type { Draft } from "./draft.ts";
 import { isActive, type Product, type Refusal } from "./transitions.ts";
 
 /** An edition's copy of a code list or the like. A cut has only part of it, and the fingerprint of the whole. */
-interface Copy {
+interface Artefact {
   edition: Edition;
   urn: string;
   fingerprint: string;
@@ -24,9 +24,9 @@ interface Copy {
 const nameOf = ({ product_id, edition_id, state }: Edition): string =>
   `the ${state} edition ${shortId(edition_id)} of ${JSON.stringify(product_id)}`;
 
-const isLive = ({ edition }: Copy): boolean => edition.state === "live";
+const isLive = ({ edition }: Artefact): boolean => edition.state === "live";
 
-function copyOf(edition: Edition, urn: unknown, stated: unknown): Copy[] {
+function copyOf(edition: Edition, urn: unknown, stated: unknown): Artefact[] {
   if (!isObject(stated)) return [];
   const { fingerprint, partial, partial_of } = stated;
   const whole = partial_of ?? (partial ? null : fingerprint);
@@ -35,7 +35,7 @@ function copyOf(edition: Edition, urn: unknown, stated: unknown): Copy[] {
     : [];
 }
 
-async function copiesInManifest(store: Store, edition: Edition): Promise<Copy[]> {
+async function copiesInManifest(store: Store, edition: Edition): Promise<Artefact[]> {
   if (edition.schema_version === FILES_SCHEMA) return [];
   const manifest = await readManifest(store, edition);
   if (isFinding(manifest)) throw refused(`Cannot check the rules that span products: ${summarise([manifest])}`);
@@ -44,7 +44,7 @@ async function copiesInManifest(store: Store, edition: Edition): Promise<Copy[]>
 }
 
 /** What some editions hold. A leaf entry that lists its artefacts saves reading the manifest. */
-async function copiesIn(store: Store, editions: (Edition & { artefacts?: unknown })[]): Promise<Copy[]> {
+async function copiesIn(store: Store, editions: (Edition & { artefacts?: unknown })[]): Promise<Artefact[]> {
   const lists = await mapConcurrent(
     editions,
     store.concurrency,
@@ -61,12 +61,8 @@ function editionsOfKind(products: Product[], kind: string): Edition[] {
     .flatMap(({ id, entries }) => entries.map((entry) => ({ ...entry, product_id: id })));
 }
 
-function wholeByUrn(copies: Copy[]): Map<string, Copy[]> {
-  const found = new Map<string, Copy[]>();
-  for (const copy of copies) {
-    if (!copy.isCut) (found.get(copy.urn) ?? found.set(copy.urn, []).get(copy.urn)!).push(copy);
-  }
-  return found;
+function wholeByUrn(copies: Artefact[]): Map<string, Artefact[]> {
+  return Map.groupBy(copies.filter(({ isCut }) => !isCut), ({ urn }) => urn);
 }
 
 /** The editions that a draft makes live or embargoed against the rules, each with the first rule that it breaks. */
@@ -76,11 +72,11 @@ export async function breaches(store: Store, draft: Draft): Promise<Refusal[]> {
   const products = await draft.products();
   const structureIds = new Set(products.filter(({ kind }) => kind === "structure").map(({ id }) => id));
   const homes = wholeByUrn(await copiesIn(store, editionsOfKind(products, "structure").filter(isActive)));
-  let inLiveData: Map<string, Copy[]> | undefined;
+  let inLiveData: Map<string, Artefact[]> | undefined;
 
-  const broken = async (copy: Copy): Promise<string | undefined> => {
+  const broken = async (copy: Artefact): Promise<string | undefined> => {
     const { edition, urn, fingerprint, isCut } = copy;
-    const isOther = (other: Copy): boolean => other.edition.product_id !== edition.product_id;
+    const isOther = (other: Artefact): boolean => other.edition.product_id !== edition.product_id;
     const atHome = homes.get(urn) ?? [];
     if (structureIds.has(edition.product_id)) {
       const rival = atHome.find((other) => isLive(copy) && !isCut && isLive(other) && isOther(other));
@@ -88,9 +84,10 @@ export async function breaches(store: Store, draft: Draft): Promise<Refusal[]> {
     }
     if (isCut || atHome.length > 0) {
       const same = atHome.filter((other) => other.fingerprint === fingerprint);
-      if (same.length === 0) return `no live or embargoed structure edition has its ${urn} (full-artefacts)`;
+      const [first] = same;
+      if (!first) return `no live or embargoed structure edition has its ${urn} (full-artefacts)`;
       if (!isLive(copy) || same.some(isLive)) return;
-      return `its ${urn} comes from ${nameOf(same[0]!.edition)}, which must be released first (publish-order)`;
+      return `its ${urn} comes from ${nameOf(first.edition)}, which must be released first (publish-order)`;
     }
     if (!isLive(copy)) return;
     inLiveData ??= wholeByUrn(
@@ -106,10 +103,8 @@ export async function breaches(store: Store, draft: Draft): Promise<Refusal[]> {
       const why = await broken(copy);
       if (!why) continue;
       const { product_id, edition_id, state } = copy.edition;
-      const message = `Cannot make the edition ${shortId(edition_id)} of ${
-        JSON.stringify(product_id)
-      } ${state}: ${why}`;
-      found.push({ product_id, edition_id, message });
+      const name = `${shortId(edition_id)} of ${JSON.stringify(product_id)}`;
+      found.push({ product_id, edition_id, message: `Cannot make the edition ${name} ${state}: ${why}` });
       break;
     }
   }
@@ -126,7 +121,7 @@ export async function checkStructures(store: Store, draft: Draft): Promise<void>
 export async function citedStructures(store: Store, products: Product[]): Promise<Set<string>> {
   const old = editionsOfKind(products, "structure").filter((edition) => !isActive(edition));
   if (old.length === 0) return new Set();
-  const keyOf = ({ urn, fingerprint }: Copy): string => `${fingerprint} ${urn}`;
+  const keyOf = ({ urn, fingerprint }: Artefact): string => `${fingerprint} ${urn}`;
   const held = await copiesIn(store, editionsOfKind(products, "data").filter(isActive));
   const cuts = new Set(held.filter(({ isCut }) => isCut).map(keyOf));
   const cited = cuts.size === 0 ? [] : (await copiesIn(store, old)).filter((it) => !it.isCut && cuts.has(keyOf(it)));

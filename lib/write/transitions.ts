@@ -1,5 +1,6 @@
 /** The rules by which editions change state. Each function changes nothing: it returns the moves, or refuses. */
 
+import { present } from "../base/assert.ts";
 import { type AnnalsError, refused } from "../base/errors.ts";
 import type { Edition } from "../chain/entries.ts";
 import type { Entry } from "../format/leaf.ts";
@@ -48,6 +49,8 @@ const editionIn = (product: Product, entry: Entry): Edition => ({ ...entry, prod
 
 const sinceUs = (entry: Entry): number => instantUs(entry.state_changed_at);
 
+const releaseUs = (entry: Entry): number => instantUs(present(entry.release_at, "a queued edition's release time"));
+
 const idsOf = (entries: Entry[]): string => entries.map(editionName).join(", ");
 
 const nameIn = ({ entries }: Product, edition_id: string): string =>
@@ -68,7 +71,7 @@ export function predecessor(
   product: Product,
   { schemaVersion, releaseAtUs = -Infinity }: { schemaVersion: string; releaseAtUs?: number },
 ): string | null {
-  const queued = queueAt(product, schemaVersion).findLast(({ release_at }) => instantUs(release_at!) < releaseAtUs);
+  const queued = queueAt(product, schemaVersion).findLast((entry) => releaseUs(entry) < releaseAtUs);
   return (queued ?? liveAt(product, schemaVersion))?.edition_id ?? null;
 }
 
@@ -84,20 +87,23 @@ export function checkReleaseTime(releaseAtUs: number | undefined, nowUs: number)
 /** Another edition that is queued for the same place and time as `entry`. */
 function rivalOf(product: Product, { edition_id, schema_version, release_at }: Entry): Entry | undefined {
   return queueAt(product, schema_version).find((other) =>
-    other.edition_id !== edition_id && release_at && instantUs(other.release_at!) === instantUs(release_at)
+    other.edition_id !== edition_id && release_at && releaseUs(other) === instantUs(release_at)
   );
 }
 
-/** The entry of an edition that must be in one of `states`. */
-function entryIn(
-  product: Product,
-  { action, editionId, states, advice }: {
-    action: string;
-    editionId: string;
-    states: string[];
-    advice?: Record<string, string>;
-  },
-): Entry {
+/** The states that an action needs an edition to be in, and what to advise for some of the others. */
+interface Needed {
+  action: string;
+  editionId: string;
+  states: string[];
+  advice?: Record<string, string>;
+}
+
+/** The entry of an edition that must be in one of `states`, none of which is retired. */
+const entryIn = (product: Product, needed: Needed): Entry => present(checkState(product, needed), "an edition's entry");
+
+/** Throws unless an edition is in one of `states`. Returns its entry, which a retired one lacks. */
+function checkState(product: Product, { action, editionId, states, advice }: Needed): Entry | undefined {
   const entry = product.entries.find(({ edition_id }) => edition_id === editionId);
   const state = entry?.state ?? (product.isRetired(editionId) ? RETIRED_STATE : null);
   if (state === null) throw cannot(action, product, `it has no edition ${editionId}`);
@@ -105,10 +111,13 @@ function entryIn(
     const why = `the edition ${nameIn(product, editionId)} is ${state}, and must be ${states.join(" or ")}`;
     throw cannot(action, product, why + (advice?.[state] ? `. ${advice[state]}` : ""));
   }
-  return entry!;
+  return entry;
 }
 
-/** Whether `entry` was built on what is live in its place. With nothing there, on nothing or on another schema's. */
+/**
+ * Whether `entry` names the live edition of its schema version as its `previous`. If none is live, it must name no
+ * edition, or the live one of another schema version.
+ */
 function isFastForward(product: Product, { schema_version, previous = null }: Entry): boolean {
   const live = liveAt(product, schema_version);
   if (live) return previous === live.edition_id;
@@ -119,13 +128,8 @@ function outOfOrder(action: string, product: Product, entry: Entry): AnnalsError
   const live = liveAt(product, entry.schema_version);
   const now = live ? `${editionName(live)} is live` : "that is not live";
   const advice = action === "release" ? ". Withdraw it, and if it is still right, seal it again." : "";
-  return cannot(
-    action,
-    product,
-    `the edition ${editionName(entry)} follows ${
-      entry.previous ? nameIn(product, entry.previous) : "no edition"
-    }, but ${now}${advice}`,
-  );
+  const previous = entry.previous ? nameIn(product, entry.previous) : "no edition";
+  return cannot(action, product, `the edition ${editionName(entry)} follows ${previous}, but ${now}${advice}`);
 }
 
 function superseding(product: Product, entry: Entry): Move[] {
@@ -135,18 +139,14 @@ function superseding(product: Product, entry: Entry): Move[] {
 
 /** What else moves when `entry`, which is live or embargoed, is added. */
 export function sealMoves(product: Product, entry: Entry): Move[] {
-  if (
-    product.isRetired(entry.edition_id) || product.entries.some(({ edition_id }) => edition_id === entry.edition_id)
-  ) {
+  const isInLeaf = product.entries.some(({ edition_id }) => edition_id === entry.edition_id);
+  if (isInLeaf || product.isRetired(entry.edition_id)) {
     throw cannot("seal", product, `the edition ${editionName(entry)} is recorded already`);
   }
   const rival = rivalOf(product, entry);
   if (rival) {
-    throw cannot(
-      "seal",
-      product,
-      `the edition ${editionName(rival)} is due at that time. To replace it, withdraw it first.`,
-    );
+    const why = `the edition ${editionName(rival)} is due at that time. To replace it, withdraw it first.`;
+    throw cannot("seal", product, why);
   }
   if (entry.state !== "live") return [];
   if (!isFastForward(product, entry)) throw outOfOrder("seal", product, entry);
@@ -178,33 +178,29 @@ export async function namedReleaseMoves(
 ): Promise<Move[]> {
   const action = "release";
   const embargoed = inState(product, "embargoed");
-  if (editionId === undefined && embargoed.length !== 1) {
-    const why = embargoed.length === 0
-      ? "it has no embargoed edition"
-      : `name one of its embargoed editions: ${idsOf(embargoed)}`;
+  const [only, ...others] = embargoed;
+  editionId ??= others.length === 0 ? only?.edition_id : undefined;
+  if (editionId === undefined) {
+    const why = only ? `name one of its embargoed editions: ${idsOf(embargoed)}` : "it has no embargoed edition";
     throw cannot(action, product, why);
   }
-  const entry = entryIn(product, { action, editionId: editionId ?? embargoed[0]!.edition_id, states: ["embargoed"] });
+  const entry = entryIn(product, { action, editionId, states: ["embargoed"] });
   for (const ahead of queueAt(product, entry.schema_version)) {
-    if (!entry.release_at || instantUs(ahead.release_at!) >= instantUs(entry.release_at)) break;
+    if (!entry.release_at || releaseUs(ahead) >= instantUs(entry.release_at)) break;
     if (!await isInOrder(product, { entry: ahead, past })) continue;
-    throw cannot(
-      action,
-      product,
-      `the edition ${editionName(ahead)} is due before it. Release or withdraw that first.`,
-    );
+    const why = `the edition ${editionName(ahead)} is due before it. Release or withdraw that first.`;
+    throw cannot(action, product, why);
   }
   return await releaseMoves(product, { entry, past });
 }
 
 /** Names the queued editions that were sealed before `entry`, if that goes live with no release time. */
 export function overtaken(product: Product, entry: Entry): string[] {
+  const id = JSON.stringify(product.id);
   return (entry.release_at ? [] : queueAt(product, entry.schema_version))
     .filter((queued) => sinceUs(queued) < sinceUs(entry) && queued.previous !== entry.edition_id)
     .map((queued) =>
-      `The queued edition ${editionName(queued)} of ${
-        JSON.stringify(product.id)
-      } is older than the one now live, so it ` +
+      `The queued edition ${editionName(queued)} of ${id} is older than the one now live, so it ` +
       "cannot be released. Withdraw it, and if it is still right, seal it again."
     );
 }
@@ -227,7 +223,7 @@ export const isDue = ({ release_at }: Entry, nowUs: number): boolean => !!releas
 export function dueEditions(product: Product, nowUs: number): Entry[] {
   return inState(product, "embargoed")
     .filter((entry) => isDue(entry, nowUs))
-    .sort((a, b) => instantUs(a.release_at!) - instantUs(b.release_at!));
+    .sort((a, b) => releaseUs(a) - releaseUs(b));
 }
 
 /** Withdraws an embargoed edition, or a live one that has none to go back to. */
@@ -275,36 +271,23 @@ export async function rollbackMoves(
     ? undefined
     : entryIn(product, { action, editionId: to, states: ["superseded"], advice });
   const allLive = inState(product, "live");
+  const refusal = (why: string): AnnalsError => cannot(action, product, why);
   if (ifLive !== undefined && !allLive.some(({ edition_id }) => edition_id === ifLive)) {
-    throw cannot(
-      action,
-      product,
-      `${nameIn(product, ifLive)} was expected to be live, but ${idsOf(allLive) || "nothing"} is`,
-    );
+    throw refusal(`${nameIn(product, ifLive)} was expected to be live, but ${idsOf(allLive) || "nothing"} is`);
   }
   const candidates = allLive.filter(({ edition_id, schema_version }) =>
     (ifLive ?? edition_id) === edition_id && (named?.schema_version ?? schema_version) === schema_version
   );
   const [live] = candidates;
   if (!live) {
-    throw cannot(
-      action,
-      product,
-      named ? `no such edition is live at the schema ${named.schema_version}` : "it has no live edition",
-    );
+    throw refusal(named ? `no such edition is live at the schema ${named.schema_version}` : "it has no live edition");
   }
-  if (candidates.length > 1) throw cannot(action, product, `say which live edition to withdraw: ${idsOf(candidates)}`);
+  if (candidates.length > 1) throw refusal(`say which live edition to withdraw: ${idsOf(candidates)}`);
   if (named && named !== justReplaced(product, live) && !await past.wasLive(editionIn(product, named))) {
-    throw cannot(action, product, `the edition ${editionName(named)} has never been live`);
+    throw refusal(`the edition ${editionName(named)} has never been live`);
   }
   const target = named ?? await lastReplaced(product, { live, past });
-  if (!target) {
-    throw cannot(
-      action,
-      product,
-      'it has no earlier edition to go back to. "annals withdraw" takes the live one down.',
-    );
-  }
+  if (!target) throw refusal('it has no earlier edition to go back to. "annals withdraw" takes the live one down.');
   return [{ edition_id: live.edition_id, to: "withdrawn" }, { edition_id: target.edition_id, to: "live" }];
 }
 
@@ -313,7 +296,7 @@ export const RETIRABLE = ["superseded", "withdrawn"];
 
 /** Turns a superseded or withdrawn edition into a tombstone. */
 export function retireMoves(product: Product, editionId: string): Move[] {
-  entryIn(product, { action: "retire an edition of", editionId, states: RETIRABLE });
+  checkState(product, { action: "retire an edition of", editionId, states: RETIRABLE });
   return [{ edition_id: editionId, to: RETIRED_STATE }];
 }
 
@@ -329,6 +312,6 @@ export async function reinstateMoves(
   product: Product,
   { editionId: edition_id, past }: { editionId: string; past: Past },
 ): Promise<Move[]> {
-  entryIn(product, { action: "reinstate an edition of", editionId: edition_id, states: [RETIRED_STATE] });
+  checkState(product, { action: "reinstate an edition of", editionId: edition_id, states: [RETIRED_STATE] });
   return [{ edition_id, to: await past.wasLive({ product_id: product.id, edition_id }) ? "superseded" : "withdrawn" }];
 }
