@@ -1,5 +1,6 @@
 /** Checks that today's history extends an anchor. */
 
+import { lastOf } from "../base/assert.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
@@ -40,8 +41,9 @@ export function signedAnchor({ text, path, verifier }: CheckOptions): Promise<An
 }
 
 /**
- * Reports an anchor that `verifier` did not sign, or whose records are not the first ones of a history. Give it what
- * `verifyChain` gave, with `holdsRecords`: a store is read anew, and might not answer as it did before.
+ * Reports an anchor that `verifier` did not sign, or whose records are not the first ones of a history. Pass the result
+ * of `verifyChain` with `holdsRecords` if you have one. Given a store, it reads the chain again, and a dishonest host
+ * could show it another.
  */
 export async function checkAnchor(subject: Verified | Store, options: CheckOptions): Promise<AnchorCheck> {
   const anchor = await signedAnchor(options);
@@ -61,7 +63,7 @@ export async function checkAnchor(subject: Verified | Store, options: CheckOptio
   }
   const mismatch = mismatchOf(anchor, entries);
   if (mismatch) return failure(mismatch.message, mismatch.isOtherCatalog ? "give this catalog's anchor" : undefined);
-  const { restore_epoch, seq } = entries.links.at(-1)!;
+  const { restore_epoch, seq } = lastOf(entries.links);
   const message = `it covers the history up to version ${
     shortName({ restore_epoch, seq })
   }, and nobody has signed the rest`;

@@ -22,14 +22,15 @@ export function readSaved(path: string): string {
   if (path.trimStart().startsWith(PRIVATE_PREFIX)) {
     throw usage("Cannot use a signing key on the command line, where others can see it: give the name of its file");
   }
-  return unsaved(readLocalText(path));
+  return asWritten(readLocalText(path));
 }
 
-const unsaved = (text: string): string => `${text.replaceAll("\r\n", "\n").replace(/^\n+/, "").trimEnd()}\n`;
+/** The text as annals wrote it, before an editor or a shell saved it. */
+const asWritten = (text: string): string => `${text.replaceAll("\r\n", "\n").replace(/^\n+/, "").trimEnd()}\n`;
 
 async function readStored(store: Store, path: string): Promise<string | null> {
   const bytes = await store.read(path);
-  return bytes && unsaved(new TextDecoder().decode(bytes));
+  return bytes && asWritten(new TextDecoder().decode(bytes));
 }
 
 /** The text of a catalog's own anchor, or null if it has none. */

@@ -1,6 +1,7 @@
 /** Ed25519 keys, in the text forms of Go's `sumdb/note`. No error here quotes a key, since it may be a private one. */
 
 import { Buffer } from "node:buffer";
+import { present } from "../base/assert.ts";
 import { damaged, usage } from "../base/errors.ts";
 import { concat, toBase64 } from "../base/bytes.ts";
 import { sha256 } from "../base/hash.ts";
@@ -52,7 +53,7 @@ function importSeed(seed: Uint8Array): Promise<CryptoKey> {
 
 async function signerOf(name: string, seed: Uint8Array): Promise<Signer> {
   const { x } = await crypto.subtle.exportKey("jwk", await importSeed(seed));
-  return { ...verifierOf(name, Buffer.from(x!, "base64url")), seed };
+  return { ...verifierOf(name, Buffer.from(present(x, "the public key"), "base64url")), seed };
 }
 
 /** Makes a new key. */

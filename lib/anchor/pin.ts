@@ -44,6 +44,7 @@ export async function pinOf(verified: Verified, observer: Observer = {}): Promis
     last_plan: (log.expiries.find(({ done }) => !done)?.plan.plan ?? log.last + 1) - 1,
     records: size,
     subtrees: subtrees.map((hash) => Buffer.from(hash).toString("hex")),
+    // If this run left files unchecked, the pin of the last run that did check them is kept, to go on from.
     ...filesChecked !== undefined && filesChecked?.record_sha256 !== head.record_sha256 &&
       { files_checked: filesChecked },
   };

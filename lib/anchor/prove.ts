@@ -1,5 +1,6 @@
 /** Proves that an anchor covers one version's record. */
 
+import { lastOf, present } from "../base/assert.ts";
 import { damaged, refused } from "../base/errors.ts";
 import type { Observer } from "../base/progress.ts";
 import type { Link } from "../chain/link.ts";
@@ -33,11 +34,11 @@ export async function prove(store: Store, options: ProveOptions): Promise<{ proo
   const version = await chain.resolve(when);
   const failed = `Cannot prove version ${versionName(version)}`;
   const index = entries.links.findIndex((link) => sameRoot(link, version));
-  if (index < 0) throw refused(`${failed}: the anchor covers only up to ${versionName(entries.links.at(-1)!)}`);
+  if (index < 0) throw refused(`${failed}: the anchor covers only up to ${versionName(lastOf(entries.links))}`);
   if (version.sizeBytes > MAX_PROVEN_BYTES) {
     throw refused(`${failed}: its record has ${version.sizeBytes} bytes, and a proof holds ${MAX_PROVEN_BYTES}`);
   }
-  const [, entry] = (await recordBytes(store, [entries.links[index]!]).next()).value!;
+  const [, entry] = present((await recordBytes(store, [entries.links[index]!]).next()).value, "the record");
   return { proof: { ...proveInclusion(entries.hashes, index), entry, anchor }, version };
 }
 

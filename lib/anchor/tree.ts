@@ -1,5 +1,6 @@
 /** The Merkle tree of RFC 9162, over SHA-256. No I/O. */
 
+import { present } from "../base/assert.ts";
 import { sha256Bytes } from "../base/hash.ts";
 
 /** The length of every hash in a tree. */
@@ -50,8 +51,12 @@ export function extended(frontier: Frontier, entryHashes: Uint8Array[]): Frontie
   let { size } = frontier;
   const subtrees = [...frontier.subtrees];
   for (let hash of entryHashes) {
-    for (let rest = size++; rest % 2 === 1; rest = (rest - 1) / 2) hash = nodeHash(subtrees.pop()!, hash);
+    // As in adding 1 in binary: each 1 at the end of the size is a subtree that joins the new one.
+    for (let rest = size; rest % 2 === 1; rest = (rest - 1) / 2) {
+      hash = nodeHash(present(subtrees.pop(), "a subtree"), hash);
+    }
     subtrees.push(hash);
+    size++;
   }
   return { size, subtrees };
 }

@@ -10,3 +10,6 @@ export function present<T>(value: T | null | undefined, what: string): T {
   if (value === null || value === undefined) throw new Error(`Internal error: ${what} is missing`);
   return value;
 }
+
+/** The last item of a list that cannot be empty. */
+export const lastOf = <T>(items: readonly T[]): T => present(items.at(-1), "the last item of a list");

@@ -1,5 +1,6 @@
 /** Runs a generator on another thread. Its input and what it yields must be plain data. */
 
+import { present } from "./assert.ts";
 import { AnnalsError, type Failure } from "./errors.ts";
 
 /** A thread that yields batches of about a megabyte waits once this many are unread, which bounds memory. */
@@ -30,7 +31,7 @@ export class Thread<O> {
   async *results(): AsyncGenerator<O> {
     while (true) {
       if (this.#replies.length === 0) await new Promise<void>((resolve) => this.#wake = resolve);
-      const reply = this.#replies.shift()!;
+      const reply = present(this.#replies.shift(), "a reply");
       if ("done" in reply) return;
       if ("failure" in reply) {
         throw reply.failure ? new AnnalsError(reply.failure, reply.message) : new Error(reply.message);

@@ -3,6 +3,7 @@
  * branch. The operator chooses one, and each other is kept whole in `history/branches/`.
  */
 
+import { lastOf } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { BACKUP, type Finding, finding } from "../base/findings.ts";
@@ -27,7 +28,7 @@ const NAME = /^[0-9a-f]{12}$/;
 
 /** The branch of these records, oldest first. */
 export function branchOf(links: Link[], isShared: (link: Link) => boolean): Branch {
-  return { name: links.at(-1)!.record_sha256.slice(0, 12), links, own: links.filter((link) => !isShared(link)) };
+  return { name: lastOf(links).record_sha256.slice(0, 12), links, own: links.filter((link) => !isShared(link)) };
 }
 
 /** Tells which records are among `links`. */

@@ -1,5 +1,6 @@
 /** A claim says which editions' folders a seal is filling, from before its first file until after its commit. */
 
+import { lastOf } from "../base/assert.ts";
 import { toBytes } from "../base/bytes.ts";
 import { isSafePath } from "../base/content.ts";
 import { unlessDamaged } from "../base/errors.ts";
@@ -46,7 +47,7 @@ export async function readClaims(store: Store): Promise<StoredClaim[]> {
     }
     const claims: StoredClaim[] = [];
     for (const paths of bySeal.values()) {
-      const editions = await claimedEditions(store, paths.at(-1)!);
+      const editions = await claimedEditions(store, lastOf(paths));
       if (editions) claims.push({ paths, editions });
     }
     if (claims.length === bySeal.size || tries === MAX_TRIES) return claims;

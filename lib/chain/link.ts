@@ -46,7 +46,7 @@ export function gapAt(known: VersionId & Partial<Omit<Gap, "checkpoint">>, findi
 /** A version's own record and those before it, newest first. Nothing, for a version that has no record. */
 export type Lineage = () => AsyncIterable<Link> | Iterable<Link>;
 
-/** All of a record that does not depend on the chain. */
+/** A record that has no place on the chain yet. A {@link Linker} adds the fields that give it one. */
 export interface UnlinkedRecord {
   fields: RootFields;
   /** From `encodeRecordBody`. */
@@ -66,8 +66,9 @@ export class Linker {
   }
 
   /**
-   * A linker that goes on after the newest record of `lineage`. If only one record will follow, made at `nextAt` in no
-   * later a month, its checkpoint need not be looked for.
+   * A linker that goes on after the newest record of `lineage`. It walks back to the checkpoint, to learn the epoch's
+   * latest month. A caller that will add one record only, dated `nextAt`, lets it stop at any record of that month
+   * or later: that is enough to show that the new record is no checkpoint.
    */
   static async after(catalogId: string, lineage: Lineage, nextAt?: string): Promise<Linker> {
     let previous: Link | null = null;
@@ -137,5 +138,5 @@ export function differingField(a: RecordHeader, b: RecordHeader): string | null 
   const [left, right] = [recordHeaderOf(a), recordHeaderOf(b)];
   if (JSON.stringify(left) === JSON.stringify(right)) return null;
   const keys = Object.keys(left) as (keyof RecordHeader)[];
-  return keys.find((key) => JSON.stringify(left[key]) !== JSON.stringify(right[key]))!;
+  return keys.find((key) => JSON.stringify(left[key]) !== JSON.stringify(right[key])) ?? null;
 }

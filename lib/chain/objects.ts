@@ -80,7 +80,7 @@ export async function readCurrent(store: Store): Promise<RootId | Finding> {
 /** What {@link readCurrent} gave, or null if that is a finding. */
 export const hintOf = (current: RootId | Finding): RootId | null => isFinding(current) ? null : current;
 
-/** What `history/LATEST` names. It is only ever evidence for a record that is there, so damage to it does not matter. */
+/** What `history/LATEST` names, or null. It only helps to tell a commit from an orphan, so damage is ignored. */
 export async function readLatest(store: Store): Promise<RootId | null> {
   const latest = await readObject(store, { path: LATEST_PATH, code: "current-damaged", decode: decodeCurrent });
   return latest && hintOf(latest);
@@ -95,8 +95,8 @@ export function storedRootSha256(store: Store, seq: number): Promise<string | nu
 export function storedRootId(store: Store, seq: number): Promise<RootId | null> {
   return unlessDamaged(async () => {
     const bytes = await store.read(rootPath(seq));
-    const header = bytes && decodeRoot(bytes, { seq }).document.header;
-    return header && { restore_epoch: header.restore_epoch, seq, root_sha256: sha256(bytes!) };
+    if (!bytes) return null;
+    return { restore_epoch: decodeRoot(bytes, { seq }).document.header.restore_epoch, seq, root_sha256: sha256(bytes) };
   });
 }
 

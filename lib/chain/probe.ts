@@ -9,6 +9,9 @@ import { exists, storedRootId } from "./objects.ts";
 
 /** A search that goes a number at a time gives up after this many in a row lead to nothing. */
 export const MAX_MISSES = 100;
+/** Of a longer run of missing roots, only this many are named one by one. */
+export const MAX_MISSING_NAMED = 20;
+
 /** The first number that does not fit in a name. */
 const END = 1e12;
 

@@ -1,5 +1,6 @@
 /** One product's leaf, or the description, at a version whose root has expired, without rebuilding that root. */
 
+import { assert, lastOf } from "../base/assert.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { damageFrom, isFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
@@ -41,12 +42,12 @@ export async function leafByRecords(
       const root = checkpoint && await readRoot(store, checkpoint);
       return await stored(root?.block(PRODUCTS).get(productId)?.value.leaf_sha256);
     }
-    const wanted = steps.at(-1)!.change.leaf_sha256.to;
+    const wanted = lastOf(steps).change.leaf_sha256.to;
     let leaf = await stored(wanted);
     if (leaf) return leaf;
     leaf = await stored(steps[0]!.change.leaf_sha256.from);
     for (const step of steps) leaf = patchedLeaf(leaf, step);
-    return leaf!.sha256() === wanted ? leaf : null;
+    return leaf?.sha256() === wanted ? leaf : null;
   });
 }
 
@@ -55,11 +56,13 @@ export async function extensionsByRecords(store: Store, lineage: Lineage): Promi
   let first: Link | undefined;
   for await (const link of lineage()) {
     if (first && link.extensions_sha256 !== first.extensions_sha256) break;
-    if ((first = link).checkpoint) break;
+    first = link;
+    if (link.checkpoint) break;
   }
+  assert(first, "a version has a record");
   let fields: Iterable<[string, string]> | undefined;
-  if (first!.checkpoint) fields = (await readRoot(store, first!))?.frame.fields;
-  else for await (const [, record] of readRecords(store, [first!])) fields = record.rebuild.root?.fields;
+  if (first.checkpoint) fields = (await readRoot(store, first))?.frame.fields;
+  else for await (const [, record] of readRecords(store, [first])) fields = record.rebuild.root?.fields;
   const text = new Map(fields).get("extensions");
-  return text !== undefined && sha256(text) === first!.extensions_sha256 ? text : null;
+  return text !== undefined && sha256(text) === first.extensions_sha256 ? text : null;
 }

@@ -1,8 +1,9 @@
 /** The one function that turns two versions into a record: for a commit, a migration, a repair, or in memory. */
 
+import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { type Finding, isFinding } from "../base/findings.ts";
-import { Block, type Difference } from "../format/block.ts";
+import { Block, type Difference, memberOf } from "../format/block.ts";
 import type { Decoded } from "../format/document.ts";
 import { minified } from "../format/json.ts";
 import { EDITIONS, type Entry, type Leaf, type LeafHeader } from "../format/leaf.ts";
@@ -39,7 +40,7 @@ export interface RootPair {
   root_sha256: string;
 }
 
-/** A version's unlinked, or null if some of its leaves cannot be read. */
+/** A version's record, or null if some of its leaves cannot be read. */
 export interface MadeRecord {
   unlinked: UnlinkedRecord | null;
   changes: Change[];
@@ -62,7 +63,7 @@ export function stateIn(
   return edition.entry?.state ?? (isRetired(root, edition) ? RETIRED_STATE : null);
 }
 
-/** Describes versions. It keeps products' latest leaves, so describing a run of versions reads each leaf once. */
+/** Makes records. It keeps each product's latest leaf, so that a run of versions reads each leaf once. */
 export class RecordMaker {
   #latest = new Map<string, { sha256: string; leaf: Leaf }>();
 
@@ -110,7 +111,7 @@ export class RecordMaker {
 
   async #leafPair(difference: Difference<ProductRef>): Promise<LeafPair | Finding> {
     const [from, to] = [difference.before?.value, difference.after?.value];
-    const { product_id } = (to ?? from)!;
+    const { product_id } = memberOf(difference).value;
     const latest = this.#latest.get(product_id);
     const known = from && latest?.sha256 === from.leaf_sha256 ? latest.leaf : null;
     const old = from && !known ? await this.#decode(from, null) : null;
@@ -118,8 +119,8 @@ export class RecordMaker {
 
     const after = to ? await this.#decode(to, before) : null;
     if (after && isFinding(after)) return after;
-    if (after && (latest || this.#latest.size < MAX_HELD_LEAVES)) {
-      this.#latest.set(product_id, { sha256: to!.leaf_sha256, leaf: after.document });
+    if (to && after && (latest || this.#latest.size < MAX_HELD_LEAVES)) {
+      this.#latest.set(product_id, { sha256: to.leaf_sha256, leaf: after.document });
     }
     if (old && isFinding(old)) return old;
     return { product_id, leaf_sha256: { from: from?.leaf_sha256 ?? null, to: to?.leaf_sha256 ?? null }, before, after };
@@ -133,9 +134,10 @@ export class RecordMaker {
 /** `spellings` collects the compact text of each entry that parsing and printing again would alter. */
 function changeOf(step: LeafPair, roots: { before: Root | null; after: Root; spellings: Map<Entry, string> }): Change {
   const { product_id, leaf_sha256 } = step;
-  const differences = step.after?.in(EDITIONS) ?? step.before!.block(EDITIONS).diff(new Block(EDITIONS));
+  const differences = step.after?.in(EDITIONS) ??
+    present(step.before, "a removed leaf").block(EDITIONS).diff(new Block(EDITIONS));
   const entries = sortOut(EDITIONS, differences).changed.map(({ before, after, isPlain }) => {
-    const edition_id = (after ?? before)!.key;
+    const edition_id = memberOf({ before, after }).key;
     if (after && !isPlain) roots.spellings.set(after.value, minified(after.text));
     return {
       edition_id,

@@ -76,14 +76,14 @@ export class RecordFinder {
     if (line) return line;
 
     const name = `the record of version ${versionName(id)}`;
-    if (bytes === null && !segment) {
+    if (bytes === null) {
+      if (segment) {
+        return finding("segment-damaged", { path: segment.path, message: `${name} is missing from it, or damaged` });
+      }
       const where = isClosed && wanted.segment !== null
         ? `, and so is ${segmentPath({ ...id, seq: wanted.segment })}`
         : "";
       return finding("record-missing", { path, message: `${name} is missing${where}` });
-    }
-    if (bytes === null) {
-      return finding("segment-damaged", { path: segment!.path, message: `${name} is missing from it, or damaged` });
     }
     const why = !own
       ? "cannot be read"
@@ -108,12 +108,9 @@ export class RecordFinder {
 /** The stored bytes of each record, in the order given. */
 export async function* recordBytes<L extends Link>(store: Store, links: L[]): AsyncGenerator<[L, Uint8Array]> {
   for (let start = 0, end = 0; start < links.length; start = end) {
-    for (
-      let sizeBytes = 0;
-      end < links.length && sizeBytes < FETCH_BYTES && inSameObject(links[start]!, links[end]!);
-      end++
-    ) {
-      sizeBytes += links[end]!.sizeBytes;
+    let sizeBytes = 0;
+    while (end < links.length && sizeBytes < FETCH_BYTES && inSameObject(links[start]!, links[end]!)) {
+      sizeBytes += links[end++]!.sizeBytes;
     }
     const batch = links.slice(start, end);
     const fetched = batch[0]!.offset === null
@@ -121,10 +118,9 @@ export async function* recordBytes<L extends Link>(store: Store, links: L[]): As
       : await readLines(store, batch);
     for (const [i, link] of batch.entries()) {
       const bytes = fetched[i];
-      yield [
-        link,
-        bytes && (link.bytes || sha256(bytes) === link.record_sha256) ? bytes : await fetchAgain(store, link),
-      ];
+      // Bytes that a link keeps were hashed when it was made.
+      const isRight = bytes && (link.bytes || sha256(bytes) === link.record_sha256);
+      yield [link, isRight ? bytes : await fetchAgain(store, link)];
     }
   }
 }
@@ -151,7 +147,7 @@ async function fetchAgain(store: Store, link: Link): Promise<Uint8Array> {
   throw damaged(`Cannot read ${found.path}: it changed while it was being read`);
 }
 
-/** Each whole record, in the order given. Most that lack `word`, an id or a field's name, are passed over unparsed. */
+/** Each whole record, in the order given. Given a `word`, it may skip records that do not hold it, to save parsing. */
 export async function* readRecords<L extends Link>(
   store: Store,
   links: L[],

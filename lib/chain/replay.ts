@@ -1,5 +1,6 @@
 /** Rebuilds roots and leaves, byte for byte, by applying records to the version before. */
 
+import { present } from "../base/assert.ts";
 import { damaged } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
 import { Block, type Edit, type Member } from "../format/block.ts";
@@ -47,8 +48,8 @@ export class Replay {
 
   /** Starts from nothing, or from a stored root, whose leaves are then read from `store` as they are needed. */
   constructor(readonly store: Store, base: Root | null = null) {
-    const copies = base?.blocks.map(({ kind, bytes }) => new Block(kind, new Uint8Array(bytes)));
-    this.root = base && new Document(base.frame, copies!, base.exact);
+    const copyOf = ({ kind, bytes }: Block<unknown>): Block<unknown> => new Block(kind, new Uint8Array(bytes));
+    this.root = base && new Document(base.frame, base.blocks.map(copyOf), base.exact);
   }
 
   /** The current leaf of a product that some record has changed. */
@@ -80,7 +81,7 @@ export class Replay {
 
   /** Applies the postponed changes of some products. */
   async catchUp(products: ReadonlySet<string>): Promise<void> {
-    const steps = this.postponed!;
+    const steps = present(this.postponed, "the list of postponed changes");
     this.postponed = steps.filter(({ change }) => !products.has(change.product_id));
     await this.#take(steps.filter(({ change }) => products.has(change.product_id)));
   }
@@ -157,7 +158,7 @@ function tombstoneEdits(before: Root | null, record: HistoryRecord): Edit[] {
   return Array.from(edits, ([key, text]) => ({ key, text })).sort((a, b) => byCodePoint(a.key, b.key));
 }
 
-/** A leaf with one change made. Only its hash, or `check`, which sees each entry that is replaced, shows it to be right. */
+/** A leaf with one change made. It checks nothing: the caller must hash it, or pass `check` to see each old entry. */
 export function patchedLeaf(
   previous: Leaf | null,
   { change, patch }: Pick<LeafStep, "change" | "patch">,

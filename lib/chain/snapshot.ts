@@ -1,5 +1,6 @@
 /** One version's root and leaves: as stored where they still are, and otherwise rebuilt from the history. */
 
+import { present } from "../base/assert.ts";
 import { damaged, isDamage, unlessDamaged } from "../base/errors.ts";
 import { damageFrom, type Finding, finding, isFinding, SEE_REPAIR } from "../base/findings.ts";
 import type { Leaf } from "../format/leaf.ts";
@@ -48,7 +49,7 @@ export class Snapshot {
     if (!replay) {
       throw damaged(`Cannot rebuild version ${versionName(id)}: its records do not give its root. ${SEE_REPAIR}`);
     }
-    const snapshot = new Snapshot(store, { id, root: replay.root!, lineage });
+    const snapshot = new Snapshot(store, { id, root: present(replay.root, "the rebuilt root"), lineage });
     if (await exists(store, rootPath(id.seq))) {
       const message = "it does not have the hash that its record gives";
       snapshot.damage.push(finding("root-damaged", { path: rootPath(id.seq), message }));
@@ -85,7 +86,9 @@ export class Snapshot {
   ): Promise<Edition[]> {
     const stored = await storedEditions(this.store, { refs, ...filter });
     const rebuilt = (await this.leaves(refs.filter((_, i) => !stored[i]))).values();
-    return refs.flatMap((ref, i) => stored[i] ?? editionsIn(rebuilt.next().value!.bytes(), ref, filter));
+    return refs.flatMap((ref, i) =>
+      stored[i] ?? editionsIn(present(rebuilt.next().value, "a leaf").bytes(), ref, filter)
+    );
   }
 
   /** The leaves of some of this version's products, or of all. */
@@ -102,8 +105,10 @@ export class Snapshot {
     const known = this.#replay;
     const isCaughtUp = known && await succeeds(() => known.catchUp(products)) && accept(known);
     const replay = isCaughtUp ? known : await rebuild(this.store, { lineage: this.#lineage, products, accept });
-    if (!replay) throw damageFrom(stored.find(isFinding)!);
-    return stored.map((leaf, i) => isFinding(leaf) ? replay.leaf(refs[i]!.product_id)! : leaf);
+    if (!replay) throw damageFrom(present(stored.find(isFinding), "a finding"));
+    return stored.map((leaf, i) =>
+      isFinding(leaf) ? present(replay.leaf(refs[i]!.product_id), "a rebuilt leaf") : leaf
+    );
   }
 }
 

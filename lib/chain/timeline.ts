@@ -1,5 +1,6 @@
 /** What a version's place among the later ones says about it. */
 
+import { lastOf } from "../base/assert.ts";
 import { type Finding, finding } from "../base/findings.ts";
 import { type VersionId, versionName } from "../format/paths.ts";
 import { instantUs } from "../format/time.ts";
@@ -37,7 +38,10 @@ export interface TimedVersion extends Version {
   effectiveUs: number;
 }
 
-/** Tells which versions are lost, when given their `seq` newest first. `top` is the highest that is not. */
+/**
+ * Returns a function to call with each version's `seq`, newest first. It says whether a restore has left that version
+ * behind: its `seq` is above `top`, or a newer version has it too. The default `top` is the first `seq` given.
+ */
 export function lossTracker(top?: number): (seq: number) => boolean {
   const used = new Set<number>();
   return (seq) => {
@@ -88,7 +92,7 @@ export function intervalsOf<V extends { checkpoint?: boolean }>(oldestFirst: V[]
   const intervals: V[][] = [];
   for (const version of oldestFirst) {
     if (version.checkpoint || intervals.length === 0) intervals.push([]);
-    intervals.at(-1)!.push(version);
+    lastOf(intervals).push(version);
   }
   return intervals;
 }

@@ -1,5 +1,6 @@
 /** Finds the last record of the chain. */
 
+import { present } from "../base/assert.ts";
 import { byChainOrder, recordPath, type RootId, sameRoot, segmentPath, type VersionId } from "../format/paths.ts";
 import { instantUs } from "../format/time.ts";
 import type { Store } from "../store/store.ts";
@@ -61,7 +62,10 @@ async function listedTip(store: Store, evidence: ListedEvidence): Promise<Wanted
   return tip && recordOf(tip);
 }
 
-/** Which of the records for one epoch and `seq` was committed, if any. */
+/**
+ * Which of the records for one epoch and `seq` was committed, if any. A commit writes its record before its root, so a
+ * record with no root is either an orphan, or a version whose root was lost. The evidence is tried strongest first.
+ */
 async function committedAmong(
   store: Store,
   { rivals, listing, current, epoch, recordsFirst }: ListedEvidence & { rivals: RootId[] },
@@ -79,14 +83,17 @@ async function committedAmong(
   const links = (await Promise.all(rivals.map((id) => readOwn(store, id)))).filter((link) => link !== null);
   const link = links.sort((a, b) => instantUs(b.created_at) - instantUs(a.created_at))[0];
   if (!link || await wasOvertaken(store, { link, listing })) return null;
-  const id = rivals.find((id) => recordPath(id) === link.path)!;
+  const id = present(rivals.find((id) => recordPath(id) === link.path), "the record that was read");
+  // A root with another hash is taken to be this version's, damaged.
   if (stored !== null) return id;
   const { previous } = link;
+  // A restore writes its epoch to `catalog.json` only after it has committed.
   if (previous && previous.restore_epoch < link.restore_epoch && link.restore_epoch === epoch) return id;
   // An interval gets its segment only once the checkpoint after it has been committed.
   const isClosed = (first: VersionId): boolean =>
     !!previous && byChainOrder(first, { ...previous, seq: previous.segment }) === 0;
   if (link.checkpoint && listing.segments.some(isClosed)) return id;
+  // If the version before is still the head, or still has its root, this looks just like a commit that crashed.
   if (!previous || (current && sameRoot(previous, current))) return null;
   return await storedRootSha256(store, previous.seq) === previous.root_sha256 ? null : id;
 }

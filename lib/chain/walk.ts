@@ -43,23 +43,24 @@ export async function* walk(
   const { trusted, segments = new Map() } = options;
   const finder = new RecordFinder(store, options);
   let isClosed = !!tip && ("id" in tip ? tip.segment : tip.offset) !== null;
-  let unpinned: Link | null = null;
+  // The last record of the chain, while the walk is at the one before it.
+  let newest: Link | null = null;
   let isTrusted = false;
   for (let next = tip; next;) {
     const wanted = "id" in next ? next : recordOf(next, next.segment);
     const found: Link | Finding = "id" in next ? await finder.find(next, { isClosed }) : next;
     const fault = isFinding(found) ? found : linkedForward(found);
     if (fault) {
-      yield gapAt({ ...wanted.id, record_sha256: wanted.sha256 }, [fault, ...blame(unpinned, fault)]);
-      next = yield* bridge(store, { ...options, segments, broken: wanted });
-      unpinned = null;
+      yield gapAt({ ...wanted.id, record_sha256: wanted.sha256 }, [fault, ...doubtAboutTip(newest, fault)]);
+      next = yield* crossGap(store, { ...options, segments, broken: wanted });
+      newest = null;
       continue;
     }
     const link = found as Link;
     yield link;
     isTrusted ||= link.record_sha256 === trusted?.sha256;
-    if (isTrusted && (trusted!.isEnough?.(link) ?? true)) return;
-    unpinned = next === tip ? link : null;
+    if (isTrusted && (trusted?.isEnough?.(link) ?? true)) return;
+    newest = next === tip ? link : null;
     isClosed ||= link.checkpoint;
     // A missing hash must not read as "any record will do".
     next = link.previous &&
@@ -86,8 +87,8 @@ function linkedForward(link: Link): Finding | null {
   return finding("chain-broken", { path: link.path, message });
 }
 
-/** Nothing pins the last record, so when it disagrees with the one before, either may be the one that changed. */
-function blame(tip: Link | null, { code, path }: Finding): Finding[] {
+/** No later record holds the last one's hash. So if its link is wrong, it may itself be the one that was changed. */
+function doubtAboutTip(tip: Link | null, { code, path }: Finding): Finding[] {
   const problem = code === "record-missing" ? "is not there" : "does not match it";
   return tip
     ? [finding("chain-broken", { path: tip.path, message: `its link leads to ${path}, which ${problem}` })]
@@ -97,7 +98,7 @@ function blame(tip: Link | null, { code, path }: Finding): Finding[] {
 type Broken = WalkOptions & { segments: Map<string, Segment>; broken: Wanted };
 
 /** Yields the records that are missing before one that cannot be used, and returns where to go on from. */
-async function* bridge(store: Store, options: Broken): AsyncGenerator<Gap, Wanted | null> {
+async function* crossGap(store: Store, options: Broken): AsyncGenerator<Gap, Wanted | null> {
   const { id, segment } = options.broken;
   const next = await guessBefore(store, options);
   let lowest = Math.max(next ? next.id.seq + 1 : options.startsAt ?? id.seq, id.seq - MAX_GAP);

@@ -7,6 +7,7 @@
  * the only closing brace at that indent. JSON strings cannot hold a line break, so that brace is unambiguous.
  */
 
+import { present } from "../base/assert.ts";
 import { damaged } from "../base/errors.ts";
 import { allocate, commonPrefix, hasAt, Scratch, sizeOf, toBytes, toText, writeText } from "../base/bytes.ts";
 import { byCodePoint } from "./json.ts";
@@ -20,8 +21,8 @@ const BRACE = 0x7d;
 const COMMA = 0x2c;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
-/** A block is made text this much at a time, which the garbage collector takes back cheaply. */
-const SWEEP_BYTES = 60 * 1024;
+/** A block is decoded this much at a time, since the garbage collector frees short strings more cheaply. */
+const DECODE_BYTES = 60 * 1024;
 
 /** Separates the parts of a key that has two. It sorts before every other character. */
 export const KEY_SEPARATOR = "\0";
@@ -38,7 +39,7 @@ export interface MemberKind<T> {
   parse(text: string): T;
   /** Parses a member that has been checked before, if that can be done faster. */
   reparse?(text: string): T;
-  /** A sticky pattern for the usual member, and its value or null. A whole block of those is read in one sweep. */
+  /** A sticky pattern for the usual member, and its value or null. A block of those needs no JSON parser. */
   plain?: { pattern: RegExp; valueOf(match: RegExpExecArray): T | null };
   keyOf(value: T): string;
   /** The text that StatCat's encoder gives `value`. */
@@ -58,7 +59,10 @@ export interface Difference<T> {
   after: Member<T> | null;
 }
 
-/** Gives the same list each time. Most readers of a whole root never ask, so that list is made only when one does. */
+/** The member that a difference is about: as it is now, or as it was if it has been removed. */
+export const memberOf = <T>({ before, after }: Difference<T>): Member<T> => present(after ?? before, "a member");
+
+/** Makes a list of differences on the first call, and gives it again later. Most readers of a root never need it. */
 export type Differences<T> = () => Difference<T>[];
 
 /** Sets the member with this key, or removes it if `text` is null. */
@@ -95,18 +99,18 @@ function plainAt<T>({ plain, keyOf }: MemberKind<T>, { text, at }: { text: strin
   plain.pattern.lastIndex = at;
   const match = plain.pattern.exec(text);
   const value = match && plain.valueOf(match);
-  return value && { key: keyOf(value), text: match![0], value };
+  return match && value && { key: keyOf(value), text: match[0], value };
 }
 
 /**
- * Hands over each member of the block at the start of `bytes`, and returns its size. Null, perhaps after some members,
- * unless it has some, and all are plain and in order.
+ * Reads a whole block with its kind's `plain` pattern, passes each member to `take`, and returns the block's size. It
+ * gives up, with null, at a member that does not match or is out of order. The caller then parses them one by one.
  */
-function sweep<T>(kind: MemberKind<T>, bytes: Uint8Array, take?: (member: Member<T>) => void): number | null {
+function readPlain<T>(kind: MemberKind<T>, bytes: Uint8Array, take?: (member: Member<T>) => void): number | null {
   if (!kind.plain || !hasAt(bytes, INDENT_BYTES, 0)) return null;
   let previousKey: string | null = null;
   for (let start = 0, stop; start < bytes.length; start = stop) {
-    stop = start + SWEEP_BYTES < bytes.length ? startOf(bytes, start + SWEEP_BYTES) : 0;
+    stop = start + DECODE_BYTES < bytes.length ? startOf(bytes, start + DECODE_BYTES) : 0;
     if (stop <= start) stop = bytes.length;
     const text = toText(bytes.subarray(start, stop));
     for (let at = 0; at < text.length; at++) {
@@ -134,12 +138,14 @@ export class Block<T> {
    */
   scan(bytes: Uint8Array): { block: Block<T>; differences: Differences<T> } | null {
     const old = this.bytes;
-    const sizeBytes = old.length === 0 ? sweep(this.kind, bytes) : null;
+    const sizeBytes = old.length === 0 ? readPlain(this.kind, bytes) : null;
     if (sizeBytes !== null) {
       const block = new Block(this.kind, bytes.subarray(0, sizeBytes));
       let all: Difference<T>[];
       return { block, differences: () => all ??= block.members().map((after) => ({ before: null, after })) };
     }
+    // A merge of two sorted lists. `oldAt` and `at` are the starts of the next member in each, and `more` says whether
+    // the new list has one. Bytes that both share are skipped without being parsed.
     const differences: Difference<T>[] = [];
     let [oldAt, at, length] = [0, 0, 0];
     let more = hasAt(bytes, INDENT_BYTES, 0);
@@ -186,7 +192,7 @@ export class Block<T> {
 
   /** How `other` differs from this block. */
   diff(other: Block<T>): Difference<T>[] {
-    return this.scan(other.bytes)!.differences();
+    return present(this.scan(other.bytes), "the scan of a checked block").differences();
   }
 
   /** The member with this key. */
@@ -227,6 +233,7 @@ export class Block<T> {
       pieces.push(member);
       if (member.length + 1 === from - start) overwrites.push([member, start]);
     }
+    // If every edit replaces a member with one of the same length, as a new hash does, nothing has to move.
     if (inPlace && overwrites.length === edits.length) {
       for (const [member, start] of overwrites) this.bytes.set(member, start);
       return this;
@@ -237,7 +244,9 @@ export class Block<T> {
 
   #map<R>(map: (member: Member<T>) => R): R[] {
     const all: R[] = [];
-    if (this.bytes.length === 0 || sweep(this.kind, this.bytes, (member) => all.push(map(member))) !== null) return all;
+    if (this.bytes.length === 0 || readPlain(this.kind, this.bytes, (member) => all.push(map(member))) !== null) {
+      return all;
+    }
     const texts = `${toText(this.bytes)},`.split(`${END},`).slice(0, -1);
     return texts.map((text) => map(this.#reparse(text.slice(INDENT.length) + END)));
   }

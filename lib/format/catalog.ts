@@ -20,7 +20,7 @@ export interface Retention {
 }
 
 /** The retention of a new catalog. */
-export const DEFAULT_RETENTION: Retention = { keep_versions: 10, expire_after: "30d", grace: "1h", reader_lag: "5m" };
+const DEFAULT_RETENTION: Retention = { keep_versions: 10, expire_after: "30d", grace: "1h", reader_lag: "5m" };
 
 /** What `catalog.json` says. */
 export interface Catalog {
@@ -131,7 +131,7 @@ export function encodeCatalog(catalog: Catalog): Uint8Array {
     published: catalog.published || undefined,
   };
   const fields = fieldsOf(JSON.stringify(known));
-  // A `history` key would let StatCat's newer writers in.
+  // Unknown fields are kept, except `history`: StatCat's newer writers would take the catalog for one of their own.
   for (const [key, text] of fieldsOf(catalog.text)) if (!fields.has(key) && key !== "history") fields.set(key, text);
   return toBytes(pretty(objectText(fields)) + "\n");
 }

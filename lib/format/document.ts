@@ -1,5 +1,6 @@
 /** What roots and leaves have in common: a JSON object whose long lists are blocks, and the frame of text around them. */
 
+import { present } from "../base/assert.ts";
 import { damaged, decodedOrNull } from "../base/errors.ts";
 import { Block, type Difference, type Differences, type MemberKind, toMember } from "./block.ts";
 import { allocate, concat, find, hasAt, sameBytes, Scratch, toBytes, toText, writeText } from "../base/bytes.ts";
@@ -117,7 +118,7 @@ export function decodeDocument<H>(
   if (decoded) return decoded;
   const { frame, blocks } = inStandardLayout(toText(bytes), kind);
   const differences = blocks.map((block, i) =>
-    (previous?.blocks[i] ?? new Block(block.kind)).scan(block.bytes)!.differences
+    present((previous?.blocks[i] ?? new Block(block.kind)).scan(block.bytes), "the scan of a sorted block").differences
   );
   return new Decoded(new Document(frame, blocks, bytes), differences);
 }

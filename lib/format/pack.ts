@@ -9,8 +9,8 @@ import { is, isObject, knownFields, parseStored, type Shape, type Test } from ".
 export const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 /** The most that an index may unpack to. */
 export const MAX_INDEX_BYTES = 256 * 1024 * 1024;
-/** Only a content's last slice may be shorter, so that no index can have a frame unpacked for every byte. */
-export const MIN_SLICE_BYTES = 256 * 1024;
+/** The least size of any slice but a file's last. With tiny ones, a forged index could keep readers unpacking. */
+const MIN_SLICE_BYTES = 256 * 1024;
 /** The size of the trailer. */
 export const TRAILER_BYTES = 46;
 

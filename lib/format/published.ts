@@ -33,7 +33,10 @@ export function sourceRecordOf(root: Root): string | null {
   return is.sha256(value) ? value : null;
 }
 
-/** A version 8 UUID. The source's id stays unknown, so no guess at a source record can be tested against its hash. */
+/**
+ * A version 8 UUID made from the source's id. A public root shows the hash of a source record. That record holds the
+ * source's id, so while the id is secret, nobody can confirm a guess at the record's text.
+ */
 export function publicCatalogId(sourceId: string): string {
   return sha256(`annals publish-1 ${sourceId}`).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
 }

@@ -1,5 +1,6 @@
 /** Instants are microseconds since 1970, because stored times have six fraction digits and `Date` keeps three. */
 
+import { present } from "../base/assert.ts";
 import { counted } from "../base/counted.ts";
 import { usage } from "../base/errors.ts";
 
@@ -27,7 +28,7 @@ export function parseInstant(text: string): number | null {
 
 /** An instant that a decoder has already accepted, in microseconds. */
 export function instantUs(text: string): number {
-  const [, date, time, fraction = "", zone = ""] = INSTANT.exec(text)!;
+  const [, date, time, fraction = "", zone = ""] = present(INSTANT.exec(text), "a valid time");
   return Date.parse(`${date}T${time}${zone.toUpperCase()}`) * 1000 + Number(fraction.padEnd(6, "0").slice(0, 6));
 }
 

@@ -27,7 +27,7 @@ export async function branchesOf({ store, recorded, listing, segments }: ChainSc
 export async function forkOf(scan: ChainScan): Promise<Branch[]> {
   const { store, top } = scan;
   const [chain, ...others] = await branchesOf(scan);
-  if (others.length === 0) return [];
+  if (!chain || others.length === 0) return [];
   const named = [hintOf(scan.current), await readLatest(store)];
   const topSha256 = await storedRootSha256(store, top);
   // A writer links only to a committed record, and names only a committed root. Anything else may be an orphan.
@@ -37,7 +37,7 @@ export async function forkOf(scan: ChainScan): Promise<Branch[]> {
   const committed = others.filter(({ own }) => own.length > 1 || (own[0]!.offset === null && isCommitted(own[0]!)));
   if (committed.length === 0) return [];
   const sharedCount = Math.min(...committed.map(({ links, own }) => links.length - own.length));
-  return [{ ...chain!, own: chain!.links.slice(sharedCount) }, ...committed];
+  return [{ ...chain, own: chain.links.slice(sharedCount) }, ...committed];
 }
 
 /** The records of a branch, oldest first. The catalog is scanned only if that branch was not set aside. */

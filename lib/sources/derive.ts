@@ -5,13 +5,11 @@ import { BACKUP, finding } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
 import { type Lineage, type Link, Linker } from "../chain/link.ts";
 import { storedRootId } from "../chain/objects.ts";
+import { MAX_MISSING_NAMED } from "../chain/probe.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import { rootPath, type VersionId } from "../format/paths.ts";
 import type { Store } from "../store/store.ts";
 import { recordsOfRoots, type RootRecord } from "./root_records.ts";
-
-/** Of a longer run of missing roots, only the first few are named one by one. */
-const MAX_MISSING_NAMED = 20;
 
 /** Which records to make. */
 export interface DeriveOptions extends Observer {
@@ -36,8 +34,9 @@ export async function* deriveRecords(store: Store, options: DeriveOptions): Asyn
   if (last < first) return;
   let base: Snapshot | null = null;
   let linker = lineage && await Linker.after(catalogId, lineage);
-  if (linker?.previous) {
-    base = await unlessDamaged(() => Snapshot.open(store, { id: linker!.previous!, lineage: lineage! }));
+  const id = linker?.previous;
+  if (id && lineage) {
+    base = await unlessDamaged(() => Snapshot.open(store, { id, lineage }));
     if (!base) linker = null;
   }
   for (const { isStored, ...run } of runsOf(options)) {
@@ -47,7 +46,7 @@ export async function* deriveRecords(store: Store, options: DeriveOptions): Asyn
         if (!root.unlinked) linker = null;
         // Nothing can rebuild a root that has no record.
         const findings = root.findings.map((found) => found.code === "root-stray" ? found : { ...found, ...BACKUP });
-        return { ...root, findings, link: linker?.append(root.unlinked!) ?? null };
+        return { ...root, findings, link: root.unlinked && (linker?.append(root.unlinked) ?? null) };
       });
     }
   }
@@ -56,11 +55,11 @@ export async function* deriveRecords(store: Store, options: DeriveOptions): Asyn
 /** Cuts a range into runs of roots that are stored, or may be, and runs that are missing. */
 function* runsOf({ first, last, roots }: DeriveOptions): Generator<{ first: number; last: number; isStored: boolean }> {
   if (!roots) return yield { first, last, isStored: true };
-  const present = roots.filter((seq) => seq >= first && seq <= last);
+  const stored = roots.filter((seq) => seq >= first && seq <= last);
   for (let i = 0, next = first; next <= last;) {
-    const [start, isStored] = [next, present[i] === next];
-    if (isStored) { for (; present[i] === next; i++) next++; }
-    else next = present[i] ?? last + 1;
+    const [start, isStored] = [next, stored[i] === next];
+    if (!isStored) next = stored[i] ?? last + 1;
+    for (; isStored && stored[i] === next; i++) next++;
     yield { first: start, last: next - 1, isStored };
   }
 }

@@ -1,5 +1,6 @@
-/** Describes a run of stored roots, each as a change from the one before, on as many threads as it is worth. */
+/** Makes the records of a run of stored roots, on as many threads as it is worth. */
 
+import { lastOf } from "../base/assert.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
@@ -19,7 +20,7 @@ import { runTasks, threadsFor } from "../store/tasks.ts";
 /** A thread sends its records once it has this much, or this many. */
 const MESSAGE_BYTES = 1024 * 1024;
 const MESSAGE_VERSIONS = 128;
-/** Besides hashing its root, describing a version costs about as much as hashing this much. */
+/** Besides hashing its root, making a version's record costs about as much as hashing this much. */
 const VERSION_COST_BYTES = 256 * 1024;
 
 /** A run of stored roots. */
@@ -42,7 +43,7 @@ export interface RootRecord {
   findings: Finding[];
 }
 
-/** Describes every root of a span, in batches. */
+/** Makes the record of every root of a span, in batches. */
 export async function* recordsOfRoots(
   store: Store,
   { onProgress, ...span }: RootSpan & Observer,
@@ -51,10 +52,7 @@ export async function* recordsOfRoots(
   const total = last - first + 1;
   if (total <= 0) return;
   const rootBytes = await unlessDamaged(() => store.size(rootPath(last))) ?? 0;
-  const count = Math.min(
-    total,
-    threadsFor(store, total * (rootBytes + VERSION_COST_BYTES)),
-  );
+  const count = Math.min(total, threadsFor(store, total * (rootBytes + VERSION_COST_BYTES)));
   const edge = (i: number): number => first + Math.round(total * i / count);
   const inputs = Array.from(
     { length: count },
@@ -62,7 +60,7 @@ export async function* recordsOfRoots(
   );
   const worker = new URL("./root_records_worker.ts", import.meta.url);
   for await (const batch of runTasks(store, { task: recordsOfSpan, worker, inputs })) {
-    onProgress?.("Reading versions", { done: batch.at(-1)!.seq - first + 1, total });
+    onProgress?.("Reading versions", { done: lastOf(batch).seq - first + 1, total });
     yield batch;
   }
 }

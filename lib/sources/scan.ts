@@ -1,5 +1,6 @@
 /** Reads the whole chain of a catalog in any state: its stored records, and then those that its later roots should have. */
 
+import { lastOf } from "../base/assert.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, REPAIR_OR_BACKUP } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
@@ -45,7 +46,7 @@ export interface ScanOptions extends Observer {
   acceptsEmpty?: boolean;
 }
 
-/** A catalog's chain, as one reading found it. */
+/** A catalog's whole chain as one reading found it, gaps and all. Checks and maintenance work from this. */
 export interface ChainScan extends FirstLook {
   store: Store;
   /** `catalog.json`, or if that cannot be read, default settings with what the chain says. */
@@ -80,10 +81,11 @@ export async function scanRecords(store: Store, start: FirstLook, options: ScanO
   const [recorded, findings]: [Slot[], Finding[]] = [[], isFinding(stored) ? [stored] : []];
   const saidToStartAt = recordsFirst ? readable?.history_starts_at : undefined;
   const pin = recordsFirst && readable ? options.since : undefined;
-  const expiredThrough = pin
-    ? (await unlessDamaged(() => withNewerPlans(store, readable!)) ?? readable!).expired_through
+  const expiredThrough = pin && readable
+    ? (await unlessDamaged(() => withNewerPlans(store, readable)) ?? readable).expired_through
     : 0;
-  // Proving starts from a stored root, and a checkpoint is one for good.
+  // Proving must start from a stored root. So the walk goes on past the pin to a version that has not expired, or to
+  // a checkpoint, which never does.
   const trusted = pin &&
     { sha256: pin.record_sha256, isEnough: (link: Link) => link.checkpoint || link.seq > expiredThrough };
   for await (const place of walk(store, tip, { listing, segments, trusted, startsAt: saidToStartAt })) {
@@ -138,7 +140,7 @@ function listedFrom({ records, segments, epochs }: HistoryListing, first: Versio
   return { records: records.filter(isAfter), segments: segments.filter(isAfter), epochs };
 }
 
-/** Marks the versions whose roots a restore lost. `top` is the highest `seq` that it cannot have. */
+/** Marks the versions that a restore left behind. Every version with a `seq` above `top` is one. */
 async function markLost(store: Store, { slots, top }: { slots: Slot[]; top: number }): Promise<void> {
   const isLost = lossTracker(top);
   const holders = new Map<number, Slot>();
@@ -148,7 +150,7 @@ async function markLost(store: Store, { slots, top }: { slots: Slot[]; top: numb
     if (!slot.lost) holders.set(slot.seq, slot);
     // A second restore, from a backup older than the first, brings back roots that the first had lost.
     else if (
-      holder && holder.restore_epoch < slots.at(-1)!.restore_epoch &&
+      holder && holder.restore_epoch < lastOf(slots).restore_epoch &&
       await storedRootSha256(store, slot.seq) === slot.root_sha256
     ) {
       [holder.lost, slot.lost] = [true, false];

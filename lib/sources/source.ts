@@ -24,8 +24,8 @@ export interface Opened {
 }
 
 /**
- * What annals may be asked to do to a catalog: make versions, expire and compact them, write anything at all, or pin its
- * records from outside.
+ * What annals may be asked to do to a catalog. `commit` makes versions, `maintain` expires and compacts them, and
+ * `write` is any change at all. `pin` keeps a record's hash outside the catalog, in a pin or an anchor.
  */
 export type Use = "commit" | "maintain" | "write" | "pin";
 

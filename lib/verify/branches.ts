@@ -1,5 +1,6 @@
 /** Checks for a fork, and proves the branches that were set aside at earlier ones. */
 
+import { lastOf } from "../base/assert.ts";
 import { BACKUP, type Finding, finding, type FindingCode, isFinding, orFinding } from "../base/findings.ts";
 import { among, type Branch, branchOf, keptBranchNames, readKeptBranch } from "../chain/branches.ts";
 import { isLink } from "../chain/link.ts";
@@ -30,8 +31,8 @@ export async function checkBranches(
   const fork = await forkOf(scan);
   const findings = fork.map((branch) =>
     finding("chain-forked", {
-      path: branch.links.at(-1)!.path,
-      message: `two copies of the catalog were written to, and this ends ${describeBranch(branch)}`,
+      path: lastOf(branch.links).path,
+      message: `two copies of the catalog were written to, and this ends ${branchText(branch)}`,
       fix:
         `read it with annals log CATALOG --branch ${branch.name}, and to choose it, annals restore CATALOG --branch ${branch.name}`,
     })
@@ -44,14 +45,14 @@ export async function checkBranches(
     if (fault) findings.push({ ...fault, ...BACKUP });
     if (fault || !branch) continue;
     kept.push(branch);
-    const message = `it keeps ${describeBranch(branch)}, which was set aside at a fork`;
+    const message = `it keeps ${branchText(branch)}, which was set aside at a fork`;
     findings.push(finding("branch-kept", { path: branchPath(name), message }));
   }
   return { fork, kept, findings };
 }
 
-function describeBranch({ name, links, own }: Branch): string {
-  const last = links.at(-1)!;
+function branchText({ name, links, own }: Branch): string {
+  const last = lastOf(links);
   const span = own.length > 1
     ? `versions ${versionName(own[0]!)} to ${versionName(last)}`
     : `version ${versionName(last)}`;

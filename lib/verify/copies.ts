@@ -1,5 +1,6 @@
 /** Checks the objects in `history/` that the walk along the chain did not need: second copies, and orphans. */
 
+import { lastOf } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, type FindingCode } from "../base/findings.ts";
@@ -48,7 +49,7 @@ export async function checkRecordObjects(scan: ChainScan, { hashCopies }: { hash
       message: `it is not on the chain: ${why}`,
       severity,
     });
-    // A branch of one version, whose root and pointers were overwritten, leaves just what a commit that failed does.
+    // If another copy of the catalog was copied over this one, a version that it replaced looks just like an orphan.
     const link = !isNext && names.has(versionName(id)) && await readOwn(store, id);
     if (!link) return found;
     const { name } = branchOf([link], () => false);
@@ -77,9 +78,9 @@ export async function checkSegments(scan: ChainScan): Promise<{ count: number; f
     if (!segment || (interval ? !interval.every(isLink) : !isWhole)) continue;
     if (!interval) report("segment-overlap", "it does not start at a checkpoint, so it overlaps another interval");
     else if (!holdsExactly(segment, interval)) {
-      const next = recorded[recorded.indexOf(interval.at(-1)!) + 1];
+      const next = recorded[recorded.indexOf(lastOf(interval)) + 1];
       const overlaps = next && segment.lines[interval.length]?.record_sha256 === next.record_sha256;
-      const range = `versions ${interval[0]!.seq} to ${interval.at(-1)!.seq}`;
+      const range = `versions ${interval[0]!.seq} to ${lastOf(interval).seq}`;
       if (overlaps) report("segment-overlap", `it goes on past ${range}, into the next interval`);
       else report("segment-damaged", `it does not hold exactly the records of ${range}`);
     } else if (interval === intervals.at(-1)) {

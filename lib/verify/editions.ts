@@ -1,5 +1,6 @@
 /** Checks editions' manifests and files against the hashes that the history gives. */
 
+import { lastOf } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isError, isFinding, REPAIR } from "../base/findings.ts";
@@ -90,7 +91,7 @@ export async function checkEditions(store: Store, options: EditionsOptions): Pro
   for (const some of inReadGroups(store, options.editions)) {
     // Only a product's own editions share files, so a round ends with a product unless that would hold too many.
     if (waiting.size >= (some[0]!.product_id === product ? MAX_HELD_FILES : PLAN_FILES)) await hashWaiting();
-    product = some.at(-1)!.product_id;
+    product = lastOf(some).product_id;
     await mapConcurrent(some, store.concurrency, open);
   }
   await hashWaiting();

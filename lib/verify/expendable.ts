@@ -1,5 +1,6 @@
-/** Works out which leaves only unwanted versions name, and proves the stretch of history that rebuilds what may go. */
+/** Before an expiry: finds which leaves no kept version names, and proves that all that may go can be rebuilt. */
 
+import { present } from "../base/assert.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, isError } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
@@ -54,16 +55,18 @@ export async function proveExpendable(scan: ChainScan, options: ExpendableOption
   const isTraced = isBroken ? false : await unlessDamaged(trace);
 
   const [slots, stored, isExcused] = [scan.recorded, new Set(scan.roots), excuses(scan.recorded, log)];
+  // Every root is stored or has expired, and every leaf is named by some version. Otherwise all versions are proved.
   const isOrdinary = isTraced && slots.every((slot) => isExcused(slot) || stored.has(slot.seq)) &&
     leaves.every((hash) => leafUse.kept.has(hash) || leafUse.lastNamed.has(hash));
   const naming = new Set(leafUse.lastNamed.values());
   const mayGo = (slot: Slot | undefined, index: number): boolean =>
     naming.has(index) ||
     (!!slot && !slot.lost && stored.has(slot.seq) && (!kept.has(slot) || (!!provesKept && !slot.checkpoint)));
-  // The record after a version is what says that it had the leaves that it lost.
+  // The version after one that may go is proved too: its record says which leaves the earlier one was last to name.
   const isDue = (slot: Slot, index: number): boolean =>
     isBroken ||
-    (!proved.has(slot.record_sha256!) && (!isOrdinary || mayGo(slot, index) || mayGo(slots[index - 1], index - 1)));
+    (!proved.has(slot.record_sha256 ?? "") &&
+      (!isOrdinary || mayGo(slot, index) || mayGo(slots[index - 1], index - 1)));
   const [oldest, newest] = [slots.findIndex(isDue), slots.findLastIndex(isDue)];
   const first = slots.findLastIndex((slot, index) => index < oldest && slot.checkpoint && kept.has(slot)) + 1;
   const range = { first, end: newest + 1 };
@@ -71,7 +74,9 @@ export async function proveExpendable(scan: ChainScan, options: ExpendableOption
   if (isBroken || faults.some(isError)) return { log, leafUse, findings: [...findings, ...faults] };
 
   if (isTraced === null) await trace();
-  for (const { record_sha256 } of slots.slice(range.first, range.end)) proved.add(record_sha256!);
+  for (const { record_sha256 } of slots.slice(range.first, range.end)) {
+    proved.add(present(record_sha256, "a proved record"));
+  }
   return { log, leafUse, findings };
 }
 
@@ -86,7 +91,10 @@ async function traceLeaves(
   async function* replaced(isWanted: (version: Version) => boolean): AsyncGenerator<[string[], number]> {
     const places = new Map(versions.slice(1).flatMap((next, i) => isWanted(versions[i]!) ? [[next, i] as const] : []));
     for await (const [next, { changes }] of readRecords(store, [...places.keys()].reverse())) {
-      yield [changes.flatMap(({ leaf_sha256 }) => leaf_sha256.from ?? []), places.get(next)!];
+      yield [
+        changes.flatMap(({ leaf_sha256 }) => leaf_sha256.from ?? []),
+        present(places.get(next), "a version's place"),
+      ];
     }
   }
 

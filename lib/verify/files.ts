@@ -58,7 +58,7 @@ export async function* checkFiles(store: Store, { groups, goesOn }: Share): Asyn
     const findings: Finding[] = [];
     const sound = new Set<string>();
     for (const file of group) {
-      const identity = group.length > 1 ? store.identify!(file.path) : null;
+      const identity = group.length > 1 ? (store.identify?.(file.path) ?? null) : null;
       if (identity !== null && sound.has(identity)) continue;
       const check = (): Promise<Finding | null> => checkFile(store, file);
       const found = await (goesOn ? orUnreadable(store, file.path, check) : check());

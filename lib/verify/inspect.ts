@@ -156,7 +156,7 @@ export async function inspect(scan: ChainScan, options: InspectOptions, products
   const atHead = await checkHead(scan, { ...options, scope, head });
   const branches = await checkBranches(scan, { provesKept: scope.proves === "all" && !since });
   const aside = products ? [...branches.fork.slice(1), ...branches.kept].flatMap(({ own }) => own) : [];
-  for await (const [, record] of readRecords(store, aside)) products!.namedEditions.addAside(record);
+  for await (const [, record] of readRecords(store, aside)) products?.namedEditions.addAside(record);
   const ofChain = [
     branches.findings,
     scan.findings,
@@ -170,7 +170,7 @@ export async function inspect(scan: ChainScan, options: InspectOptions, products
     atHead.findings,
     early?.findings ?? [],
   ].flat();
-  // The roots of a history that is made in memory are its only record.
+  // Where records are made in memory, any damage to a root means that they may be incomplete too.
   const isWhole = !ofChain.some(({ code }) => UNSURE_CODES.includes(code)) && !scan.findings.some(isError);
   const fresh = since ? recorded.filter((slot) => byChainOrder(slot, since) > 0) : recorded;
   const held = products &&

@@ -1,5 +1,6 @@
 /** Checks that a published copy's `latest/` has the files of the live editions, and no others. */
 
+import { present } from "../base/assert.ts";
 import { inGroups, mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, showsDamage } from "../base/findings.ts";
@@ -66,7 +67,8 @@ async function allowForPublish(
   { found, site }: { found: Finding[]; site: Site },
 ): Promise<Finding[]> {
   const history = found.length > 0 && await unlessDamaged(() => History.open(store));
-  const changing = history && await unlessDamaged(() => relivedSince(history, Math.min(site.latest, head!.seq)));
+  const changing = history &&
+    await unlessDamaged(() => relivedSince(history, Math.min(site.latest, present(head, "the head").seq)));
   if (!history || !changing) return found;
   const genuine = new Set<string>();
   const productOf = ({ path }: Finding): string => path.split("/")[1]!;
@@ -74,13 +76,9 @@ async function allowForPublish(
   const editions = (await knownEditions(history)).filter(({ product_id, entry }) =>
     entry && changing.has(product_id) && suspects.has(product_id)
   );
-  for (const some of inGroups(editions, store.concurrency)) {
-    for (
-      const { edition, files } of await filesOf(
-        store,
-        some.map((one) => ({ ...one.entry!, product_id: one.product_id })),
-      )
-    ) {
+  const pinned = editions.map(({ product_id, entry }) => ({ ...present(entry, "an entry"), product_id }));
+  for (const some of inGroups(pinned, store.concurrency)) {
+    for (const { edition, files } of await filesOf(store, some)) {
       for (const { name, sha256 } of isFinding(files) ? [] : files) {
         const path = `${LATEST_FOLDER}/${edition.product_id}/${name}`;
         if (paths.has(path)) genuine.add(sha256 + path);

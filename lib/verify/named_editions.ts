@@ -1,5 +1,6 @@
-/** Every edition that the history names, in a few words each: the hash that pins it, and whether it may be gone. */
+/** Every edition that the history names: the hash that pins it, and whether it may be gone. */
 
+import { assert, present } from "../base/assert.ts";
 import { PRODUCER } from "../base/version.ts";
 import { isLink } from "../chain/link.ts";
 import type { Slot } from "../chain/timeline.ts";
@@ -74,8 +75,9 @@ export class NamedEditions {
   /** Notes the editions that only another branch of a fork has. Like lost ones, they may be absent. */
   addAside(body: RecordBody): void {
     for (const change of stateChanges(body)) {
-      const named = change.entry && this.#named(change);
-      if (named) named.manifest_sha256 ??= change.entry!.manifest_sha256;
+      const { entry } = change;
+      const named = entry && this.#named(change);
+      if (named) named.manifest_sha256 ??= entry.manifest_sha256;
     }
   }
 
@@ -116,9 +118,10 @@ export class NamedEditions {
       if (!last) return "lost";
       if (!isWhole) return last.restore_epoch === Infinity ? undefined : "unsure";
       if (isAfter(last, left)) return undefined;
-      if (lost.has(versionName(first!)) && lost.has(versionName(last))) return "lost";
-      // Once StatCat has had the catalog back, its collector has seen all that was retired until annals took over again.
-      const wasSeen = handBack && (!isAfter(left!, handBack) || statcats.has(versionName(left!)));
+      assert(first && left, "an edition that has left its leaf was once in it");
+      if (lost.has(versionName(first)) && lost.has(versionName(last))) return "lost";
+      // StatCat's collector can reach annals' own editions only if they were retired before or during a hand-back.
+      const wasSeen = handBack && (!isAfter(left, handBack) || statcats.has(versionName(left)));
       return isDropped && (!isOurs || wasSeen) ? "collected" : undefined;
     };
     for (const [product_id, editions] of this.#products) {
@@ -126,7 +129,8 @@ export class NamedEditions {
         const { manifest_sha256 } = named;
         if (manifest_sha256 === null) continue;
         const excuse = excuseOf(named);
-        yield { product_id, edition_id, manifest_sha256, excuse, isOut: !!excuse || !isAfter(named.last!, named.left) };
+        const isOut = !!excuse || !isAfter(present(named.last, "the version of an entry"), named.left);
+        yield { product_id, edition_id, manifest_sha256, excuse, isOut };
       }
     }
   }

@@ -136,7 +136,7 @@ export class PackCheck {
     const ids = (entry ?? actual)?.editions;
     // Readers are sent only to the packs that are listed. Any other is on its way in or out.
     const message = entry
-      ? `${fault}. It holds ${named(ids!)}`
+      ? `${fault}. It holds ${named(entry.editions)}`
       : `${fault}. No reader is sent to it${ids ? `, and it holds ${named(ids)}` : ""}`;
     return {
       actual,

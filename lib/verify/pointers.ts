@@ -1,5 +1,6 @@
 /** Checks `catalog.json` and `CURRENT`, the only two objects that are ever rewritten, against everything else. */
 
+import { lastOf, present } from "../base/assert.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { BACKUP, type Finding, finding, isError, isFinding } from "../base/findings.ts";
 import { PRODUCER } from "../base/version.ts";
@@ -34,6 +35,7 @@ export function derivedCatalog(
 ): Catalog {
   const planned = plannedRoots(log);
   const expired = recorded.slice(0, -1).filter((slot) => !slot.lost && planned.has(rootKey(slot)));
+  const first = recorded.find(isLink);
   return {
     ...catalog,
     catalog_id: catalogId,
@@ -41,7 +43,7 @@ export function derivedCatalog(
     history_starts_at: startsAt,
     expired_through: expired.reduce((highest, { seq }) => Math.max(highest, seq), 0),
     last_plan: log.last,
-    published: recorded.some(isLink) ? isPublished(recorded.find(isLink)!) : catalog.published,
+    published: first ? isPublished(first) : catalog.published,
   };
 }
 
@@ -75,7 +77,7 @@ export function checkCatalog(scan: ChainScan, log: DeletionLog | null): Finding[
     const message = "it is 1.x again, on a catalog that annals has written to, so old writers are no longer locked out";
     return wasTakenOver(scan, known) ? [finding("catalog-downgraded", { path, message })] : [];
   }
-  if (catalog.expired_through >= recorded.at(-1)!.seq) {
+  if (catalog.expired_through >= lastOf(recorded).seq) {
     return [finding("catalog-damaged", { path, message: "it says that the newest version has expired" })];
   }
   if (catalog.restore_epoch !== derived.restore_epoch) {
@@ -145,6 +147,6 @@ export async function checkCurrent(scan: ChainScan): Promise<Finding[]> {
   if (named === head) return [];
   const { expired_through } = await unlessDamaged(() => withNewerPlans(store, catalog)) ?? catalog;
   if (current.seq <= expired_through) return [wrong(`it names ${name}, and later versions have expired`)];
-  const message = `it names ${name}, and the newest is ${versionName(head!)}`;
+  const message = `it names ${name}, and the newest is ${versionName(present(head, "the head"))}`;
   return [finding("current-behind", { path: CURRENT_PATH, message })];
 }

@@ -21,7 +21,7 @@ import { NamedEditions } from "./named_editions.ts";
 import { findUnrecorded, listProducts, type ProductsListing } from "./strays.ts";
 import { orUnreadable } from "./unreadable.ts";
 
-/** What must be in hand before the scan. */
+/** What is read of `products/` before the chain is, so that a seal which commits meanwhile causes no finding. */
 export interface ProductsLook {
   /** It is to be given the records that the scan makes in memory. */
   namedEditions: NamedEditions;

@@ -3,6 +3,7 @@
  * the result, so the same code and the same single hash serve before expiry and after it.
  */
 
+import { present } from "../base/assert.ts";
 import { sameAsParts } from "../base/bytes.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
@@ -75,10 +76,10 @@ export async function* checkSpan(store: Store, input: SpanInput): AsyncGenerator
   for (const [i, expected] of input.expectations.entries()) {
     if (result.needsEarlierBase) break;
     for (const { slot } of input.expectations.slice(i + fetched.length, i + ahead + 1)) {
-      fetched.push(isLink(slot) ? (await records.next()).value![1] : null);
-      if (ahead > 0) await prover.expect(slot, fetched.at(-1)!);
+      fetched.push(isLink(slot) ? present((await records.next()).value, "a record")[1] : null);
+      if (ahead > 0) await prover.expect(slot, fetched.at(-1) ?? null);
     }
-    await prover.prove(expected, fetched.shift()!);
+    await prover.prove(expected, fetched.shift() ?? null);
     if (i % PROGRESS_EVERY === PROGRESS_EVERY - 1) yield PROGRESS_EVERY;
   }
   yield result;
@@ -109,11 +110,12 @@ class Prover {
     this.#reads = new ReadAhead(store);
   }
 
-  /** The base's own bytes are let go once they are copied. */
+  /** The base is read here, and not by the caller, so that its memory is freed once the replay has copied it. */
   static async start(store: Store, input: SpanInput): Promise<Prover> {
-    const base = input.base && await unlessDamaged(() => readRoot(store, input.base!));
+    const id = input.base;
+    const base = id && await unlessDamaged(() => readRoot(store, id));
     const prover = new Prover(store, input, base);
-    prover.result.needsEarlierBase = input.base !== null && !base;
+    prover.result.needsEarlierBase = id !== null && !base;
     return prover;
   }
 
@@ -207,7 +209,9 @@ class Prover {
     if (bytes === null) {
       this.#report(finding("root-missing", { path, message: `${name} is missing, and no expiry accounts for that` }));
     } else this.#report(finding("root-damaged", { path, message: `it is not ${name} that the history records` }));
-    if (rebuilt || !isRequired) await this.input.mend?.({ path, bytes: isRequired ? rebuilt!.bytes() : null, index });
+    // A bad root that may have expired is simply removed.
+    if (!isRequired) await this.input.mend?.({ path, bytes: null, index });
+    else if (rebuilt) await this.input.mend?.({ path, bytes: rebuilt.bytes(), index });
     return null;
   }
 
@@ -219,9 +223,7 @@ class Prover {
     this.#replay = new Replay(this.store, decoded.document);
     this.#hasRestarted = true;
     this.#absent.clear();
-    const refs = decoded.in(PRODUCTS).map(({ after }) => after!.value).filter(({ leaf_sha256 }) =>
-      !this.#seenOnRestart.has(leaf_sha256)
-    );
+    const refs = decoded.document.block(PRODUCTS).values().filter((ref) => !this.#seenOnRestart.has(ref.leaf_sha256));
     for (const { leaf_sha256 } of refs) this.#seenOnRestart.add(leaf_sha256);
     for (const found of (await readLeaves(this.store, refs)).filter(isFinding)) this.#report(found);
   }

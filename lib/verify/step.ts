@@ -1,5 +1,6 @@
 /** The one proof that a record follows from the chain before it. A commit proves the head so, and `verify` every version. */
 
+import { present } from "../base/assert.ts";
 import { damaged, isDamage } from "../base/errors.ts";
 import { type Finding, finding } from "../base/findings.ts";
 import { checkStatcatFields } from "../chain/expected.ts";
@@ -21,7 +22,7 @@ export interface ProvedStep {
 
 /**
  * Applies a record to the version before it, and checks every hash that it gives. After a finding, `replay` is spoilt.
- * Without one the record is only decoded, and the result is null.
+ * With no `replay`, the record is only decoded, and the result is null.
  */
 export async function proveStep(
   replay: Replay | null,
@@ -33,7 +34,7 @@ export async function proveStep(
     if (differingField(record, link)) throw damaged("it has a field twice");
     if (!replay) return null;
     const leaves = await replay.apply(record);
-    const root = replay.root!;
+    const root = present(replay.root, "the rebuilt root");
     if (root.sha256() !== link.root_sha256) throw damaged("it does not give the root that it names");
     const wrong = leaves.find(({ leaf, leaf_sha256 }) => leaf.sha256() !== leaf_sha256);
     if (wrong) throw damaged(`it does not give the leaf of ${JSON.stringify(wrong.product_id)} that it names`);

@@ -5,7 +5,7 @@ import { type Finding, finding, type FindingCode, isFinding } from "../base/find
 import { CATALOG_PATH, CURRENT_PATH, EXPIRY_FOLDER } from "../format/paths.ts";
 import type { Store } from "../store/store.ts";
 
-/** A host that will not say whether this many objects exist would lead a probe on without end. */
+/** An unreadable object counts as present. After this many it fails instead, or a probe might never end. */
 const MAX_UNSIZED = 3;
 
 /** What may be wrongly concluded when a part of the deletion log cannot be read, and when a part of the chain cannot. */

@@ -1,5 +1,6 @@
 /** Verifies a catalog, with no lock, beside whatever writers and expiries are at work. */
 
+import { present } from "../base/assert.ts";
 import { unfinished, unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isError, showsDamage } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
@@ -47,7 +48,9 @@ export interface VerifyOptions extends Observer, Clock {
 /** Verifies a catalog, and gives only the report. It throws if it finds no damage and could not read everything. */
 export async function verify(store: Store, options: VerifyOptions = {}): Promise<Report> {
   const report = reportOf(await verifyChain(store, { ...options, onlyReports: true }));
-  if (!report.ok && !report.findings.some(showsDamage)) throw unfinished(report.findings.find(isError)!.message);
+  if (!report.ok && !report.findings.some(showsDamage)) {
+    throw unfinished(present(report.findings.find(isError), "the error of a failed report").message);
+  }
   return report;
 }
 
@@ -81,6 +84,9 @@ export async function verifyChain(store: Store, options: VerifyOptions = {}): Pr
   }
 }
 
+const hasRecord = ({ slots }: Verified, hash: string): boolean =>
+  slots.some((slot) => isLink(slot) && slot.record_sha256 === hash);
+
 const checksAllFiles = ({ depth = "files", productId }: VerifyOptions): boolean =>
   depth === "files" && productId === undefined;
 
@@ -98,20 +104,18 @@ export async function fingerprint(store: Store): Promise<string> {
 /** Proves what is new since the pin. If that finds anything wrong, the whole history is checked, to tell what. */
 async function verifyOnce(store: Store, { pin, ...options }: VerifyOptions): Promise<Verified> {
   if (!pin) return await verifyFrom(store, options);
-  const has = ({ slots }: Verified): boolean =>
-    slots.some((slot) => isLink(slot) && slot.record_sha256 === pin.record_sha256);
   const since = (options.depth ?? "files") === "files" ? filesPin(pin) : pin;
   let verified = await verifyFrom(store, { ...options, since });
   checkAllowed(verified.scan.source, "pin", "use a pin");
-  if (verified.scan.since) {
-    const what = since!.files_checked === undefined ? "editions and expiries" : "expiries";
-    const old = `versions up to ${shortName(since!)}, with their ${what}, which the pin stands for`;
-    if (verified.ok && has(verified)) {
+  if (since && verified.scan.since) {
+    const what = since.files_checked === undefined ? "editions and expiries" : "expiries";
+    const old = `versions up to ${shortName(since)}, with their ${what}, which the pin stands for`;
+    if (verified.ok && hasRecord(verified, pin.record_sha256)) {
       return await withOldLinks({ ...verified, skipped: [old, ...verified.skipped] }, options);
     }
     verified = await verifyFrom(store, options);
   }
-  if (has(verified)) return verified;
+  if (hasRecord(verified, pin.record_sha256)) return verified;
   const { scan: { catalogId }, head } = verified;
   const why = catalogId !== pin.catalog_id
     ? `it is for the catalog ${pin.catalog_id}, and this is ${catalogId}`
@@ -122,7 +126,7 @@ async function verifyOnce(store: Store, { pin, ...options }: VerifyOptions): Pro
   return withFindings(verified, [finding("pin-mismatch", { path: "history", message })]);
 }
 
-/** Goes on back from the first record of a scan, by the hashes that pin each one before. */
+/** With `readsWhole`, adds the links from before the pin. Each is checked against the hash in the one after it. */
 async function withOldLinks(verified: Verified, { readsWhole }: VerifyOptions): Promise<Verified> {
   if (!readsWhole) return verified;
   const older: Slot[] = [];
@@ -152,7 +156,7 @@ async function verifyFrom(
   }
   if (hash === undefined) return verified;
   checkAllowed(verified.scan.source, "pin", "use --expect-record-sha256");
-  if (verified.slots.some((slot) => isLink(slot) && slot.record_sha256 === hash)) return verified;
+  if (hasRecord(verified, hash)) return verified;
   const message = `no record on the chain has the hash ${hash}, so its tail was cut or it was rewritten`;
   return withFindings(verified, [finding("expected-record-absent", { path: "history", message })]);
 }

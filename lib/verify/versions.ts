@@ -1,5 +1,6 @@
 /** Proves every recorded version, sharing the chain out between threads. */
 
+import { lastOf } from "../base/assert.ts";
 import { isUnfinished } from "../base/errors.ts";
 import { type Finding, finding } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
@@ -82,7 +83,7 @@ export async function checkVersions(store: Store, options: VersionsOptions): Pro
     inputs: starts.map((start, i) => spanFrom(start, starts[i + 1] ?? end)),
   }).catch((error) => {
     // A span that starts from a stored version needs to read it. One from the start of the history does not.
-    if (goesOn && starts.at(-1)! > 0 && isUnfinished(error)) return null;
+    if (goesOn && lastOf(starts) > 0 && isUnfinished(error)) return null;
     throw error;
   });
   if (!results || results.some(({ needsEarlierBase }) => needsEarlierBase)) {
@@ -95,14 +96,14 @@ export async function checkVersions(store: Store, options: VersionsOptions): Pro
 export function excuses(slots: Slot[], log: DeletionLog): (slot: Slot) => boolean {
   const planned = plannedRoots(log);
   const newestTwo = newestOf(slots, 2);
-  // A later restore can be from a backup in which a lost version had the `seq`, and had expired.
+  // After two restores, the roots may be from a backup in which another version had this `seq`, and had expired.
   const expiredWhenLost = new Set(
     slots.filter((slot) => slot.lost && planned.has(rootKey(slot))).map(({ seq }) => seq),
   );
   return (slot) =>
     slot.lost || slot.root_sha256 === null ||
     (planned.has(rootKey(slot)) && !slot.checkpoint && !newestTwo.has(slot)) ||
-    (expiredWhenLost.has(slot.seq) && slot.restore_epoch < slots.at(-1)!.restore_epoch);
+    (expiredWhenLost.has(slot.seq) && slot.restore_epoch < lastOf(slots).restore_epoch);
 }
 
 /** Where each thread starts: just after a stored version, and so that each has about the same to do. */
@@ -116,6 +117,7 @@ async function threadStarts(
   let total = 0;
   const costSoFar = versions.map(({ sizeBytes }, index) => total += rootBytes[index]! + RECORD_COST * sizeBytes);
   const count = threadsFor(store, total);
+  // Every thread but the first must read its base's leaves before it begins, so it gets a little less to prove.
   const startCost = Math.min(START_COST * (rootBytes.at(-1) ?? 0), total / count / 4);
   const share = (total + startCost * (count - 1)) / count;
   const starts = new Set([0]);

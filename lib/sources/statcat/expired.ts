@@ -1,5 +1,6 @@
 /** A version that StatCat has expired: its content is known, and its bytes are not. */
 
+import { present } from "../../base/assert.ts";
 import { refused } from "../../base/errors.ts";
 import { damageFrom, isFinding } from "../../base/findings.ts";
 import { readLeafBytes } from "../../chain/objects.ts";
@@ -50,7 +51,7 @@ export class ExpiredSnapshot extends Snapshot {
 
   override leaves(refs: ProductRef[] = this.root.block(PRODUCTS).values()): Promise<Leaf[]> {
     return Promise.resolve(refs.map(({ product_id }) => {
-      const { header, editions } = this.#products.get(product_id)!;
+      const { header, editions } = present(this.#products.get(product_id), "a product of the root");
       const texts = Object.entries({ product_id, kind: header?.kind ?? "", lifecycle: header?.lifecycle ?? "" })
         .map(([key, value]): [string, string] => [key, JSON.stringify(value)]);
       const entries = sortedByKey(editions).map(([, { entry }]) => entry);

@@ -1,5 +1,6 @@
 /** What each version held, as a list of steps that can be taken forward or back. It does no I/O. */
 
+import { lastOf } from "../../base/assert.ts";
 import { byCodePoint } from "../../format/json.ts";
 import { type Entry, entryOf, type LeafHeader } from "../../format/leaf.ts";
 import { type Change, type EntryChange, type RecordBody, RETIRED_STATE } from "../../format/record.ts";
@@ -25,7 +26,7 @@ export interface KnownLeaf {
 type Edits<T> = Map<string, { before: T | undefined; after: T | undefined }>;
 
 /** A map that remembers what each version did to it. */
-export class Journal<T> {
+class Journal<T> {
   /** The version being made. */
   readonly now = new Map<string, T>();
   /** The keys that were set since this was last cleared. */
@@ -34,7 +35,7 @@ export class Journal<T> {
 
   /** What the version being made has changed. */
   get edits(): Edits<T> {
-    return this.#steps.at(-1)!;
+    return lastOf(this.#steps);
   }
 
   /** Starts the next version. */
@@ -77,7 +78,7 @@ function put<T>(map: Map<string, T>, [key, value]: [string, T | undefined]): voi
 }
 
 /** Whether two entries are the same, as far as both are known. */
-export function sameEntry(a: Held | undefined, b: Held | undefined): boolean {
+function sameEntry(a: Held | undefined, b: Held | undefined): boolean {
   if (a === b || !a || !b) return a === b;
   if (a.text !== null && b.text !== null) return a.text === b.text;
   return JSON.stringify(entryOf(a.entry)) === JSON.stringify(entryOf(b.entry));

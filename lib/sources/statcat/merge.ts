@@ -1,9 +1,10 @@
 /** Merges the segments' lines and the stored roots into one chain, and checks how each links to the one before. */
 
+import { present } from "../../base/assert.ts";
 import { type Finding, finding, isFinding, orFinding } from "../../base/findings.ts";
 import { sha256 } from "../../base/hash.ts";
 import { VERSIONS_AHEAD } from "../../base/limits.ts";
-import { missCounter } from "../../chain/probe.ts";
+import { MAX_MISSING_NAMED, missCounter } from "../../chain/probe.ts";
 import { timeBackwards } from "../../chain/timeline.ts";
 import type { Decoded } from "../../format/document.ts";
 import { byChainOrder, rootPath, versionName } from "../../format/paths.ts";
@@ -13,9 +14,6 @@ import { ReadAhead } from "../../store/ahead.ts";
 import type { Store } from "../../store/store.ts";
 import { type Outline, outlineOf } from "./format.ts";
 import type { Line, Segments } from "./segments.ts";
-
-/** Of a longer run of missing roots, only the first few are named one by one. */
-const MAX_MISSING_NAMED = 20;
 
 /** A version, from its stored root or else from its line. */
 export interface Found {
@@ -85,8 +83,9 @@ async function* readRoots(store: Store, input: MergeInput & { unreadable: Set<nu
     const path = rootPath(seq);
     const found = await orFinding("root-damaged", path, async (): Promise<Found | null> => {
       const bytes = await reads.read(path);
-      const stored = bytes && decodeRoot(bytes, { seq, previous });
-      return stored && { outline: outlineOf(stored.document, sha256(bytes!)), path, stored, line: null };
+      if (!bytes) return null;
+      const stored = decodeRoot(bytes, { seq, previous });
+      return { outline: outlineOf(stored.document, sha256(bytes)), path, stored, line: null };
     });
     if (!roots && givesUp((!!found && !isFinding(found)) || held.has(seq))) return;
     if (!found) continue;
@@ -95,7 +94,7 @@ async function* readRoots(store: Store, input: MergeInput & { unreadable: Set<nu
       const message = "its epoch is lower than that of the root before it";
       report(finding("root-stray", { path, message, fix: "move it out of inventory/" }));
     } else {
-      previous = found.stored!.document;
+      previous = present(found.stored, "a stored root").document;
       yield found;
       continue;
     }

@@ -1,8 +1,10 @@
 /** Applies each version's change list, and holds the result against every root and leaf that is still stored. */
 
+import { present } from "../../base/assert.ts";
 import { mapConcurrent } from "../../base/concurrent.ts";
 import { type Finding, finding, isFinding } from "../../base/findings.ts";
 import { leafFrom, readLeafBytes } from "../../chain/objects.ts";
+import { memberOf } from "../../format/block.ts";
 import type { Decoded } from "../../format/document.ts";
 import { EDITIONS, entryOf } from "../../format/leaf.ts";
 import { leafPath, versionName } from "../../format/paths.ts";
@@ -19,7 +21,7 @@ import { type ListedChange, TOMBSTONE } from "./format.ts";
 import { differingEditions, type Held, type KnownLeaf, Ledger } from "./ledger.ts";
 import type { Placed } from "./merge.ts";
 
-/** A leaf as a segment's line describes it. */
+/** A leaf as a segment's line gives it. */
 interface ListedLeaf {
   product_id: string;
   product: KnownLeaf;
@@ -34,7 +36,7 @@ export class LedgerReplay {
   readonly isKnown: boolean[] = [];
   /** The hashes of the stored leaves that were read. */
   readonly leaves = new Set<string>();
-  #described: ListedLeaf[] = [];
+  #listedLeaves: ListedLeaf[] = [];
   /** A correction or a restore can change tombstones without listing them. */
   #mayHideTombstones = false;
 
@@ -65,7 +67,7 @@ export class LedgerReplay {
 
   /** Compares the stored leaves that only expired versions name with what their lines say. */
   async checkOtherLeaves(deleted: ReadonlySet<string>): Promise<void> {
-    const others = this.#described.filter(({ product: { leaf_sha256 } }) =>
+    const others = this.#listedLeaves.filter(({ product: { leaf_sha256 } }) =>
       !deleted.has(leaf_sha256) && !this.leaves.has(leaf_sha256)
     );
     await mapConcurrent(others, this.store.concurrency, async ({ product_id, product, path }) => {
@@ -113,7 +115,7 @@ export class LedgerReplay {
       const isSure = (before?.isSure ?? true) && leaf_sha256.from === (before?.leaf_sha256 ?? null);
       const product = { leaf_sha256: leaf_sha256.to, header: before?.header ?? null, editions, isSure };
       products.set(product_id, product);
-      if (!stored && parent !== null) this.#described.push({ product_id, product, path });
+      if (!stored && parent !== null) this.#listedLeaves.push({ product_id, product, path });
     }
   }
 
@@ -138,7 +140,7 @@ export class LedgerReplay {
   ): Promise<void> {
     const { products } = this.ledger;
     const refs = new Map<string, ProductRef | undefined>();
-    for (const { before, after } of stored.in(PRODUCTS)) refs.set((after ?? before)!.key, after?.value);
+    for (const difference of stored.in(PRODUCTS)) refs.set(memberOf(difference).key, difference.after?.value);
     for (const id of products.touched) if (!refs.has(id)) refs.set(id, stored.document.block(PRODUCTS).get(id)?.value);
     const pairs = [...refs];
     const results = await mapConcurrent(pairs, this.store.concurrency, async ([, ref]) => ref && await this.#read(ref));
@@ -147,9 +149,14 @@ export class LedgerReplay {
       const [listed, read] = [products.now.get(id), results[i]];
       const isSameLeaf = listed?.leaf_sha256 === ref?.leaf_sha256;
       if (!isSameLeaf) complain(`do not give the leaf that its root has for ${JSON.stringify(id)}`);
-      if (read && isFinding(read)) {
+      if (isFinding(read)) {
         if (!mayBeGone || read.code !== "leaf-missing") this.report(read);
-        const unknown = { leaf_sha256: ref!.leaf_sha256, header: null, editions: new Map(), isSure: false };
+        const unknown = {
+          leaf_sha256: present(ref, "a leaf that was read").leaf_sha256,
+          header: null,
+          editions: new Map(),
+          isSure: false,
+        };
         if (!isSameLeaf) products.set(id, unknown);
         continue;
       }
@@ -163,7 +170,7 @@ export class LedgerReplay {
 
   #adoptTombstones(stored: Decoded<RootHeader>, complain: (what: string) => void): void {
     const { retired } = this.ledger;
-    const differing = stored.in(RETIRED).map(({ before, after }) => (after ?? before)!.key);
+    const differing = stored.in(RETIRED).map((difference) => memberOf(difference).key);
     for (const key of new Set([...differing, ...retired.touched])) {
       const tombstone = stored.document.block(RETIRED).get(key)?.value;
       if (!this.#mayHideTombstones && retired.now.has(key) !== (tombstone !== undefined)) {
@@ -182,8 +189,7 @@ export class LedgerReplay {
     // Sharing the entries that have not changed keeps memory proportional to the changes.
     const known = this.ledger.products.now.get(ref.product_id)?.editions;
     const editions = new Map<string, Held>();
-    for (const { after } of decoded.in(EDITIONS)) {
-      const { key, text, value } = after!;
+    for (const { key, text, value } of decoded.in(EDITIONS).map(memberOf)) {
       const held = known?.get(key);
       editions.set(key, held?.text === text ? held : { entry: value, text });
     }

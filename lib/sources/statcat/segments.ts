@@ -1,5 +1,6 @@
 /** Reads StatCat's segments, newest first, each checked against the hash that the one after it gives. */
 
+import { present } from "../../base/assert.ts";
 import { damaged } from "../../base/errors.ts";
 import { type Finding, finding, isFinding, orFinding } from "../../base/findings.ts";
 import { hasher } from "../../base/hash.ts";
@@ -75,7 +76,7 @@ export async function readSegments(store: Store, catalogId: string | null): Prom
     isWhole &&= isSound;
     if (!header && !store.canList) all.excused.push({ first: 1, last: rangeOf(path).last });
     // A damaged header is followed only to find more damage, so it is not trusted for the next hash.
-    next = named(header?.previous_segment, isSound ? { sha256: header!.previous_segment_sha256, by: path } : undefined);
+    next = named(header?.previous_segment, isSound ? { sha256: header?.previous_segment_sha256, by: path } : undefined);
   }
   for (const path of listed.filter((path) => !all.paths.includes(path))) {
     if (!isWhole) await addSegment(store, { path, all, catalogId });
@@ -123,24 +124,22 @@ async function addSegment(
   let { fault } = segment;
   if (!fault && pinned && segment.sha256 !== pinned.sha256) {
     fault = `it does not have the hash that ${pinned.by} gives for it, so one of the two has been changed`;
-  } else if (!fault && catalogId !== null && header!.catalog_id !== catalogId) {
-    fault = `it is for the catalog ${header!.catalog_id}, and catalog.json says ${catalogId}`;
+  } else if (!fault && header && catalogId !== null && header.catalog_id !== catalogId) {
+    fault = `it is for the catalog ${header.catalog_id}, and catalog.json says ${catalogId}`;
   }
   if (fault) {
     all.findings.push(finding("segment-damaged", { path, message: fault }));
     all.excused.push(rangeOf(path));
     return { header, isSound: false };
   }
-
-  for (const outline of segment.outlines) all.lines.push({ outline, path, isDiscarded: header!.kind === "restore" });
-  for (const hash of header!.leaves ?? []) all.deletedLeaves.add(hash);
-  if (header!.unread?.length) {
-    const message = `StatCat could not read ${
-      header!.unread.length
-    } of the roots that it removed, so they have no line`;
+  const { kind, leaves, unread } = present(header, "a sound segment's first line");
+  for (const outline of segment.outlines) all.lines.push({ outline, path, isDiscarded: kind === "restore" });
+  for (const hash of leaves ?? []) all.deletedLeaves.add(hash);
+  if (unread?.length) {
+    const message = `StatCat could not read ${unread.length} of the roots that it removed, so they have no line`;
     all.findings.push(finding("record-missing", { path, message, severity: "warning", fix: "nothing can" }));
-    const seqs = header!.unread.filter((seq) => typeof seq === "number");
-    const isExact = seqs.length === header!.unread.length;
+    const seqs = unread.filter((seq) => typeof seq === "number");
+    const isExact = seqs.length === unread.length;
     for (const run of isExact ? seqs.map((seq) => ({ first: seq, last: seq })) : [rangeOf(path)]) all.excused.push(run);
   }
   return { header, isSound: true };

@@ -1,5 +1,6 @@
 /** A catalog with StatCat's own history, which annals reads as its own records, made in memory, and never writes to. */
 
+import { assert } from "../../base/assert.ts";
 import { damaged, refused } from "../../base/errors.ts";
 import {
   BACKUP,
@@ -155,7 +156,7 @@ async function readWhole(
     if (last && byChainOrder(outline, last) > 0) break;
     await replay?.apply(version);
     if (replay) onDerived?.(outline, replay.ledger.body(new Map()));
-    whole.places.push(linker?.append(recordFrom(outline, replay!.ledger)) ?? gapAt(outline));
+    whole.places.push(linker && replay ? linker.append(recordFrom(outline, replay.ledger)) : gapAt(outline));
     whole.lines.push(version.line?.outline);
     if (version.stored) [whole.rootCount, whole.headId] = [whole.rootCount + 1, rootIdOf(outline)];
     onProgress?.("Reading versions", { done: Math.min(outline.seq, top), total: top });
@@ -187,10 +188,11 @@ async function snapshotOf(store: Store, { places, lines, replay }: Whole, id: Ro
   const root = await readRoot(store, id);
   if (root && !outline) return new Snapshot(store, { id, root, lineage: () => [] });
   if (!outline) throw damaged(`Cannot read ${rootPath(id.seq)}: it changed while it was being read`);
-  if (!replay!.isKnown[index]) {
+  assert(replay, "a reader has replayed the history");
+  if (!replay.isKnown[index]) {
     throw refused(`Cannot tell what version ${versionName(id)} held: StatCat's history lacks changes that led to it`);
   }
-  const { products, retired } = replay!.ledger;
+  const { products, retired } = replay.ledger;
   return new ExpiredSnapshot(store, { outline, products: products.at(index), retired: retired.at(index), root });
 }
 

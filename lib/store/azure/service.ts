@@ -1,5 +1,6 @@
 /** Azure Blob Storage's REST conventions: its version header, its error codes and its listings. */
 
+import { present } from "../../base/assert.ts";
 import { unescaped } from "../address.ts";
 import { bodyText, type Page, quotedEtag, xmlField } from "../cloud/listing.ts";
 import { type Client, type Reply, type Request, RequestFailure, statusFailure } from "../http/request.ts";
@@ -39,7 +40,9 @@ export async function command(client: Client, request: Call): Promise<Answer> {
 /** One attempt to read a page of the direct children of one of the catalog's folders. */
 export async function blobPage(client: Client, { folder, marker }: { folder: string; marker: string }): Promise<Page> {
   const { location, container } = client.address;
-  const prefix = [unescaped(location.slice(container!.length + 1)), folder].map((part) => part && `${part}/`).join("");
+  const prefix = [unescaped(location.slice(present(container, "the container").length + 1)), folder].map((part) =>
+    part && `${part}/`
+  ).join("");
   const url = `${container}?restype=container&comp=list&delimiter=%2F&prefix=${encodeURIComponent(prefix)}` +
     (marker && `&marker=${encodeURIComponent(marker)}`);
   const xml = await bodyText(await call(client, { method: "GET", url }));

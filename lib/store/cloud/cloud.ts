@@ -70,7 +70,7 @@ export abstract class CloudStore extends RemoteReader implements Store {
   protected abstract leaseTerms(): Promise<LeaseTerms>;
   abstract nowMs(): Promise<number>;
 
-  /** Whether an object that is found to exist must be written again, to be safe from a deletion that is on its way. */
+  /** Whether to write an object again though it exists, so that a delayed deletion of the old one fails. */
   protected needsRewriting(_path: string): boolean {
     return false;
   }

@@ -1,5 +1,6 @@
 /** Sends a large object in parts, several at once, through a fixed amount of memory. */
 
+import { present } from "../../base/assert.ts";
 import { concat } from "../../base/bytes.ts";
 import { mapConcurrent } from "../../base/concurrent.ts";
 import { chunksOf } from "../../base/content.ts";
@@ -50,7 +51,7 @@ export class Uploader {
     let room: Room | undefined;
     let filled = 0;
     const sendPart = (): void => {
-      const { bytes, free } = room!;
+      const { bytes, free } = present(room, "the part to send");
       const sent = upload.part(sending.length, bytes.subarray(0, filled));
       sent.catch((error) => failures.push(error)).finally(free);
       sending.push(sent);

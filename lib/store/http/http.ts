@@ -1,6 +1,6 @@
 import { refused, unfinished } from "../../base/errors.ts";
 import { type Address, objectUrl } from "../address.ts";
-import type { Created, Listed, Lock, Store } from "../store.ts";
+import type { Listed, Store } from "../store.ts";
 import { RemoteReader } from "./download.ts";
 import { Client, type Reply, RequestFailure, Slots, statusFailure, type Timing } from "./request.ts";
 import { Screen } from "./screen.ts";
@@ -27,32 +27,16 @@ export class HttpStore extends RemoteReader implements Store {
     return Promise.reject(unfinished(`Cannot list ${this.location}/${folder}: a plain URL has no listing`));
   }
 
-  create(): Promise<Created[]> {
-    return this.#refuse();
-  }
-
-  copy(): Promise<boolean[]> {
-    return this.#refuse();
-  }
-
-  replace(): Promise<void> {
-    return this.#refuse();
-  }
-
-  delete(): Promise<void> {
-    return this.#refuse();
-  }
-
-  lock(): Promise<Lock> {
-    return this.#refuse();
-  }
+  #refuse = (): Promise<never> =>
+    Promise.reject(refused(`Cannot write to ${this.location}: a catalog at a plain URL is read-only`));
+  readonly create: Store["create"] = this.#refuse;
+  readonly copy: Store["copy"] = this.#refuse;
+  readonly replace: Store["replace"] = this.#refuse;
+  readonly delete: Store["delete"] = this.#refuse;
+  readonly lock: Store["lock"] = this.#refuse;
 
   nowMs(): Promise<number> {
     return Promise.resolve(Date.now());
-  }
-
-  #refuse(): Promise<never> {
-    return Promise.reject(refused(`Cannot write to ${this.location}: a catalog at a plain URL is read-only`));
   }
 
   protected override screen(...args: Parameters<Screen["pass"]>): AsyncIterable<Uint8Array> {

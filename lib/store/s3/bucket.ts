@@ -96,7 +96,7 @@ export class Bucket {
     const code = /<Error[ >]/.test(xml) && /^\w{1,64}$/.exec(xmlField(xml, "Code") ?? "")?.[0] ||
       { 412: "PreconditionFailed", 416: "InvalidRange" }[status];
     if (code && request.expected?.includes(code) && (status < 500 || status === 501)) return { ...reply, code, xml };
-    if (lacksMd5 && MD5_CODES.includes(code!)) {
+    if (lacksMd5 && code && MD5_CODES.includes(code)) {
       this.#needsMd5 = true;
       throw new RequestFailure("the bucket asks for Content-MD5", 0);
     }
@@ -118,7 +118,7 @@ export class Bucket {
     const region = this.#region;
     const url = `${bucketUrl(this.settings, region)}/${path === undefined ? "" : this.keyOf(path)}`;
     const headers = { ...request.headers };
-    if (this.#goesWithoutMd5({ body, deadlineMs })) headers["x-amz-content-sha256"] = await sha256Aside(body!);
+    if (body && this.#goesWithoutMd5({ body, deadlineMs })) headers["x-amz-content-sha256"] = await sha256Aside(body);
     else if (body) headers["content-md5"] = md5Base64(body);
     // A deadline is given as a start and a length, and the start must not lie in the future.
     const scope = deadlineMs === undefined ? { atMs: Date.now() } : { atMs: deadlineMs - 60_000, expiresSeconds: 60 };
@@ -152,7 +152,7 @@ export class Bucket {
       new RequestFailure(`the host answered ${status}${because(cause)}`, 0);
     const dateMs = Date.parse(headers.get("date") ?? "");
     const named = headers.get("x-amz-bucket-region") ?? xmlField(xml, "Region") ?? "";
-    const isMisdirected = status === 301 || status === 307 || REGION_CODES.includes(code!);
+    const isMisdirected = status === 301 || status === 307 || REGION_CODES.includes(code ?? "");
     if (isMisdirected && REGION_NAME.test(named) && named !== region) {
       const cause = `the bucket is in the region ${named}, not ${region}. Set AWS_REGION=${named}`;
       if (this.settings.region !== null) return statusFailure(answer, because(cause));
@@ -167,10 +167,10 @@ export class Bucket {
         : "too far from";
       return statusFailure(answer, because(`this machine's clock is ${how} the service's`));
     }
-    if (status >= 400 && status <= 403 && dateMs + 1000 >= request.deadlineMs!) {
+    if (status >= 400 && status <= 403 && dateMs + 1000 >= (request.deadlineMs ?? Infinity)) {
       return again("the request came after its deadline");
     }
-    if (status < 300 || PASSING_CODES.includes(code!)) return again();
+    if (status < 300 || PASSING_CODES.includes(code ?? "")) return again();
     if (code !== "AccessDenied") return statusFailure(answer, because(code ? CAUSES[code] : undefined));
     const needed = `it takes ${permissionFor(request)}`;
     const who = this.#signer ? `these credentials lack a permission: ${needed}` : "there are no credentials";

@@ -1,10 +1,11 @@
 /**
- * Keeps a request that is held up on its way from doing harm. A condition cannot: an ETag follows content, so an object
- * that is written again looks like the one that was to go, and some servers ignore conditions on DELETE. So a request
- * is signed with a deadline, which the service enforces, and which passes before the lock can lapse. Until then, its
- * path is not written again.
+ * A DELETE that is delayed on the network could arrive after another writer has made the same object again, and remove
+ * it. `If-Match` cannot prevent that: the same bytes get the same ETag, and some servers ignore it on DELETE. So each
+ * request is signed with a deadline, after which the service refuses it. The deadline passes before the lock can lapse,
+ * and no writer makes that object again until it has.
  */
 
+import { present } from "../../base/assert.ts";
 import { sleep } from "../../base/concurrent.ts";
 import { sha256 } from "../../base/hash.ts";
 import type { Lease } from "../cloud/lease.ts";
@@ -38,7 +39,7 @@ export class Fence {
         // It is set before the lease is checked, so no pause of this process can carry it past the lease.
         const deadlineMs = Math.ceil((bucket.clockMs() + client.timing.leaseMs * VALID_SHARE) / 1000) * 1000;
         await lease?.check();
-        const tag = tagOf(request.path!);
+        const tag = tagOf(present(request.path, "the path of a write"));
         const wasUnanswered = this.#unanswered.has(tag);
         // Even one that is answered may have been sent twice: `fetch` and proxies try again without saying so.
         if (action === "delete") {

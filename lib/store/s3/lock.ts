@@ -52,7 +52,7 @@ export class ObjectLease implements LeaseTerms {
     return note !== null && await this.#rewrite("free", note);
   }
 
-  /** A write whose reply was lost has changed the ETag, and left the lock with its holder. */
+  /** If our own earlier write arrived and its reply was lost, the ETag has changed and the lock is still ours. */
   async #rewrite(state: "held" | "free", note = ""): Promise<boolean> {
     if (await this.#write(state, note)) return true;
     const seen = await this.#read();
@@ -62,7 +62,7 @@ export class ObjectLease implements LeaseTerms {
     throw new RequestFailure("the lock changed while it was being written", 0);
   }
 
-  /** An ETag follows content, so no two writes have the same. */
+  /** Each write has a random word in it. An ETag is a hash of the content, so each then gets a new one. */
   async #write(state: "held" | "free", note: string): Promise<boolean> {
     const { code, headers } = await this.bucket.command({
       method: "PUT",

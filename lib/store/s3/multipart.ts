@@ -1,5 +1,6 @@
 /** S3's multipart uploads. Their parts are billed until the upload is completed or aborted. */
 
+import { present } from "../../base/assert.ts";
 import { toBytes } from "../../base/bytes.ts";
 import { onInterrupt } from "../../base/interrupt.ts";
 import { contentTypeOf } from "../cloud/cloud.ts";
@@ -56,7 +57,7 @@ export class Multipart {
     const etag = await send({
       method: "POST",
       path: this.path,
-      query: { uploadId: await this.#id! },
+      query: { uploadId: await present(this.#id, "the upload") },
       headers: { "content-type": "application/xml", ...ifAbsent ? { "if-none-match": "*" } : {} },
       body: toBytes(`<CompleteMultipartUpload>${parts.join("")}</CompleteMultipartUpload>`),
       expected: DECLINED_CODES,

@@ -78,7 +78,7 @@ export class S3Store extends CloudStore {
     const { path } = object;
     await this.#probe(probeConditions);
     await this.#fence.clear(path);
-    // What nobody else looks at can come as late as it likes.
+    // Nobody else uses an unseen path, so a late request there does no harm, and needs no deadline.
     const send = unseen
       ? this.#sender(path)
       : this.#fence.sender(ifAbsent ? "create" : "replace", this.heldLock?.lease);
