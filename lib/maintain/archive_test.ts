@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { zstdCompressSync } from "node:zlib";
 import { edition, indexOf, rows, Series } from "../../tools/testing/archive.ts";
 import { FaultyStore, stalling, writes } from "../../tools/testing/faults.ts";
-import { hashOf, HOUR } from "../../tools/testing/rig.ts";
+import { hashOf, HOUR, isRecord } from "../../tools/testing/rig.ts";
 import * as lib from "../mod.ts";
 
 const LIST = "archive/p/packs.json";
@@ -149,7 +149,7 @@ Deno.test("a prune that stalls before any write, and loses its lock, loses nothi
       for (let run = 0; run < 2; run++) await series.prune();
     };
     await series.prune(stalling(series.rig.store, { at: () => count++ === index, meanwhile })).catch((error) =>
-      assert.ok(error.failure)
+      assert.ok(error instanceof lib.AnnalsError, error)
     );
     for (const [ref, files] of series.sealed) assert.deepEqual(await series.read(ref), files);
     await series.prune();
@@ -233,7 +233,10 @@ Deno.test("a hostile index is refused, and gives no wrong byte", async () => {
   const [table, note] = [hashOf(edition(0)["data/table.csv"]), hashOf("note 0\n")];
   const bomb = zstdCompressSync(new Uint8Array(3e6));
   const attacks: [RegExp, (index, frames: Uint8Array[]) => unknown][] = [
-    [/unpacks to more/, (index, frames) => (frames[1] = bomb, index.frames[1][1] = bomb.length)],
+    [/unpacks to more/, (index, frames) => {
+      frames[1] = bomb;
+      index.frames[1][1] = bomb.length;
+    }],
     [/past the limit/, (index) => index.frames[1][2] = 2 ** 40],
     [/frames do not fill/, (index) => index.frames[1][0]--],
     [/slices do not fill/, (index) => delete index.contents[note]],
@@ -340,4 +343,16 @@ Deno.test("two products that share a folder, as on a disk that ignores case, kee
   assert.deepEqual(rig.json(LIST).packs.map(({ product_id }) => product_id).sort(), ["p", "q"]);
   assert.deepEqual((await lib.verify(store, rig.options)).findings, []);
   assert.equal(plainFolders({ rig }), 2);
+});
+
+Deno.test("a prune deletes nothing if another writer commits just before or just after its retirement", async () => {
+  for (const moment of [at("create", isRecord), at("replace", (path) => path === "history/LATEST")]) {
+    const series = await Series.of(4);
+    const store = stalling(series.rig.store, { at: moment, meanwhile: () => series.rig.seal("other") });
+    const message = /another writer has committed meanwhile\. Before that, version \d+, which retires \d editions/;
+    await assert.rejects(series.prune(store), { failure: "unfinished", message });
+    assert.deepEqual(store.operations.filter(({ name }) => name === "delete"), []);
+    await series.prune();
+    await series.assertWhole();
+  }
 });

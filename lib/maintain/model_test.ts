@@ -281,9 +281,10 @@ const EVENTS = {
     // Some runs die at a write, and some outlast the grace period.
     let left = random.oneIn(3) ? random.below(6) : Infinity;
     const dies = (operation) => /^(archive|products)\//.test(operation.path) && writes(operation) && left-- === 0;
-    for (let run = random.below(2); run < 2; run++, rig.nowUs += 2 * HOUR) {
+    for (let run = random.below(2); run < 2; run++) {
       const store = new FaultyStore(rig.store, { intercept: (operation) => dies(operation) ? "crash" : undefined });
       await unlessKilled(lib.prune(store, rig.options), () => left < 0);
+      rig.nowUs += 2 * HOUR;
     }
   },
   jump({ rig, random }) {

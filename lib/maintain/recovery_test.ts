@@ -58,7 +58,10 @@ class Site {
 
   paths = (pattern) => [...filesOf(this.path).keys()].filter((path) => pattern.test(path));
   remove = (...paths) => paths.forEach((path) => rmSync(`${this.path}/${path}`, { recursive: true, force: true }));
-  spoil = (path) => (this.remove(path), writeFiles(this.path, { [path]: "spoilt" }));
+  spoil = (path) => {
+    this.remove(path);
+    return writeFiles(this.path, { [path]: "spoilt" });
+  };
   records = (seq = "\\d+") => this.paths(new RegExp(`^history/\\d+/0+${seq}\\.`));
   live = async (...flags) => (await this.ok("show", "--json", ...flags)).json().live.map((entry) => entry.edition_id);
   head = async () => (await this.ok("show", "--json")).json().seq;

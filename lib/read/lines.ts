@@ -87,10 +87,11 @@ async function* markedLines({ text, change, marks }: Side): AsyncGenerator<Chang
   let line = 0;
   for await (const block of last > 0 ? blocksOf(text) : []) {
     const found: ChangedLine[] = [];
-    for (let start = 0, end; start < block.length; start = afterLineEnd(block, end), line++) {
+    for (let start = 0, end; start < block.length; start = afterLineEnd(block, end)) {
       for (end = start; end < block.length && !isLineEnd(block[end]!);) end++;
-      if (!(marks[line >>> 3]! & 1 << (line & 7))) continue;
-      found.push({ change, line: line + 1, text: decoder.decode(block.subarray(start, end)) });
+      const isMarked = marks[line >>> 3]! & 1 << (line & 7);
+      line++;
+      if (isMarked) found.push({ change, line, text: decoder.decode(block.subarray(start, end)) });
     }
     if (found.length > 0) yield found;
     if (line >= last) return;
@@ -188,8 +189,9 @@ class Tally {
     let line = 0;
     for (const { buffer, byteOffset, length } of hashes.chunks()) {
       const halves = new Int32Array(buffer, byteOffset, length / 4);
-      for (let at = 0; at < halves.length; at += 2, line++) {
+      for (let at = 0; at < halves.length; at += 2) {
         if ((halves[at]! >>> 1) % rounds === round) visit(this.#slotOf(halves[at]!, halves[at + 1]!), line);
+        line++;
       }
     }
   }
