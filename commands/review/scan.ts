@@ -2,6 +2,7 @@ import { usage } from "../../lib/base/errors.ts";
 import { listCounts } from "../../review/base/counts.ts";
 import { RunFiles } from "../../review/base/files.ts";
 import { readPolicyOf, type Scanned, scanRoom } from "../../review/run/plan_reads.ts";
+import { ocrModelAt } from "../../review/scan/ocr_models.ts";
 import type { Call } from "../cli/command.ts";
 
 const MAX_LISTED = 10;
@@ -17,6 +18,12 @@ function printScan({ out }: Call, { manifest, plan, map, gaps, parked }: Scanned
     ["Families", `${map.families.length} proposed from regex evidence, and not canonical`],
     ["Gaps", `${gaps.absent.length} referred to but not found`],
   ]);
+  if (flags["other-language"]) {
+    out.line();
+    out.line(
+      "Some scans are not in English. To read them well, scan again with --ocr-model and their language's model.",
+    );
+  }
   if (parked.length > 0) out.line();
   for (const { path, reason } of parked.slice(0, MAX_LISTED)) out.line(`Parked: ${path}: ${reason}`);
   if (parked.length > MAX_LISTED) out.line(`… and ${parked.length - MAX_LISTED} more, which gap-report.json lists`);
@@ -32,6 +39,7 @@ export async function run(call: Call): Promise<void> {
     room,
     policy,
     jobs,
+    models: await Promise.all(call.texts("ocr-model").map(ocrModelAt)),
     onProgress: (task, { done, total }) => call.out.progress(`${task} ${done}/${total}`),
   });
   const { manifest: { corpus_id, counts }, plan, map, gaps } = scan;

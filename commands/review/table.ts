@@ -20,6 +20,11 @@ export const REVIEW_COMMANDS: CommandSpec[] = [
     flags: {
       "defer-non-unit-metadata": { help: "Plan no metadata reads: review each document alone, if Gate 1 approves" },
       "expand-bank": { help: "Trust no regex record: plan a read for every banked document" },
+      "ocr-model": {
+        value: "FILE",
+        repeat: true,
+        help: "Recognise scans that are not in English with this Tesseract model",
+      },
       jobs: { value: "N", short: "j", help: "Read N files at once (default: one for each core)" },
     },
     example: "annals review scan ./contracts ./run",

@@ -28,7 +28,10 @@ const FLAG_NOTES: Record<SurfaceFlag, string> = {
   "recognised": "Text recognised in a scan: it may be wrong, or lack words",
   "unread-parts": "Something that it shows was not read",
   "comments": "Comments are left out",
-  "guessed-encoding": "Accented letters may be wrong: the file does not name its encoding",
+  "guessed-encoding": "Letters outside the English alphabet may be wrong: the file does not name its encoding",
+  "garbled": "A passage is garbled: it is not in the encoding that the file names",
+  "other-language": "A scan in another language, recognised without a model of it: many letters may be wrong",
+  "right-to-left": "Hebrew or Arabic in a PDF or a scan: some words may be out of order",
   "binary-blocks": "Embedded files were not read",
 };
 

@@ -8,6 +8,7 @@ import { Holds } from "../findings/privilege.ts";
 import { READ_RESULTS_PATH } from "../metadata/merge.ts";
 import { loadImages } from "../metadata/pages.ts";
 import { READ_BY } from "../scan/manifest.ts";
+import { loadOcrModels } from "../scan/ocr_models.ts";
 import { idOf } from "../scan/room.ts";
 import { changedSources, misreadSources } from "../scan/source.ts";
 import { loadSurface } from "../scan/stored.ts";
@@ -43,7 +44,7 @@ async function checkSources(
   const { manifest } = session.inventory;
   const holds = new Holds(session);
   const shown = (path: string): string => holds.shownPath(path);
-  const differing = await misreadSources(room, manifest);
+  const differing = await misreadSources(room, manifest, { models: await loadOcrModels(session.run) });
   const changed = new Set(differing.length > 0 ? await changedSources(room, manifest) : []);
   for (const path of differing) {
     if (!changed.has(path) && manifest.read_by !== READ_BY) {

@@ -1,6 +1,7 @@
 import { isDamage, unlessDamaged } from "../../lib/base/errors.ts";
 import { makeFolder } from "../../lib/base/local.ts";
 import { type RunFiles, stableJson } from "../base/files.ts";
+import { isIncomplete } from "../text/surface.ts";
 import { holderOf } from "./containers.ts";
 import { type Manifest, type ManifestDocument, READ_BY } from "./manifest.ts";
 import { STOPPED } from "./pool.ts";
@@ -17,6 +18,7 @@ export class RunCache implements Cache {
   /** Inner files, by the path of their container. */
   #attachments = new Map<string, ManifestDocument[]>();
   #manifest: Manifest | null = null;
+  #hasOtherModels = false;
 
   private constructor(readonly run: RunFiles) {}
 
@@ -36,9 +38,15 @@ export class RunCache implements Cache {
     return cache;
   }
 
+  /** Says which models this scan has. If the last one had others, its pictured pages are recognised again. */
+  useModels(hashes: Manifest["ocr_models"]): void {
+    this.#hasOtherModels = stableJson(hashes ?? {}) !== stableJson(this.#manifest?.ocr_models ?? {});
+  }
+
   /** Whether the run's manifest is `manifest` already. */
   holds({ corpus_id, counts }: Manifest): boolean {
-    return this.#manifest?.corpus_id === corpus_id && stableJson(this.#manifest.counts) === stableJson(counts);
+    return !this.#hasOtherModels && this.#manifest?.corpus_id === corpus_id &&
+      stableJson(this.#manifest.counts) === stableJson(counts);
   }
 
   async recall(id: string): Promise<Known | null> {
@@ -49,6 +57,7 @@ export class RunCache implements Cache {
   async #recallRow(row: ManifestDocument): Promise<Known | null> {
     const { id, path, bytes, attached_to: _, ...facts } = row;
     if (row.reason?.startsWith(STOPPED)) return null;
+    if (this.#hasOtherModels && (row.readability !== "native" || isIncomplete(row.flags))) return null;
     const attachments: Known["attachments"] = [];
     for (const attached of this.#attachments.get(path) ?? []) {
       const known = await this.#recallRow(attached);

@@ -21,6 +21,8 @@ export interface DigestTask {
   /** The run in which to store the text and the regex record. Null to store nothing. */
   runFolder: string | null;
   recognised?: Recognised;
+  /** The languages besides English for which there was a model to recognise it with. */
+  languages?: string[];
 }
 
 /** What reading one document gave, apart from its text. */
@@ -66,9 +68,15 @@ function store(runFolder: string | null, { path, value }: { path: string; value:
 }
 
 /** Extracts a document's text and regex evidence, and stores both. */
-export async function digest({ id, bytes, runFolder, recognised }: DigestTask): Promise<Digest> {
+export async function digest({ id, bytes, runFolder, recognised, languages }: DigestTask): Promise<Digest> {
   const extracted = await extract(bytes, recognised);
   const { surface, readability, attachments, pictured } = extracted;
+  if (recognised && surface.recognisedPages) {
+    const { hasOtherLanguage } = await import("../text/language.ts");
+    if (Object.values(recognised).some((text) => hasOtherLanguage(text, languages))) {
+      surface.flags.push("other-language");
+    }
+  }
   const { regexEvidence } = await import("../evidence/regex.ts");
   const evidence = readability === "native" ? regexEvidence(id, surface) : null;
   const facts = factsOf(extracted);

@@ -2,13 +2,15 @@
 
 import { AnnalsError } from "../../lib/base/errors.ts";
 import type { PageOf } from "../text/recognise.ts";
+import type { OcrModel } from "../text/tesseract.ts";
 import { Unreadable } from "../text/unreadable.ts";
 import { digest } from "./digest.ts";
 import type { Reply } from "./pool.ts";
 
 const TASKS = {
   digest,
-  recognise: async (page: PageOf) => (await import("../text/recognise.ts")).recognisePage(page),
+  recognise: async (page: PageOf & { models: OcrModel[] }) =>
+    (await import("../text/recognise.ts")).recognisePage(page),
   render: async (page: PageOf) => (await import("../text/recognise.ts")).renderPage(page),
 };
 

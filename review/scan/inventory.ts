@@ -4,6 +4,7 @@ import { isLitter } from "../../lib/base/litter.ts";
 import type { RunFiles } from "../base/files.ts";
 import { RunCache, STORED_FOLDERS } from "./cache.ts";
 import { corpusIdOf, type Inventory, type Manifest, type ManifestDocument, READ_BY } from "./manifest.ts";
+import { keepOcrModels, loadOcrModels, ocrModelHashes } from "./ocr_models.ts";
 import { type ReadOptions, readRoom } from "./reader.ts";
 import { checkApart } from "./room.ts";
 import { MANIFEST_PATH } from "./stored.ts";
@@ -34,8 +35,12 @@ function manifestOf(documents: ManifestDocument[]): Manifest {
 export async function inventoryRoom(room: string, run: RunFiles, options: ReadOptions = {}): Promise<Inventory> {
   await checkScanTarget(room, run);
   const cache = await RunCache.open(run);
-  const { documents, evidence } = await readRoom(room, { ...options, cache });
-  const manifest = manifestOf(documents);
+  await keepOcrModels(run, options.models ?? []);
+  const models = await loadOcrModels(run);
+  const ocr_models = ocrModelHashes(models);
+  cache.useModels(ocr_models);
+  const { documents, evidence } = await readRoom(room, { ...options, models, cache });
+  const manifest = { ...manifestOf(documents), ...ocr_models && { ocr_models } };
   if (!cache.holds(manifest)) await run.writeJson(MANIFEST_PATH, manifest);
   await cache.keepOnly(documents);
   return { manifest, evidence };

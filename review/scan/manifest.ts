@@ -36,6 +36,8 @@ export interface Manifest {
   corpus_id: string;
   /** The {@link READ_BY} of the annals that read the documents. Another version reads them again. */
   read_by: string;
+  /** The SHA-256 of each model that scans were recognised with, by language, if there was any but the English one. */
+  ocr_models?: Record<string, string>;
   /** `documents` counts rows, `distinct` counts ids, and each readability counts rows. */
   counts: Record<"documents" | "distinct" | Readability, number>;
   /** Sorted by path. */

@@ -5,6 +5,7 @@ import { compareText, type RunFiles } from "../base/files.ts";
 import type { Metadata } from "../evidence/metadata.ts";
 import { declaredBytes, isCompressed } from "../text/extract.ts";
 import { type Attachment, Contents, MAX_NESTING, tooDeep } from "../text/inner.ts";
+import type { OcrModel } from "../text/tesseract.ts";
 import { Unreadable } from "../text/unreadable.ts";
 import { innerPaths } from "./containers.ts";
 import { type Digest, digest, type DigestTask, type Facts, parkedDigest } from "./digest.ts";
@@ -24,6 +25,8 @@ export interface ReadOptions extends Observer {
   timeoutMs?: number;
   /** How much memory one document may take. */
   memoryBytes?: number;
+  /** Models with which to recognise scans that are not in English. */
+  models?: OcrModel[];
 }
 
 /** All that is known of one distinct document. */
@@ -64,7 +67,7 @@ class Reader {
 
   constructor(
     readonly pool: DigestPool,
-    readonly options: { cache: Cache | null; isTiny: boolean; onPages: Recognising["onPages"] },
+    readonly options: { cache: Cache | null; isTiny: boolean; models: OcrModel[]; onPages: Recognising["onPages"] },
   ) {}
 
   async #know(source: Source, place: Place): Promise<Known> {
@@ -131,17 +134,18 @@ class Reader {
 
   /** Reads a document, and if it has pictured pages, reads it again with the text that is recognised in them. */
   async #inThreads(task: DigestTask): Promise<Digest> {
-    const { pool, options: { cache, onPages } } = this;
+    const { pool, options: { cache, models, onPages } } = this;
     const first = await pool.run("digest", task);
     if (first instanceof Unreadable) return parkedDigest(first);
     const { pictured: pages = [] } = first;
     if (pages.length === 0) return first;
-    const { recognised, failure } = await recognisePages({ pool, run: cache?.run ?? null, onPages }, {
+    const { recognised, failure } = await recognisePages({ pool, run: cache?.run ?? null, models, onPages }, {
       ...task,
       pages,
     });
     const isDamaged = failure && first.facts.pages === 1 && !failure.message.startsWith(STOPPED);
-    const second = isDamaged ? failure : await pool.run("digest", { ...task, recognised });
+    const languages = models.map(({ language }) => language);
+    const second = isDamaged ? failure : await pool.run("digest", { ...task, recognised, languages });
     if (second instanceof Unreadable) return parkedDigest(second);
     return failure ? { ...second, facts: { ...second.facts, reason: failure.message } } : second;
   }
@@ -158,7 +162,7 @@ export async function readRoom(
   const progress = { done: 0, total: entries.length };
   const count = ({ found, done }: { found: number; done: number }): void =>
     options.onProgress?.("Reading", { done: progress.done += done, total: progress.total += found });
-  const reader = new Reader(pool, { cache: options.cache, isTiny, onPages: count });
+  const reader = new Reader(pool, { cache: options.cache, isTiny, models: options.models ?? [], onPages: count });
   const records = new Map<string, Metadata>();
   try {
     // Largest first, so that no thread is left alone with a long document at the end.

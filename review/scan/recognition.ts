@@ -4,6 +4,7 @@ import { mapConcurrent } from "../../lib/base/concurrent.ts";
 import { unlessDamaged } from "../../lib/base/errors.ts";
 import { contentId, hexOf, type RunFiles } from "../base/files.ts";
 import type { Recognised } from "../text/printed.ts";
+import type { OcrModel } from "../text/tesseract.ts";
 import { Unreadable } from "../text/unreadable.ts";
 import { READ_BY } from "./manifest.ts";
 import type { DigestPool } from "./pool.ts";
@@ -18,18 +19,20 @@ const MAX_PAGES = 1_000;
 export interface Recognising {
   pool: DigestPool;
   run: RunFiles | null;
+  models?: OcrModel[];
   onPages(count: { found: number; done: number }): void;
 }
 
 async function recogniseOne(
-  { pool, run }: Recognising,
+  { pool, run, models = [] }: Recognising,
   { id, bytes, number }: { id: string; bytes: Uint8Array; number: number },
 ): Promise<string | null | Unreadable> {
   const path = `${RECOGNISED_FOLDER}/${hexOf(id)}-${number}.json`;
-  const sealOf = (text: string | null): string => contentId([READ_BY, path, text]);
+  const sealOf = (text: string | null): string =>
+    contentId([READ_BY, path, text, ...models.map(({ sha256 }) => sha256)]);
   const kept = await unlessDamaged(async () => await run?.readJson<{ text: string | null; seal: string }>(path));
   if (kept && !(kept instanceof Error) && kept.seal === sealOf(kept.text ?? null)) return kept.text;
-  const text = await pool.run("recognise", { bytes, number });
+  const text = await pool.run("recognise", { bytes, number, models });
   if (!(text instanceof Unreadable)) await run?.writeJson(path, { text, seal: sealOf(text) });
   return text;
 }

@@ -2,11 +2,24 @@ import { posix } from "node:path";
 import { damaged } from "../../lib/base/errors.ts";
 import { compareText, stableJson } from "../base/files.ts";
 import { extract } from "../text/extract.ts";
+import { MAX_NESTING } from "../text/inner.ts";
 import { isDesktopLitter } from "../text/litter.ts";
 import { innerPaths } from "./containers.ts";
 import type { Manifest, ManifestDocument } from "./manifest.ts";
 import { type ReadOptions, readRoom } from "./reader.ts";
 import { fileEntry, idOf, listRoom, openRoom, readEntry } from "./room.ts";
+
+/** The bytes with this id that lie anywhere inside `outer`. Another version of annals may have named them otherwise. */
+async function findInside(
+  outer: Uint8Array,
+  { id, depth = 0 }: { id: string; depth?: number },
+): Promise<Uint8Array | null> {
+  for (const { bytes } of depth < MAX_NESTING ? (await extract(outer)).attachments : []) {
+    const found = idOf(bytes) === id ? bytes : await findInside(bytes, { id, depth: depth + 1 });
+    if (found) return found;
+  }
+  return null;
+}
 
 /** The bytes of the file at `path` inside the file `outer`, at any depth. */
 async function bytesInside(outer: Uint8Array, path: string): Promise<Uint8Array | null> {
@@ -18,11 +31,12 @@ async function bytesInside(outer: Uint8Array, path: string): Promise<Uint8Array 
 }
 
 /** The bytes at a manifest path: a file's, or else those of a file inside the one with which the path starts. */
-async function bytesAt(top: string, path: string): Promise<Uint8Array | null> {
+async function bytesAt(top: string, { path, id }: ManifestDocument): Promise<Uint8Array | null> {
   for (let outer = path; outer !== posix.dirname(outer); outer = posix.dirname(outer)) {
     const { content } = await readEntry(fileEntry(top, outer));
     if (content instanceof Uint8Array) {
-      return outer === path ? content : bytesInside(content, path.slice(outer.length + 1));
+      if (outer === path) return content;
+      return await bytesInside(content, path.slice(outer.length + 1)) ?? findInside(content, { id });
     }
   }
   return null;
@@ -30,7 +44,7 @@ async function bytesAt(top: string, path: string): Promise<Uint8Array | null> {
 
 /** A document's bytes, from the room. Throws `damaged` if they are gone, or are not those that were scanned. */
 export async function readSource(room: string, document: ManifestDocument): Promise<Uint8Array> {
-  const bytes = document.path.split("/").includes("..") ? null : await bytesAt(openRoom(room), document.path);
+  const bytes = document.path.split("/").includes("..") ? null : await bytesAt(openRoom(room), document);
   if (bytes === null || idOf(bytes) !== document.id) {
     throw damaged(`Cannot use ${document.path}: it was changed or removed after the scan`);
   }

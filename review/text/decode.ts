@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { chardet } from "jschardet";
 
-// The detector's names, and TextDecoder's. Its DOS and Mac code pages are left out, because one accented name in an
+// The detector's names, and TextDecoder's. DOS and Mac code pages are not tried on a text, because one accented name in an
 // English contract cannot tell them from Windows-1252.
 const ENCODINGS: Record<string, string> = {
   "ascii": "utf-8",
@@ -17,6 +17,7 @@ const ENCODINGS: Record<string, string> = {
   "cp1256": "windows-1256",
   "cp1257": "windows-1257",
   "iso8859-2": "iso-8859-2",
+  "cp866": "ibm866",
   "cp874": "windows-874",
   "cp949": "euc-kr",
   "big5hkscs": "big5",
@@ -40,13 +41,25 @@ const SNIFF_CHARS = 8192;
 /** A letter outside ASCII, or a sign that stands in a word where Windows-1250 has a letter. */
 const CODE_PAGE_LETTER = /(?![A-Za-z])\p{L}|[A-Za-z][£¥¯¹³¼¾¿]|[£¥¯³¼¾¿][A-Za-z]/u;
 
+/** The code pages in which Windows writes names into a ZIP. Those of western Europe are not `TextDecoder`'s. */
+const NAME_ENCODINGS = ["cp437", "cp850", "cp866", "cp932", "cp949", "big5hkscs", "gb18030"];
+
+function encodingOf(sample: Uint8Array, includeEncodings: string[]): string | undefined {
+  const options = { includeEncodings, maxBytes: sample.length, compatNames: false };
+  return ENCODINGS[chardet.detect(sample, options).encoding ?? ""];
+}
+
+/** The likeliest encoding of a ZIP's names that are not UTF-8. Undefined if it is the format's own, code page 437. */
+export function encodingOfNames(names: Uint8Array[]): string | undefined {
+  return encodingOf(Buffer.concat(names.flatMap((name) => [PADDING, name])), NAME_ENCODINGS);
+}
+
 /** The text in `bytes`, and whether a letter of it rests on a guess at their code page. Null if they are not text. */
-export function decode(bytes: Uint8Array): { text: string; isGuess: boolean } | null {
+export function decode(bytes: Uint8Array): { text: string; encoding: string; isGuess: boolean } | null {
   const sample = Buffer.concat([bytes.includes(0) ? PADDING : ENGLISH, bytes]);
-  const options = { includeEncodings: Object.keys(ENCODINGS), maxBytes: sample.length, compatNames: false };
-  const encoding = ENCODINGS[chardet.detect(sample, options).encoding ?? ""];
+  const encoding = encodingOf(sample, Object.keys(ENCODINGS).filter((name) => name !== "cp866"));
   if (encoding === undefined) return null;
   const text = new TextDecoder(encoding).decode(bytes);
   if (BINARY.test(text.slice(0, SNIFF_CHARS))) return null;
-  return { text, isGuess: !encoding.startsWith("utf") && CODE_PAGE_LETTER.test(text) };
+  return { text, encoding, isGuess: !encoding.startsWith("utf") && CODE_PAGE_LETTER.test(text) };
 }

@@ -1,3 +1,5 @@
+import type { Part } from "./formats/office.ts";
+import { garbledFlags } from "./garbled.ts";
 import { type Attachment, MAX_INNER_BYTES } from "./inner.ts";
 import type { Recognised } from "./printed.ts";
 import { type Extraction, type Format, type Surface, surfaceOf } from "./surface.ts";
@@ -75,10 +77,16 @@ async function compoundReader(bytes: Uint8Array): Promise<Reader> {
   if (has("__substg1.0_")) {
     return {
       format: "msg",
-      read: async () => (await import("./formats/mail/msg.ts")).readMsg(bytes),
+      read: async () => (await import("./formats/mail/msg.ts")).readMsg(bytes, streams),
     };
   }
   throw new Unreadable("unsupported", "it is an old Office file, but not DOC; save it as XLSX or PDF");
+}
+
+/** The name of the outermost element of an Office file's main part. Only one in an unusual place is parsed for it. */
+function kindOf(main: Part): string | null {
+  if (/\.bin$/i.test(main.path)) return null;
+  return /^word\//i.test(main.path) ? "document" : /^xl\//i.test(main.path) ? "workbook" : main.xml().name;
 }
 
 async function zipReader(bytes: Uint8Array): Promise<Reader> {
@@ -92,13 +100,14 @@ async function zipReader(bytes: Uint8Array): Promise<Reader> {
     };
   }
   const [main] = new Part(file).all("officeDocument");
-  if (main && /^word\//i.test(main.path)) {
+  const kind = main && kindOf(main);
+  if (main && kind === "document") {
     return {
       format: "docx",
       read: async () => (await import("./formats/word/docx.ts")).readDocx(main),
     };
   }
-  if (main && /^xl\/.*\.xml$/i.test(main.path)) {
+  if (main && kind === "workbook") {
     return {
       format: "xlsx",
       read: async () => (await import("./formats/xlsx.ts")).readXlsx(main),
@@ -211,6 +220,8 @@ export async function extract(bytes: Uint8Array, recognised?: Recognised): Promi
     format = reader.format;
     const { surface, scanned, isContainer, pictured, ...found } = await reader.read(recognised);
     attachments = found.attachments ?? [];
+    // A PDF has no code page, and flags the letters that it cannot name by itself.
+    if (format !== "pdf") surface.flags.push(...garbledFlags({ surface, attachments }));
     if (isContainer) return { format, readability: "container", reason: null, surface, attachments };
     if (scanned) {
       return { format, readability: "scanned", reason: "its pages are pictures", surface, attachments, pictured };

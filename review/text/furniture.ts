@@ -32,6 +32,7 @@ const MAX_STEP_CHARS = 14_000;
 const MIN_PAGE_CHARS = 700;
 /** A line that no space sets off from the text must be on this share of the pages. */
 const MIN_JOINED_SHARE = 0.5;
+const MAX_TITLE_WORDS = 10;
 const ROMAN = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv".split(" ");
 
 const PAGE_NUMBER =
@@ -41,6 +42,12 @@ const NAMES_A_PAGE = /\bpage \d|(?:^| )- ?\d{1,3} ?-(?: |$)/i;
 const SIGNING = /^(?:by|name|title|its|date|signature)\b|^\/s\/|^\W*\*\W*$/i;
 /** A claim of privilege counts for more at a document's start. */
 const LEGEND = /privileg|work.product/i;
+/** Words that bind somebody. No line that has one is ever left out. */
+const BINDING = /\b(?:shall|must|may not|agrees?|undertakes?)\b/i;
+/** What the sentences that really run along a page's edge are about. */
+const NOTICE =
+  /confidential (?:treatment|portion)|omitted|omission|redacted|copyright|©|privileged|work.product|rights reserved|\bpage (?:\w-)?\d|^source: /i;
+const MARKED_CONFIDENTIAL = /\b(?:Confidential|CONFIDENTIAL)\b/;
 const HEADING = /^(?:exhibit|schedule|annex|appendix|attachment|article|section|clause|part)\b\D{0,6}$|^\W?$/i;
 
 function linesOf(pages: string[][]): Line[] {
@@ -69,10 +76,27 @@ function countersIn(text: string): { pattern: string; value: number }[] {
   });
 }
 
+/**
+ * Whether a paragraph reads as a sentence of the document, and not as a title, a reference or a notice. A few words
+ * may be either. They are a title if they are set off from the text of most pages, and so `standsOut`.
+ */
+function isBody(paragraph: string, { standsOut }: { standsOut: boolean }): boolean {
+  if (BINDING.test(paragraph)) return true;
+  if (NOTICE.test(paragraph)) return false;
+  if (/[。，]/.test(paragraph)) return true;
+  const words = paragraph.split(" ");
+  const plain = words.filter((word) => /^\p{Ll}+[,;.]?$/u.test(word));
+  const isShort = words.length <= MAX_TITLE_WORDS && !/[.;]$/.test(paragraph);
+  if (isShort) return !standsOut && /(?:^| )\p{Ll}+,?$|^\p{Ll}+ /u.test(paragraph);
+  return plain.length >= Math.max(2, words.length / 2);
+}
+
 class Furniture {
   /** The series that each line of furniture is in. */
   readonly found = new Map<Line, Series>();
   readonly #minRepeats: number;
+  /** The lines that are plainly furniture: notices, and what a page's number sets off from its text. */
+  readonly #plain = new Set<Line>();
 
   constructor(readonly lines: Line[], readonly pageCount: number) {
     this.#minRepeats = pageCount === 2 || pageCount === 3 ? 2 : 3;
@@ -175,6 +199,7 @@ class Furniture {
       if (this.found.size === before) break;
     }
     this.#spareText(new Set([...this.found.keys()].slice(before)));
+    this.#spareForms();
     return this;
   }
 
@@ -193,12 +218,38 @@ class Furniture {
       const isJoined = (i: number): boolean =>
         paragraphs[i] === 0 || (paragraphs[i] === paragraphs.at(-1) && this.#beside(block.at(-1)!, 1)?.opens === false);
       const endsSentence = !block[0]!.opens && /^\p{Ll}/u.test(block[0]!.text);
+      const textOf = (number: number): string =>
+        block.filter((_, i) => paragraphs[i] === number).map(({ text }) => text).join(" ");
+      const numberAt = block.findIndex((line) => this.found.get(line)?.isNumber);
+      const [isHead, isFoot] = [!this.#beside(block[0]!, -1), !this.#beside(block.at(-1)!, 1)];
       block.forEach((line, i) => {
+        const paragraph = textOf(paragraphs[i]!);
+        const isBeyondNumber = numberAt >= 0 && (i < numberAt ? isHead : isFoot);
+        if (isBeyondNumber || NOTICE.test(paragraph) || MARKED_CONFIDENTIAL.test(paragraph)) this.#plain.add(line);
         const { lines, isNumber } = this.found.get(line)!;
         const isRare = lines.length < Math.max(3, this.pageCount * MIN_JOINED_SHARE);
-        if (!isNumber && (isLong || (isJoined(i) && (isRare || endsSentence)))) this.found.delete(line);
+        const standsOut = !isJoined(i) && lines.length > this.pageCount * MIN_JOINED_SHARE;
+        const isText = isLong || isBody(paragraph, { standsOut }) || (isJoined(i) && (isRare || endsSentence));
+        if (!isNumber && isText) this.found.delete(line);
       });
     }
+  }
+
+  /**
+   * A running line sooner or later comes in the middle of a sentence. One that never does may be the heading or a term
+   * of each of several forms, and is in no quote's way.
+   */
+  #spareForms(): void {
+    const interrupts = (line: Line): boolean => {
+      const [before, after] = [this.#textNear(line, -1), this.#textNear(line, 1)];
+      if (!before || !after || /[.!?。]["”')]?$/.test(before.text)) return false;
+      return /^[\p{Ll}\p{Lo}]/u.test(after.text) || /(?:,|\b(?:the|an?|of|and|or|to|in|by|for|any))$/.test(before.text);
+    };
+    const isForm = ([series, lines]: [Series, [Line, Series][]]): boolean =>
+      !series.isNumber &&
+      !lines.some(([line]) => this.#plain.has(line) || NAMES_A_PAGE.test(line.text) || interrupts(line));
+    const forms = [...Map.groupBy(this.found, ([, series]) => series)].filter(isForm);
+    for (const [line] of forms.flatMap(([, lines]) => lines)) this.found.delete(line);
   }
 
   #textNear(line: Line, side: number): Line | undefined {

@@ -20,6 +20,7 @@ Deno.test("page numbers go, in every usual form, at the file's breaks or at the 
 Deno.test("a running head stays where it starts, and a footer where it ends", () => {
   const pages = printed((text, n) => `Supply Agreement\n\n${text}\n\n${n}\nConfidential\nALD-00${n + 40}`);
   assert.deepEqual(linesLeft(pages), ["Supply Agreement", "Confidential", "ALD-0046"]);
+  assert.deepEqual(linesLeft(printed((text) => `Terms of sale\n\n${text}`)), ["Terms of sale"]);
   assert.match(withoutFurniture(pages)[0], /^Supply Agreement/);
   assert.match(withoutFurniture(pages)[5], /ALD-0046$/);
   assert.match(withoutFurniture(printed((text) => `${text}\n\nPrivileged and Confidential`))[0], /Privileged/);
@@ -37,4 +38,21 @@ Deno.test("what only looks like furniture stays", () => {
   for (const dress of kept) assert.deepEqual(withoutFurniture(printed(dress)), printed(dress));
   const forms = Array(4).fill(body("form"));
   assert.deepEqual(withoutFurniture(forms), forms);
+});
+
+Deno.test("forms on one template keep every line of their bodies", () => {
+  const forms = (dress) => NAMES.map((name, i) => dress(`The site is at ${name}, whatever it uses.`, i + 1));
+  const kept = [
+    (own) => `ORDER FORM\nThe Customer pays no less than\n${own}`,
+    (own) => `ORDER FORM\n\nThe price includes all taxes.\n\n${own}`,
+    (own) => `${own}\n\nTHE CUSTOMER MAY NOT CANCEL.`,
+    (own) => `Fee: $5,000\nTerm: 12 Months\n\n${own}\n\nAuto-Renewal: Yes`,
+    (own, n) => `Order ${n}\n\n${own}\n\nSeats: ${10 + n}`,
+    (own) => `${own}\n\nThe Customer keeps the prices confidential.`,
+  ];
+  for (const dress of kept) assert.deepEqual(withoutFurniture(forms(dress)), forms(dress));
+  const twoSided = NAMES.flatMap((
+    name,
+  ) => [`${body(name)}\n\nThe Customer pays`, `no less than\n\n${body(`${name}s`)}`]);
+  assert.deepEqual(withoutFurniture(twoSided), twoSided);
 });

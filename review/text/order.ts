@@ -4,6 +4,8 @@
  * drawn only helps to tell which.
  */
 
+import { RIGHT_TO_LEFT, withRightToLeftMended } from "./right_to_left.ts";
+
 /** A word or a part of one. Its place is in points, as seen with the page turned so that the word is upright. */
 export interface Word {
   text: string;
@@ -55,7 +57,6 @@ const WATERMARK_SCALE = 2.2;
 
 const LIST_MARK =
   /^(?:\(?(?:\d{1,3}(?:\. ?\d{1,3})*|[a-z]{1,2}|[ivxl]{1,6})[.)]|\d{1,3}(?:\.\d{1,3})+|[^\p{L}\p{N}])$/iu;
-const RIGHT_TO_LEFT = /[\p{sc=Hebrew}\p{sc=Arabic}]/u;
 const EAST_ASIAN = /^[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}]$/u;
 
 /** The middle one of some numbers, or 0 if there are none. */
@@ -312,7 +313,9 @@ function textsOf(words: Word[]): string[] {
 /** A page's text, from its words in the order of drawing. Watermarks and text at other angles follow the body. */
 export function inReadingOrder(words: Word[]): string {
   const byAngle = new Map<number, Word[]>();
-  for (const word of words) byAngle.get(word.angle)?.push(word) ?? byAngle.set(word.angle, [word]);
+  for (const word of withRightToLeftMended(words)) {
+    byAngle.get(word.angle)?.push(word) ?? byAngle.set(word.angle, [word]);
+  }
   const weightOf = (group: Word[]): number => group[0]!.angle % 90 === 0 ? charsOf(group) : 0;
   return [...byAngle.values()].sort((a, b) => weightOf(b) - weightOf(a)).flatMap(textsOf).filter(Boolean).join("\n\n");
 }

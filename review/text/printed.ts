@@ -2,6 +2,7 @@
 
 import type { Reading } from "./extract.ts";
 import { layOut, PAGE_BREAK } from "./layout.ts";
+import { RIGHT_TO_LEFT } from "./right_to_left.ts";
 import type { SurfaceFlag } from "./surface.ts";
 import { Unreadable } from "./unreadable.ts";
 
@@ -48,6 +49,7 @@ export function readingOf(pages: PrintedPage[], recognised: Recognised = {}): Re
   if (recognisedPages.length > 0) flags.push("recognised");
   if (pages.some(({ redline }) => redline)) flags.push("redline");
   const texts = pages.map(({ text }, index) => (isUsed && recognised[index + 1] || text).replaceAll(PAGE_BREAK, "\n"));
+  if (texts.some((text) => RIGHT_TO_LEFT.test(text))) flags.push("right-to-left");
   const surface = layOut(texts.join(PAGE_BREAK), { flags, paged: true, printed: true });
   if (unreadPages.length > 0) surface.unreadPages = unreadPages;
   return { surface: recognisedPages.length > 0 ? { ...surface, recognisedPages } : surface, scanned, pictured };

@@ -7,8 +7,9 @@ import { readPage } from "./formats/pdf_page.ts";
 import { hasDetail } from "./formats/pdf_sight.ts";
 import { boxAround, loadPdfium, type Pdfium, type Raster } from "./formats/pdfium.ts";
 import { withPicture } from "./formats/picture.ts";
+import { hasOtherLanguage } from "./language.ts";
 import { inReadingOrder, median, type Word } from "./order.ts";
-import { type Guess, loadTesseract, type Tesseract } from "./tesseract.ts";
+import { type Guess, loadTesseract, type OcrModel, type Tesseract } from "./tesseract.ts";
 
 /** About 240 dots to the inch. More is slower, and no better for print of 7 points and up. */
 const READING_PIXELS = 2_700;
@@ -33,8 +34,11 @@ export interface PageOf {
   number: number;
 }
 
+/** The English one, and then one for each other model. */
+type Tesseracts = [Tesseract, ...Tesseract[]];
+
 const charsOf = (guesses: Guess[]): number =>
-  guesses.reduce((sum, { text }) => sum + text.replace(/\W/g, "").length, 0);
+  guesses.reduce((sum, { text }) => sum + text.replace(/[^\p{L}\p{N}_]/gu, "").length, 0);
 
 /** Whether lines run across the page. Tesseract may read those that run down it, but their places are of no use. */
 function isLevel(lines: Guess[][]): boolean {
@@ -102,12 +106,26 @@ function levelled(lines: Guess[][]): Omit<Word, "angle">[] {
   });
 }
 
+/** The lines of a page by the English model, or if they are not English, by whichever model is surest of them. */
+function bestLines([english, ...others]: Tesseracts, draw: (turns: number) => Raster): ReturnType<typeof uprightLines> {
+  const best = uprightLines(english, draw);
+  if (others.length === 0) return best;
+  if (best && !hasOtherLanguage(best.lines.flat().map(({ text }) => text).join(" "))) return best;
+  const scoreOf = (found: typeof best): number =>
+    found?.lines.flat().reduce((sum, guess) => sum + guess.confidence * charsOf([guess]), 0) ?? 0;
+  // Where English is known to be wrong, any other model that can read the page comes before it.
+  const [surest] = others.map((other) => uprightLines(other, draw)).sort((a, b) => scoreOf(b) - scoreOf(a));
+  return surest ?? best;
+}
+
 /** The words in a page's pictures, in the page's own measure. Empty if it is blank, and null if it is illegible. */
-function wordsOn({ pdfium, tesseract, page }: { pdfium: Pdfium; tesseract: Tesseract; page: number }): Word[] | null {
+function wordsOn(
+  { pdfium, tesseracts, page }: { pdfium: Pdfium; tesseracts: Tesseracts; page: number },
+): Word[] | null {
   const shown = pdfium.render(page, { longSidePixels: READING_PIXELS });
   if (!hasDetail(shown)) return [];
-  const found = uprightLines(
-    tesseract,
+  const found = bestLines(
+    tesseracts,
     (turns) => turns === 0 ? shown : pdfium.render(page, { longSidePixels: READING_PIXELS, turns }),
   );
   if (!found) return null;
@@ -131,10 +149,14 @@ function wordsOn({ pdfium, tesseract, page }: { pdfium: Pdfium; tesseract: Tesse
 }
 
 /** All that a pictured page says, with any real text on it. Empty if the picture is blank, and null if illegible. */
-export async function recognisePage(source: PageOf): Promise<string | null> {
-  const [pdfium, tesseract] = await Promise.all([loadPdfium(), loadTesseract()]);
+export async function recognisePage(source: PageOf & { models?: OcrModel[] }): Promise<string | null> {
+  const [pdfium, ...tesseracts] = await Promise.all([
+    loadPdfium(),
+    loadTesseract(),
+    ...(source.models ?? []).map(loadTesseract),
+  ]);
   const textOf = (page: number, known: Word[]): string | null => {
-    const words = wordsOn({ pdfium, tesseract, page });
+    const words = wordsOn({ pdfium, tesseracts, page });
     return words && (words.length > 0 ? inReadingOrder([...words, ...known]) : "");
   };
   if (isPicture(source.bytes)) return withPicture(pdfium, source, (page) => textOf(page, []));

@@ -42,7 +42,11 @@ export const isParked = (readability: Readability): boolean =>
  * - `unread-parts`: something else that it shows was not read, such as a linked file. Then too nothing is `absent`.
  * - `binary-blocks`: encoded files inside the document were left out.
  * - `comments`: notes in the margin were left out.
- * - `guessed-encoding`: the file does not name its code page, so letters outside ASCII may be wrong.
+ * - `guessed-encoding`: the file does not name its code page, so letters outside ASCII may be wrong, in its text or in
+ *   the names of the files inside it.
+ * - `garbled`: a passage is not in the code page that the file names, and cannot be read. Nothing is `absent`.
+ * - `other-language`: text was recognised without a model of its language, so its letters are often wrong.
+ * - `right-to-left`: the order of Hebrew or Arabic was worked out from where its letters are drawn.
  */
 export type SurfaceFlag =
   | "redline"
@@ -51,11 +55,14 @@ export type SurfaceFlag =
   | "unread-parts"
   | "binary-blocks"
   | "comments"
-  | "guessed-encoding";
+  | "guessed-encoding"
+  | "garbled"
+  | "other-language"
+  | "right-to-left";
 
 /** Whether a document that has these flags shows words that may be missing from its text. */
 export const isIncomplete = (flags: SurfaceFlag[]): boolean =>
-  flags.includes("image-pages") || flags.includes("recognised") || flags.includes("unread-parts");
+  flags.some((flag) => ["image-pages", "recognised", "unread-parts", "garbled"].includes(flag));
 
 /** Whether a document is a scan that has no text to quote, so that a model is given its pages as images. */
 export const isReadAsImages = ({ readability, flags }: { readability: Readability; flags: SurfaceFlag[] }): boolean =>

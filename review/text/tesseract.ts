@@ -19,6 +19,14 @@ export interface Guess {
   rect: { left: number; top: number; right: number; bottom: number };
 }
 
+/** A model of a language besides English. */
+export interface OcrModel {
+  /** Tesseract's name for it, such as `deu`. */
+  language: string;
+  sha256: string;
+  bytes: Uint8Array;
+}
+
 interface Engine {
   loadModel(model: Uint8Array): void;
   loadImage(image: Raster): void;
@@ -64,15 +72,19 @@ export class Tesseract {
   }
 }
 
-let loading: Promise<Tesseract> | undefined;
+async function load(model: OcrModel | undefined): Promise<Tesseract> {
+  // Left to itself the package fetches its code by URL, which a compiled binary cannot do.
+  const engine = await createOCREngine({ wasmBinary: await loadWasmBinary() }) as unknown as Engine;
+  // The English model with whole-number weights is a quarter of the size, and as good.
+  engine.loadModel(model?.bytes ?? gunzipSync(readFileSync(`${english.langPath}_best_int/eng.traineddata.gz`)));
+  return new Tesseract(engine);
+}
 
-/** This thread's Tesseract. */
-export function loadTesseract(): Promise<Tesseract> {
-  return loading ??= (async () => {
-    // Left to itself the package fetches its code by URL, which a compiled binary cannot do.
-    const engine = await createOCREngine({ wasmBinary: await loadWasmBinary() }) as unknown as Engine;
-    // The model with whole-number weights is a quarter of the size, and as good.
-    engine.loadModel(gunzipSync(readFileSync(`${english.langPath}_best_int/eng.traineddata.gz`)));
-    return new Tesseract(engine);
-  })();
+const loaded = new Map<string | undefined, Promise<Tesseract>>();
+
+/** This thread's Tesseract for `model`, or else for English. */
+export function loadTesseract(model?: OcrModel): Promise<Tesseract> {
+  const tesseract = loaded.get(model?.sha256) ?? load(model);
+  loaded.set(model?.sha256, tesseract);
+  return tesseract;
 }

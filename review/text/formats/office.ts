@@ -1,6 +1,7 @@
 /** Office files that are a zip of XML parts: DOCX, XLSX and OpenDocument. */
 
 import { posix } from "node:path";
+import { unescape } from "node:querystring";
 import { unzipSync } from "fflate";
 import { Unreadable } from "../unreadable.ts";
 import { parseXml, type XmlNode, type XmlOptions } from "./xml.ts";
@@ -115,6 +116,11 @@ export class Part {
     return this.file.read(this.path);
   }
 
+  /** A link is a URL, and programs differ in whether they keep its escapes in the part's name. */
+  #pathOf(target: string): string {
+    return this.file.has(target) ? target : unescape(target);
+  }
+
   #inner(): { id?: string; kind: string; path: string }[] {
     if (this.#links) return this.#links;
     const folder = posix.dirname(this.path);
@@ -123,7 +129,7 @@ export class Part {
     return this.#links = links.filter((link) => link.get("TargetMode") !== "External").map((link) => ({
       id: link.get("Id"),
       kind: posix.basename(link.get("Type") ?? ""),
-      path: posix.resolve("/", folder, link.get("Target") ?? "").slice(1),
+      path: this.#pathOf(posix.resolve("/", folder, link.get("Target") ?? "").slice(1)),
     }));
   }
 }

@@ -10,6 +10,8 @@ const [TAB, LINE_FEED, RETURN, SPACE, UNDERSCORE, HARD_SPACE] = [9, 10, 13, 32, 
 /** A scanned line is never quite level. */
 const MAX_SKEW_DEGREES = 6;
 const SYMBOL_AREA = 0xf000;
+const LAM = 0x644;
+const ALEFS = [0x622, 0x623, 0x625, 0x627];
 
 /** The boxes, ticks and bullets of the fonts that have them in place of letters, by the low byte of the code. */
 const SYMBOLS: [RegExp, Record<string, string>][] = [
@@ -72,7 +74,11 @@ export class Characters {
         const box = { left: pdfium.float(0), top: pdfium.float(1), right: pdfium.float(2), bottom: pdfium.float(3) };
         const [object, last] = [api.FPDFText_GetTextObject(handle, index), this.all.at(-1)];
         const style = last?.object === object ? last.style : this.#styleOf(index, object);
-        this.all.push({ index, code, object, box, spaced, style });
+        // Lam and alef share one glyph, whose letters PDFium reverses with the rest of the line.
+        const isReversed = code === LAM && last && ALEFS.includes(last.code) && last.box.left === box.left &&
+          last.box.right === box.right;
+        this.all.push({ index, code: isReversed ? last.code : code, object, box, spaced, style });
+        if (isReversed) last.code = LAM;
         spaced = false;
       }
     }

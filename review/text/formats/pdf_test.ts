@@ -132,7 +132,7 @@ Deno.test("a clause is quoted across a page break, without its watermark, footer
   const clause = "if Supplier undergoes a change of control without the consent of Buyer.";
   assert.equal(locateQuote(surface, clause).quote.replace(/\s+/g, " "), clause);
 
-  const pages = [LEFT, RIGHT].map((texts, i) =>
+  const pages = [LEFT.slice(0, 2), [LEFT[2], ...RIGHT]].map((texts, i) =>
     at(72, 760, "Supply Agreement") + lines(72, 500, texts).join("") + at(80, 480, "DRAFT", 60) +
     at(300, 40, `- ${i + 1} -`)
   );

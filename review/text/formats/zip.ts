@@ -92,8 +92,20 @@ function whyParked(member: FileEntry, error: Error): Attachment["parked"] {
     : { readability: "corrupt", reason: "it is damaged inside its zip file" };
 }
 
-async function attachmentOf(member: FileEntry): Promise<Attachment> {
-  const folders = member.filename.split(/[/\\]/).filter((part) => part !== "" && part !== ".");
+/** Whether a member's name is in a code page, which a ZIP never names. */
+const hasLegacyName = ({ filenameUTF8, rawFilename }: FileEntry): boolean =>
+  !filenameUTF8 && rawFilename.some((byte) => byte > 0x7f);
+
+/** The folders and the name of a member. `encoding` is that of the archive's legacy names, if it was found. */
+function pathOf(member: FileEntry, encoding: string | undefined): string[] {
+  if (!hasLegacyName(member)) return member.filename.split(/[/\\]/);
+  if (encoding) return new TextDecoder(encoding).decode(member.rawFilename).split(/[/\\]/);
+  // In a code page that was not found, a backslash may be the second half of a letter.
+  return member.filename.split(/\/|(?<=[ -~])\\/);
+}
+
+async function attachmentOf(member: FileEntry, encoding: string | undefined): Promise<Attachment> {
+  const folders = pathOf(member, encoding).filter((part) => part !== "" && part !== ".");
   const place = { name: folders.pop() ?? "", folders };
   try {
     return { ...place, bytes: unpacked.get(member) ?? await unpack(member) };
@@ -112,7 +124,13 @@ export async function readZip(bytes: Uint8Array): Promise<Reading> {
     throw new Unreadable("corrupt", "it is a damaged Office file");
   }
   await countNested(members, contents);
-  for (const member of members) attachments.push(await attachmentOf(member));
+  const legacy = members.filter(hasLegacyName).map(({ rawFilename }) => rawFilename);
+  const encoding = legacy.length > 0 ? (await import("../decode.ts")).encodingOfNames(legacy) : undefined;
+  for (const member of members) attachments.push(await attachmentOf(member, encoding));
   if (attachments.length === 0) throw new Unreadable("suspect", "it is an empty zip file");
-  return { surface: surfaceOf(""), attachments, isContainer: true };
+  return {
+    surface: surfaceOf("", { flags: legacy.length > 0 ? ["guessed-encoding"] : [] }),
+    attachments,
+    isContainer: true,
+  };
 }
