@@ -90,6 +90,10 @@ Deno.test("text that is not in the encoding that its file names is flagged, and 
 
   const named = Buffer.from(emailOf("See it.", [[`${JAPANESE.toString("latin1")}.txt`, "Terms."]]), "latin1");
   assert.deepEqual((await read(named)).surface.flags, ["guessed-encoding"]);
+  await assertReads(
+    Buffer.from("<html><meta charset=iso-8859-2><p>The buyer is Wa\xb3\xeasa.</p>", "latin1"),
+    "The buyer is Wałęsa.",
+  );
   const page = await read(msgOf({ "10130102": Buffer.concat([Buffer.from("<p>"), JAPANESE, JAPANESE]) }));
   assert.deepEqual([page.surface.text.includes("契約期間"), page.surface.flags], [true, ["guessed-encoding"]]);
   const quoted = await read(msgOf({ "1000001E": Buffer.from("The \x93Goods\x94 are sold.", "latin1") }));

@@ -26,6 +26,8 @@ export async function ocrModelAt(path: string): Promise<OcrModel> {
   const stored = readModel(path);
   try {
     const bytes = isPacked ? new Uint8Array(gunzipSync(stored)) : stored;
+    // Tesseract complains at length about a file that is no model. One starts with the number of its parts.
+    if (!(bytes[0] && bytes.subarray(1, 4).every((byte) => byte === 0))) throw new TypeError("It has no header");
     const model = { language, sha256: sha256(bytes), bytes };
     await (await import("../text/tesseract.ts")).loadTesseract(model);
     return model;

@@ -116,6 +116,16 @@ async function zipReader(bytes: Uint8Array): Promise<Reader> {
   throw new Unreadable("unsupported", "it is an Office file, but not DOCX or XLSX; save it as PDF");
 }
 
+/** The decoder for the first code page that markup names. Its word on Unicode is passed over, as its bytes are not. */
+function namedDecoder(markup: string): TextDecoder | null {
+  const label = /charset=["']?(?!utf|unicode|us-ascii)([\w-]+)/i.exec(markup)?.[1];
+  try {
+    return label ? new TextDecoder(label) : null;
+  } catch {
+    return null;
+  }
+}
+
 async function textReader(bytes: Uint8Array): Promise<Reader> {
   const [{ decode }, { formatOfText, readPlain }] = await Promise.all([
     import("./decode.ts"),
@@ -134,8 +144,10 @@ async function textReader(bytes: Uint8Array): Promise<Reader> {
     );
   }
   const decoded = decodeStart(bytes.length);
-  const { text } = decoded;
-  const format = formatOfText(text);
+  const format = formatOfText(decoded.text);
+  // A message or a web page may name its code page, and is then read in it. A message's parser does that itself.
+  const named = decoded.isGuess && (format === "html" || format === "email") ? namedDecoder(decoded.text) : null;
+  const text = named && format === "html" ? named.decode(bytes) : decoded.text;
   const readers = {
     text: () => Promise.resolve(readPlain(text)),
     html: async () => (await import("./formats/html.ts")).readHtml(text),
@@ -145,10 +157,7 @@ async function textReader(bytes: Uint8Array): Promise<Reader> {
   };
   const read = async (): Promise<Reading> => {
     const reading = await readers[format]();
-    // A message or a web page may name its encoding, and is then read in it.
-    if (decoded.isGuess && (format === "text" || !/charset="?[\w-]/i.test(text))) {
-      reading.surface.flags.push("guessed-encoding");
-    }
+    if (decoded.isGuess && !named) reading.surface.flags.push("guessed-encoding");
     return reading;
   };
   return { format, read };
