@@ -18,7 +18,7 @@ Deno.test("the docs name every catalog command, flag and finding code", () => {
 });
 
 Deno.test("each test that the table of requirements names exists", () => {
-  const tests = ["lib", "commands"].flatMap((folder) => walkFolder(PROJECT + folder)).filter(({ name }) =>
+  const tests = ["lib", "site", "commands"].flatMap((folder) => walkFolder(PROJECT + folder)).filter(({ name }) =>
     name.endsWith("_test.ts")
   );
   const source = tests.map(({ path }) => Deno.readTextFileSync(path)).join();
