@@ -1,6 +1,6 @@
 import { usage } from "../../lib/base/errors.ts";
 import { Form } from "../../review/gates/forms.ts";
-import { confirm } from "../../review/run/confirm.ts";
+import { confirmOrHold, rulesOnPrivilege } from "../../review/run/hold.ts";
 import type { Call } from "../cli/command.ts";
 import { printState, withRun } from "./shared.ts";
 import { readUserJson } from "./user_files.ts";
@@ -11,7 +11,7 @@ export async function run(call: Call): Promise<void> {
   if (!by) throw usage("Cannot record a decision without the name of who made it: give --by NAME");
   const form = readUserJson(call.arg(1), Form);
   await withRun(call, async (session, before) => {
-    const { state, changes } = await confirm(session, { state: before, form, by });
+    const { state, changes } = await confirmOrHold(session, { state: before, form, by });
     if (!call.has("json")) {
       call.out.line(
         changes.length > 0 ? `Recorded the decisions of ${by} at Gate ${form.gate}.` : "The file changes nothing.",
@@ -23,5 +23,5 @@ export async function run(call: Call): Promise<void> {
       call.out.line();
     }
     await printState(call, { session, state, extra: { changes } });
-  });
+  }, { despiteRoom: rulesOnPrivilege(form) });
 }

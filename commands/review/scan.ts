@@ -7,7 +7,7 @@ import type { Call } from "../cli/command.ts";
 
 const MAX_LISTED = 10;
 
-function printScan({ out }: Call, { manifest, plan, map, gaps, parked }: Scanned): void {
+function printScan({ out }: Call, { manifest, plan, map, gaps, parked, held }: Scanned): void {
   const { documents, distinct, ...readability } = manifest.counts;
   const flags: Record<string, number> = {};
   for (const flag of manifest.documents.flatMap((document) => document.flags)) flags[flag] = (flags[flag] ?? 0) + 1;
@@ -17,6 +17,7 @@ function printScan({ out }: Call, { manifest, plan, map, gaps, parked }: Scanned
     ["Read plan", listCounts(plan.counts)],
     ["Families", `${map.families.length} proposed from regex evidence, and not canonical`],
     ["Gaps", `${gaps.absent.length} referred to but not found`],
+    ...held.length > 0 ? [["Held", `${held.length} to rule on, in gates/privilege.html; until then, in no job`]] : [],
   ]);
   if (flags["other-language"]) {
     out.line();
@@ -24,6 +25,8 @@ function printScan({ out }: Call, { manifest, plan, map, gaps, parked }: Scanned
       "Some scans are not in English. To read them well, scan again with --ocr-model and their language's model.",
     );
   }
+  if (held.length > 0) out.line();
+  for (const { path, why } of held.slice(0, MAX_LISTED)) out.line(`May be privileged: ${path}. ${why}`);
   if (parked.length > 0) out.line();
   for (const { path, reason } of parked.slice(0, MAX_LISTED)) out.line(`Parked: ${path}: ${reason}`);
   if (parked.length > MAX_LISTED) out.line(`… and ${parked.length - MAX_LISTED} more, which gap-report.json lists`);
@@ -44,7 +47,12 @@ export async function run(call: Call): Promise<void> {
   });
   const { manifest: { corpus_id, counts }, plan, map, gaps } = scan;
   if (call.has("json")) {
-    const found = { families: map.families.length, absent: gaps.absent.length, unreadable: scan.parked };
+    const found = {
+      families: map.families.length,
+      absent: gaps.absent.length,
+      unreadable: scan.parked,
+      held: scan.held,
+    };
     return call.out.json({ corpus_id, counts, plan_id: plan.plan_id, plan: plan.counts, ...found });
   }
   printScan(call, scan);

@@ -19,8 +19,12 @@ export function warnOfDiscards({ out }: Call): OnDiscard {
 }
 
 /** Opens the run that the first argument names, as its only writer. */
-export function withRun<T>(call: Call, action: (session: Session, state: State) => Promise<T>): Promise<T> {
-  return withSession({ folder: call.arg(0), room: call.text("room") }, async (session) => {
+export function withRun<T>(
+  call: Call,
+  action: (session: Session, state: State) => Promise<T>,
+  { despiteRoom = false } = {},
+): Promise<T> {
+  return withSession({ folder: call.arg(0), room: call.text("room"), despiteRoom }, async (session) => {
     const state = await resume(session, { retryParked: call.has("retry-parked"), onDiscard: warnOfDiscards(call) });
     try {
       return await action(session, state);
@@ -35,7 +39,7 @@ export const shellWord = (path: string): string =>
   /^[\w./:\\-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`;
 
 function nextLines(summary: Summary, { folder, room }: { folder: string; room: string }): string[] {
-  const { next, unruled, revise, outdated_plan, finished } = summary;
+  const { next, unruled, revise, outdated_plan, finished, room_changes } = summary;
   const run = shellWord(folder);
   const form = (number: number): string => join(folder, "gates", `gate-${number}.json`);
   const gate = (number: number, task: string): string[] => [
@@ -43,6 +47,9 @@ function nextLines(summary: Summary, { folder, room }: { folder: string; room: s
     `  annals review confirm ${run} FILE --by NAME`,
     `FILE is the gate-${number}-decisions.json that your browser downloaded, or ${form(number)} filled in.`,
   ];
+  if (room_changes) {
+    return [`The room has changed: ${room_changes}.`, `  annals review scan ${shellWord(room)} ${run}`];
+  }
   switch (next) {
     case "jobs":
       return [
@@ -93,11 +100,14 @@ function nextLines(summary: Summary, { folder, room }: { folder: string; room: s
   }
 }
 
+const howToRule = (folder: string): string =>
+  `A held file goes to no model until a person releases it, in ${join(folder, "gates", "privilege.html")}.`;
+
 function notesOf(summary: Summary, folder: string): string[] {
   const { parked_documents, parked_jobs, audit_failures, lapsed_rulings, report } = summary;
   const otherJobs = parked_jobs.filter(({ job_id }) => !job_id.startsWith("reader-"));
   const notes = [
-    ...summary.held_files.map((path) => `May be privileged: ${path}`),
+    ...summary.held_files.map((path, i) => `May be privileged: ${path}. ${summary.held_because[i]}`),
     ...audit_failures.filter(({ differs }) => !differs.includes("no valid read")).map(({ path, differs }) =>
       `Audit failed: ${path}: ${differs.join(", ")}`
     ),
@@ -108,6 +118,7 @@ function notesOf(summary: Summary, folder: string): string[] {
     ...notes.slice(0, MAX_LISTED),
     ...notes.length > MAX_LISTED ? [`… and ${notes.length - MAX_LISTED} more, which --json lists`] : [],
     ...[undoneBefore(summary) ?? []].flat(),
+    ...summary.held_files.length > 0 ? [howToRule(folder)] : [],
     ...parked_jobs.length > 0 ? ["To try the parked jobs again, add --retry-parked to review run or review jobs."] : [],
     ...lapsed_rulings > 0 ? [`Rulings that no longer apply: ${lapsed_rulings}. The report lists them.`] : [],
     ...report?.current === false

@@ -73,10 +73,10 @@ export function makerTasks(matter: Matter, job: { plan: ReviewPlan; unit: Planne
   return job.unit.parts.map((_, part) => makerTask(matter, { ...job, part }));
 }
 
-/** The units of a plan that go to makers. One that a person ruled privileged is not sent. */
+/** The units of a plan that go to makers. One that is held is not sent. */
 export function unitsToSend(matter: Matter, plan: ReviewPlan): PlannedUnit[] {
   const holds = new Holds(matter);
-  return plan.units.filter((unit) => holds.onUnit(unit) !== "withheld");
+  return plan.units.filter((unit) => !holds.onUnit(unit));
 }
 
 /** A plan's maker jobs, and the ledger if none of them is pending. */
@@ -88,16 +88,20 @@ export async function mergeFindings(
   const findings: Finding[] = [];
   const privilege: Passage[] = [];
   let isPending = false;
-  for (const unit of unitsToSend(matter, plan)) {
+  const holds = new Holds(matter);
+  for (const unit of plan.units.filter((one) => holds.onUnit(one) !== "withheld")) {
+    const isHeld = holds.onUnit(unit) !== undefined;
     for (const lens of lensesOf(plan)) {
       const outcomes: Outcome<Made>[] = [];
       for (const task of makerTasks(matter, { plan, unit, lens })) {
-        tasks.push(task);
         outcomes.push(await matter.answers.outcomeOf(task));
+        // A held unit keeps the answers that it has, and is asked nothing more.
+        if (!isHeld || outcomes.at(-1)!.state === "accepted") tasks.push(task);
       }
       for (const outcome of outcomes) if (outcome.state === "accepted") privilege.push(...outcome.value.privilege);
-      isPending ||= outcomes.some(({ state }) => state === "pending");
-      if (isPending) continue;
+      const isUnanswered = outcomes.some(({ state }) => state === "pending");
+      isPending ||= isUnanswered && !isHeld;
+      if (isPending || isUnanswered) continue;
       for (const issue of lens.issues) {
         const ids = {
           finding_id: findingIdOf(unit, issue),

@@ -8,7 +8,7 @@ import type { Framework, Lens } from "../framework/framework.ts";
 import { frameworkRuling, type Matter } from "../gates/decisions.ts";
 import type { ConfirmedMap } from "../gates/map.ts";
 import { sampleOf } from "../metadata/read_plan.ts";
-import { addHolds, Holds, withLegend } from "./privilege.ts";
+import { Holds } from "./privilege.ts";
 import { lacksContract, MIN_JOB_CHARS, type PlannedUnit, planUnit, type Unit, unitsOf } from "./units.ts";
 
 const PLAN_PATH = "review-plan.json";
@@ -142,14 +142,13 @@ export async function freezePlan(matter: Matter, request: PlanRequest): Promise<
     throw refused(`Cannot plan the review: no unit can be reviewed${parked[0] ? `; ${parked[0].reason}` : ""}`);
   }
   const lens_ids = framework.lenses.map(({ id }) => id).filter((id) => lenses.length === 0 || lenses.includes(id));
-  const legends = await withLegend(matter);
+  const { legends } = matter.screen;
   const scope = { families_id, framework, framework_id: contentId(framework), tier, lens_ids, units, parked, legends };
   const asked = { units: request.units ?? [], lenses, sampleSize: request.sampleSize, maxChars: request.maxChars };
   const ruling = frameworkRuling(matter.decisions, scope.framework_id);
   const revises = ruling?.ruling === "revise" ? matter.decisions.indexOf(ruling) + 1 : undefined;
   const body = { ...scope, client: client || undefined, revises, asked };
   const plan = { review_plan_id: contentId(body), ...body };
-  await addHolds(matter, legends);
   await matter.run.writeJson(PLAN_PATH, plan);
   writeJournal(matter.run, { event: "planned", tier, review_plan_id: plan.review_plan_id });
   return plan;

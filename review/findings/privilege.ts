@@ -5,40 +5,43 @@ import { hexOf } from "../base/files.ts";
 import { type Matter, pathsNamed, privilegeRulings } from "../gates/decisions.ts";
 import { containersOf, holderOf } from "../scan/containers.ts";
 import type { ManifestDocument } from "../scan/manifest.ts";
-import { loadSurface } from "../scan/stored.ts";
-import { hasLegend } from "./legend.ts";
+import { leadsOf, type SharedWords, sharedWords } from "./shared_words.ts";
 import type { Unit } from "./units.ts";
 
 /** `held` awaits a person. `withheld` was ruled privileged. */
 export type Hold = "held" | "withheld";
 
-/** The files `ids`, and every document inside one of them. */
-export function withContents({ inventory }: Matter, ids: string[]): string[] {
-  const outer = new Set(ids);
-  const inside = [...containersOf(inventory.manifest.documents)].filter(([, around]) =>
-    around.some((id) => outer.has(id))
-  );
-  return [...ids, ...inside.map(([id]) => id)];
+/** Why a file is held. `of` is the held files whose words it has, or that it lies inside. */
+export type Cause = { kind: "legend" | "flag" | "replacement" | "ruling" } | { kind: "words" | "inside"; of: string[] };
+
+/** What is held, after looking for the words of each file that is newly held. */
+export async function followHolds(matter: Matter): Promise<Holds> {
+  await matter.screen.search(new Holds(matter).sources);
+  return new Holds(matter);
+}
+
+/** Removes whatever could show the words of what is held in `matter`, which is a run as it is about to be. */
+export async function withdrawHeld(matter: Matter): Promise<void> {
+  await withdrawOutputs(matter.run, { held: (await followHolds(matter)).all() });
 }
 
 /** Marks documents as privilege candidates. Whatever could show their words is removed first. */
 export async function addHolds(matter: Matter, ids: string[]): Promise<void> {
   const added = ids.filter((id) => !matter.holds.has(id));
-  if (added.length > 0) await withdrawOutputs(matter.run, { held: withContents(matter, added) });
-  for (const document_id of added) {
-    matter.holds.add(document_id);
-    await matter.run.writeJson(`holds/${hexOf(document_id)}.json`, { document_id });
-  }
+  if (added.length === 0) return;
+  // No further job is to go out while the outputs are being removed.
+  for (const id of added) matter.holds.add(id);
+  await withdrawHeld(matter);
+  await storeHolds(matter, added);
 }
 
-/** The documents that bear a privilege legend. */
-export async function withLegend({ run, documents }: Matter): Promise<string[]> {
-  const found: string[] = [];
-  for (const [id, document] of documents) {
-    const { text } = await loadSurface(run, document);
-    if (hasLegend(text)) found.push(id);
+/** Writes a hold for each of `ids` that has none, so that it outlasts the file. */
+export async function storeHolds({ run }: Matter, ids: string[]): Promise<void> {
+  const stored = new Set(await run.list("holds"));
+  for (const document_id of ids) {
+    const name = `${hexOf(document_id)}.json`;
+    if (!stored.has(name)) await run.writeJson(`holds/${name}`, { document_id });
   }
-  return found;
 }
 
 /** The paths at which a person ruled a file privileged. */
@@ -58,8 +61,16 @@ export function replacedPrivileged(matter: Pick<Matter, "decisions" | "inventory
 const strongest = (holds: (Hold | undefined)[]): Hold | undefined =>
   holds.includes("withheld") ? "withheld" : holds.find(Boolean);
 
-/** What is held, as a matter stands at one moment. What lies inside a held file is held with it, in every copy. */
+/**
+ * What is held, as a matter stands at one moment. What lies inside a held file is held with it, in every copy, and so
+ * is a file that has its words.
+ */
 export class Holds {
+  /** The files that are held for another cause than shared words. Only their words are followed. */
+  readonly sources: string[];
+  #matter: Matter;
+  #shared: Map<string, SharedWords>;
+  #leads: Map<string, string> | undefined;
   #own = new Map<string, Hold>();
   #released = new Set<string>();
   #containers: Map<string, string[]>;
@@ -72,20 +83,34 @@ export class Holds {
 
   constructor(matter: Matter) {
     const { documents } = matter.inventory.manifest;
+    const [{ former }, rulings] = [matter.screen, privilegeRulings(matter.decisions)];
+    this.#matter = matter;
     for (const id of matter.holds) this.#own.set(id, "held");
-    for (const [id, { ruling }] of privilegeRulings(matter.decisions)) {
+    for (const [id, { ruling }] of rulings) {
       if (ruling === "privileged") this.#own.set(id, "withheld");
       else this.#own.delete(id);
       if (ruling === "released") this.#released.add(id);
     }
     this.#containers = containersOf(documents);
+    for (const [outer, { inside }] of former) {
+      for (const id of inside) this.#containers.set(id, [...this.containersOf(id), outer]);
+    }
     this.#rows = new Map(documents.map((row) => [row.path, row]));
     this.#rowsById = Map.groupBy(documents, ({ id }) => id);
     for (const inner of Map.groupBy(documents, (row) => holderOf(row, this.#rows)).values()) {
       inner.forEach(({ path }, index) => this.#places.set(path, index + 1));
     }
-    this.#named = pathsNamed(matter.decisions);
+    this.#named = new Map([
+      ...[...former].map(([id, { path }]) => [id, path] as const),
+      ...pathsNamed(matter.decisions),
+    ]);
     this.#privilegedPaths = privilegedPaths(matter);
+
+    this.sources = [...this.#rowsById.keys(), ...former.keys()].filter((id) => this.on(id));
+    const isFree = (id: string): boolean => rulings.has(id) && !this.on(id);
+    const shared = sharedWords(matter.screen, { sources: this.sources, isFree });
+    this.#shared = new Map([...shared].filter(([id]) => !rulings.has(id) && !this.on(id)));
+    for (const id of this.#shared.keys()) this.#own.set(id, "held");
   }
 
   /** The files that a document, or a copy of it, lies inside. */
@@ -98,9 +123,63 @@ export class Holds {
     return this.containersOf(id).filter((outer) => this.#own.has(outer));
   }
 
-  /** The flagged files of the room that await a ruling. One that is withheld with the file around it needs none. */
+  /** Every file that is held or withheld, with those that have left the room. */
+  all(): string[] {
+    return [...new Set([...this.#rowsById.keys(), ...this.#named.keys()])].filter((id) =>
+      this.#rowsById.has(id) ? this.on(id) : this.keepsBack(id)
+    );
+  }
+
+  /** The files of the room on which a person must rule. */
   unruled(): string[] {
-    return [...this.#rowsById.keys()].filter((id) => this.#own.has(id) && this.on(id) === "held");
+    return [...this.#rowsById.keys()].filter((id) => this.toRuleOn(id) === id);
+  }
+
+  /**
+   * The file whose ruling a held file awaits: itself, or one that has the same words. There is none for a file that
+   * only waits for the one around it, or that is withheld with that.
+   */
+  toRuleOn(id: string): string | undefined {
+    if (this.on(id) !== "held" || !this.#rowsById.has(id)) return undefined;
+    if (!this.#own.has(id) && this.heldAround(id).some((outer) => this.#rowsById.has(outer))) return undefined;
+    this.#leads ??= leadsOf(new Map([...this.#shared].filter(([one]) => this.#rowsById.has(one))));
+    return this.#leads.get(id) ?? id;
+  }
+
+  /** The other files that a ruling of not privileged on `lead` would free, where they are too many to list. */
+  waitingFor(lead: string): string[] {
+    return [...this.#shared.keys()].filter((id) => id !== lead && this.toRuleOn(id) === lead);
+  }
+
+  /** Why a file is or was held. Undefined if it never was. */
+  causeOf(id: string): Cause | undefined {
+    const { screen, holds } = this.#matter;
+    if (screen.legends.includes(id)) return { kind: "legend" };
+    if (holds.has(id)) {
+      const isReplacement = this.#rowsById.get(id)?.some(({ path }) => this.#privilegedPaths.has(path));
+      return { kind: isReplacement && this.#own.get(id) === "held" ? "replacement" : "flag" };
+    }
+    if (this.#shared.has(id)) return { kind: "words", of: [...this.#shared.get(id)!.keys()] };
+    if (this.#own.has(id)) return { kind: "ruling" };
+    return this.on(id) && { kind: "inside", of: this.heldAround(id) };
+  }
+
+  /** {@link causeOf}, as sentences that repeat nothing that a document says. */
+  why(id: string): string {
+    const cause = this.causeOf(id);
+    if (!cause) return "";
+    const files = "of" in cause ? cause.of.map((one) => this.path(one)) : [];
+    const named = files.length > 2 ? `${files[0]} and ${files.length - 1} other held files` : files.join(" and ");
+    const waiting = this.waitingFor(id).length;
+    const others = waiting > 0 ? ` If it is not privileged, that frees ${waiting} more files with the same words.` : "";
+    return {
+      legend: "It bears a privilege legend.",
+      flag: "A model flagged it.",
+      replacement: "It has replaced a file that was ruled privileged.",
+      ruling: "A person ruled it privileged.",
+      words: `It shares a passage with ${named}.${others}`,
+      inside: `It came in ${named}.`,
+    }[cause.kind];
   }
 
   /** The hold on a document. */
@@ -109,10 +188,12 @@ export class Holds {
     return strongest([id, ...this.containersOf(id)].map((one) => this.#own.get(one)));
   }
 
-  /** Whether a file, which may have left the room, is held or lay inside one that is. */
+  /** Whether a file that has left the room is held, lay inside one that is, or was replaced by one that is. */
   keepsBack(id: string): boolean {
     const path = this.#named.get(id);
-    return this.on(id) !== undefined || (path !== undefined && this.shownPath(path) !== path);
+    if (this.on(id) !== undefined) return true;
+    return path !== undefined &&
+      (this.shownPath(path) !== path || this.on(this.#rows.get(path)?.id ?? "") !== undefined);
   }
 
   /** The hold on a unit. One held member holds all of it. */
@@ -125,9 +206,16 @@ export class Holds {
     return new Set(units.filter((unit) => this.onUnit(unit)).flatMap(({ members }) => members));
   }
 
-  /** Every path of a document, as it may be shown. The names inside a held file are its words, so they are left out. */
+  /**
+   * Every path of a document, as it may be shown. The names inside a held file are its words, so they are left out.
+   * So is that a free file came in a held one, if it has a place of its own. A loose copy comes first.
+   */
   paths(id: string): string[] {
-    return this.#rowsById.get(id)?.map((row) => this.#shown(row)) ?? [this.shownPath(this.#named.get(id))];
+    const rows = this.#rowsById.get(id)?.toSorted((a, b) => Number(!!a.attached_to) - Number(!!b.attached_to));
+    if (!rows) return [this.shownPath(this.#named.get(id))];
+    const open = rows.filter(({ path }) => this.shownPath(path) === path);
+    const shown = open.length > 0 && !this.on(id) ? open : new Set([...open, ...rows]);
+    return [...shown].map((row) => this.#shown(row));
   }
 
   /** The first of {@link paths}. */

@@ -195,6 +195,9 @@ Deno.test("a legend holds what is attached, a ruling is named in the report, and
   assert.deepEqual([row.ruled_by, row.privilege_rulings], ["A. Tester", "Privileged, ruled by A. Tester: advice.eml"]);
 
   await rule("copy.txt", "released");
+  assert.equal((await run.work()).next, "gate-1", "it is read only now");
+  await run.confirm(1);
+  await run.ok("plan");
   await run.work();
   assert.match(run.text("report/findings.csv"), new RegExp(`${MARKER} may not assign`));
   assert.doesNotMatch(run.text("report/findings.csv"), /Ivy/);

@@ -140,9 +140,9 @@ export async function reviewOf(
   const ruled = privilegeRulings(matter.decisions);
   const involved = new Set(units.flatMap(({ members }) => members.flatMap((id) => [...holds.containersOf(id), id])));
   // One that is withheld with the file around it needs no ruling of its own.
-  const candidates = [...involved].filter((id) => ruled.has(id) || (matter.holds.has(id) && holds.on(id) === "held"));
+  const candidates = [...new Set([...involved].flatMap((id) => holds.toRuleOn(id) ?? (ruled.has(id) ? id : [])))];
   const unruled = {
-    privilege: candidates.filter((id) => !ruled.has(id)).length,
+    privilege: candidates.filter((id) => holds.toRuleOn(id) === id).length,
     findings: results.filter(({ status, ruling }) => status === "unresolved" && !ruling?.ruling).length,
   };
   const checks = tasks.map(({ id, identity }) => ({ job_id: id, finding_id: identity.finding_id! }));

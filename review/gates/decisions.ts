@@ -5,6 +5,7 @@ import { contentId, type RunFiles } from "../base/files.ts";
 import { type JournalEntry, writeJournal } from "../base/journal.ts";
 import type { Identity } from "../evidence/metadata.ts";
 import type { Link } from "../families/link.ts";
+import type { Screen } from "../scan/screen.ts";
 import type { Band } from "../framework/framework.ts";
 import type { Value } from "../framework/values.ts";
 import type { Corpus } from "../metadata/corpus.ts";
@@ -92,6 +93,7 @@ export interface Matter extends Corpus {
   decisions: Decision[];
   /** The ids of the privilege candidates. */
   holds: Set<string>;
+  screen: Screen;
   /** The findings that annals 0.1.0 named after their plan, by those ids. */
   formerFindings: Record<string, { finding_id: string; about: Subject }>;
 }

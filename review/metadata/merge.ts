@@ -5,8 +5,9 @@ import { hexOf, stableJson } from "../base/files.ts";
 import { type AnyMetadata, disagreements } from "../evidence/metadata.ts";
 import { parkedReason } from "../jobs/answers.ts";
 import type { Task } from "../jobs/job.ts";
+import { checkOf } from "../text/receipt.ts";
 import type { Corpus } from "./corpus.ts";
-import type { ReadRow } from "./read_plan.ts";
+import { auditOf, type ReadRow, recognisedToConfirm } from "./read_plan.ts";
 import { readerTask } from "./reader.ts";
 
 /** The path of the account of the reads in a run. */
@@ -53,6 +54,11 @@ const parked = (reason: string | null): Verdict => ({ state: "parked", reason })
 const accepted = (record: AnyMetadata): Verdict => ({ state: "accepted", reason: null, record });
 const PENDING: Verdict = { state: "pending", reason: null };
 
+const UNSENT = {
+  held: "it may be privileged, so it is not sent to be read until a person releases it",
+  withheld: "it was ruled privileged, so it is not sent to be read",
+};
+
 /** A read that fails is parked. It never falls back to the regex record. */
 async function read(corpus: Corpus, { id, merged }: { id: string; merged: Merged }): Promise<Verdict> {
   const task = readerTask(corpus.run, corpus.documents.get(id)!);
@@ -69,6 +75,36 @@ async function readScan(corpus: Corpus, { id, merged }: { id: string; merged: Me
   const { status: _, ...proposal } = verdict.record ?? {} as AnyMetadata;
   merged.imageReads.push({ id, proposal: verdict.record ? proposal : null });
   return parked(verdict.reason ?? "it was read from page images, and no person has confirmed that reading");
+}
+
+/** Whether a record rests on recognised text: it is of a scan, or it quotes a scanned page of another document. */
+function restsOnRecognition({ documents }: Corpus, { id, evidence, references }: AnyMetadata): boolean {
+  const citations = [evidence.title, evidence.dated, ...evidence.parties, ...references.map(({ receipt }) => receipt)];
+  return documents.get(id)!.readability === "scanned" ||
+    citations.some((citation) => citation !== null && checkOf(citation) === "recognised");
+}
+
+/** Takes the record of a recognised scan out of `verdict`, and puts it before a person. */
+function referRecognised(
+  corpus: Corpus,
+  { id, verdict, merged }: { id: string; verdict: Verdict; merged: Merged },
+): Verdict {
+  if (!verdict.record || !restsOnRecognition(corpus, verdict.record)) return verdict;
+  const { status: _, ...proposal } = verdict.record;
+  merged.imageReads.push({ id, proposal });
+  return parked("its text was recognised in a scan, and no person has confirmed what was read from it");
+}
+
+/** The banked documents that stand in for held ones in the audit, so that a hold never leaves the bank unaudited. */
+function standInsOf({ readPlan: { rows } }: Corpus, unsent: Set<string>): Set<string> {
+  if (!rows.some(({ id, disposition }) => disposition === "regex-audit" && unsent.has(id))) return new Set();
+  const bank = rows.filter(({ disposition }) => disposition === "regex-audit" || disposition === "regex-banked");
+  return new Set(auditOf(bank.map(({ id }) => id).filter((id) => !unsent.has(id))));
+}
+
+/** Whether a document's reader job has come to an end, so that nothing more would be sent for it. */
+async function wasAnswered({ run, documents, answers }: Corpus, id: string): Promise<boolean> {
+  return (await answers.outcomeOf(readerTask(run, documents.get(id)!))).state !== "pending";
 }
 
 /** A read that an earlier plan paid for still audits the bank, so no change to the room can bury a disagreement. */
@@ -97,23 +133,27 @@ async function settleRow(corpus: Corpus, { row, merged }: { row: ReadRow; merged
 /** Validates every read again, applies the audit and the people's rulings on scans, and accounts for every id. */
 export async function mergeReads(
   corpus: Corpus,
-  { rulings, withheld }: { rulings: Map<string, ScanRuling>; withheld: Set<string> },
+  { rulings, held }: { rulings: Map<string, ScanRuling>; held: Map<string, keyof typeof UNSENT> },
 ): Promise<Merged> {
   const { rows } = corpus.readPlan;
   const counts = { planned: rows.length, accepted: 0, banked: 0, deferred: 0, parked: 0, pending: 0 };
   const merged: Merged = { tasks: [], results: [], counts, records: new Map(), imageReads: [], auditFailures: [] };
   const verdicts: Verdict[] = [];
-  for (const row of rows) {
-    const verdict = await settleRow(corpus, { row, merged });
-    const isKeptBack = verdict.state === "pending" && withheld.has(row.id);
-    if (isKeptBack) merged.tasks.pop();
-    verdicts.push(isKeptBack ? parked("it was ruled privileged, so it is not sent to be read") : verdict);
+  const unsent = new Set<string>();
+  for (const id of held.keys()) if (!await wasAnswered(corpus, id)) unsent.add(id);
+  const standIns = standInsOf(corpus, unsent);
+  for (const planned of rows) {
+    const row: ReadRow = standIns.has(planned.id) ? { ...planned, disposition: "regex-audit" } : planned;
+    const isKeptBack = row.read_mode !== null && unsent.has(row.id);
+    verdicts.push(isKeptBack ? parked(UNSENT[held.get(row.id)!]) : await settleRow(corpus, { row, merged }));
   }
 
+  const recognised = new Set(recognisedToConfirm(corpus));
   for (const [i, { id, read_mode }] of rows.entries()) {
     let verdict = verdicts[i]!;
     if (verdict.state === "banked" && merged.auditFailures.length > 0) verdict = PENDING;
-    const ruling = read_mode === "image" ? rulings.get(id) : undefined;
+    if (recognised.has(id)) verdict = referRecognised(corpus, { id, verdict, merged });
+    const ruling = read_mode === "image" || merged.imageReads.at(-1)?.id === id ? rulings.get(id) : undefined;
     if (ruling) verdict = ruling.record ? accepted(ruling.record) : parked("a person rejected the reading of the scan");
     const { record, ...result } = verdict;
     merged.results.push({ id, ...result });
@@ -123,12 +163,18 @@ export async function mergeReads(
   return merged;
 }
 
-/** The account of the reads, and once none is pending, the canonical records. */
-export function mergeArtifacts({ results, counts, records, imageReads, auditFailures }: Merged): Artifacts {
+/** The account of the reads, and once none is pending, the canonical records of all but the documents `held`. */
+export function mergeArtifacts(
+  { results, counts, records, imageReads, auditFailures }: Merged,
+  held: Set<string>,
+): Artifacts {
   const artifacts: Artifacts = new Map();
   artifacts.set(READ_RESULTS_PATH, stableJson({ counts, audit_failures: auditFailures, results }));
   if (counts.pending > 0) return artifacts;
-  if (imageReads.length > 0) artifacts.set("image-review.json", stableJson({ canonical: false, scans: imageReads }));
-  for (const [id, record] of records) artifacts.set(`metadata/${hexOf(id)}.json`, stableJson(record));
+  const scans = imageReads.filter(({ id }) => !held.has(id));
+  if (scans.length > 0) artifacts.set("image-review.json", stableJson({ canonical: false, scans }));
+  for (const [id, record] of records) {
+    if (!held.has(id)) artifacts.set(`metadata/${hexOf(id)}.json`, stableJson(record));
+  }
   return artifacts;
 }

@@ -14,7 +14,7 @@ Deno.test("a scan alone proposes families, and calls nothing canonical", async (
   using run = await TestRun.scanned();
   await run.ok("run");
   assert.deepEqual([run.json("families.json").canonical, run.json("gap-report.json").basis], [false, "regex"]);
-  assert.deepEqual([...run.paths("metadata/"), ...run.paths("gates/")], []);
+  assert.deepEqual([...run.paths("metadata/"), ...run.paths("gates/gate")], []);
 });
 
 Deno.test("a part of the bank is audited by value, and the rest is never sent", async () => {

@@ -6,6 +6,8 @@ import { hexOf, type RunFiles } from "../base/files.ts";
 import type { PageImage } from "../jobs/job.ts";
 import type { ManifestDocument } from "../scan/manifest.ts";
 import { DigestPool, poolLimits } from "../scan/pool.ts";
+import { loadSurface } from "../scan/stored.ts";
+import { isReadAsImages } from "../text/surface.ts";
 import { Unreadable } from "../text/unreadable.ts";
 import { pagesPath } from "./read_plan.ts";
 
@@ -30,13 +32,15 @@ type Rendered = Omit<PageImage, "document_id">;
 const imagePath = (id: string, { page, media_type }: { page: number; media_type: string }): string =>
   `pages/${hexOf(id)}-${page}.${media_type.split("/")[1]}`;
 
+function openingAndEnd<T>(pages: T[]): T[] {
+  return pages.filter((_, i) => i < OPENING_PAGES || i >= pages.length - CLOSING_PAGES);
+}
+
 /** The pages of a PDF or a TIFF, or the reason why there are none. */
 async function render(
   pool: DigestPool,
-  { bytes, pageCount }: { bytes: Uint8Array; pageCount: number },
+  { bytes, pages }: { bytes: Uint8Array; pages: number[] },
 ): Promise<Rendered[] | string> {
-  const pages = Array.from({ length: pageCount }, (_, index) => index + 1)
-    .filter((page) => pageCount <= MAX_PAGES || page <= OPENING_PAGES || page > pageCount - CLOSING_PAGES);
   const rendered: Rendered[] = [];
   for (
     const [i, image] of (await Promise.all(pages.map((number) => pool.run("render", { bytes, number })))).entries()
@@ -45,6 +49,14 @@ async function render(
     rendered.push({ page: pages[i]!, media_type: "image/jpeg", bytes: image });
   }
   return rendered;
+}
+
+/** Of a scan that a model reads, every page if they are few. Of a recognised one, those that say what it is. */
+async function pagesToRender(run: RunFiles, document: ManifestDocument): Promise<number[]> {
+  const all = Array.from({ length: document.pages ?? 1 }, (_, index) => index + 1);
+  if (isReadAsImages(document)) return all.length <= MAX_PAGES ? all : openingAndEnd(all);
+  const { recognisedPages = all } = await loadSurface(run, document);
+  return openingAndEnd(document.readability === "scanned" ? all : recognisedPages);
 }
 
 /** Renders a scan from its `bytes`, and stores the images in the run. */
@@ -56,7 +68,7 @@ export async function renderPages(
   const pool = new DigestPool(poolLimits());
   const result = document.format === "image"
     ? [{ page: 1, media_type: bytes[0] === PNG_FIRST_BYTE ? "image/png" : "image/jpeg", bytes }]
-    : await render(pool, { bytes, pageCount }).finally(() => pool.close());
+    : await render(pool, { bytes, pages: await pagesToRender(run, document) }).finally(() => pool.close());
   const rendered = typeof result === "string" ? [] : result;
   const pages: Pages = {
     images: rendered.map(({ page, media_type, bytes }) => ({ page, media_type, sha256: sha256(bytes) })),
@@ -90,6 +102,5 @@ export async function loadImages(run: RunFiles, id: string): Promise<PageImage[]
 
 /** The pages that say which document a scan is: its opening and its end. */
 export async function loadExcerptImages(run: RunFiles, id: string): Promise<PageImage[]> {
-  const images = await loadImages(run, id);
-  return images.filter((_, i) => i < OPENING_PAGES || i >= images.length - CLOSING_PAGES);
+  return openingAndEnd(await loadImages(run, id));
 }

@@ -37,6 +37,8 @@ export interface ReadPlan {
   policy: ReadPolicy;
   /** How the audit is drawn. A plan made by 0.1.0 lacks it: that drew a tenth, seeded by the corpus id. */
   audit?: "by-id";
+  /** Set if the room has recognised text, whose reading a person must confirm. A plan made by 0.2.0 lacks it. */
+  recognised?: "confirm";
   counts: Record<Disposition, number>;
   /** Sorted by id. */
   rows: ReadRow[];
@@ -45,9 +47,10 @@ export interface ReadPlan {
 /** The path of the list of a scan's page images in a run. */
 export const pagesPath = (id: string): string => textPath(id).replace(/^text/, "pages");
 
-/** The first manifest row of each id, in the order of the ids. */
+/** One manifest row for each id, in the order of the ids: the first that lies in no other file, or else the first. */
 export function distinctDocuments(manifest: Manifest): Map<string, ManifestDocument> {
-  const rows = new Map(documentRows(manifest).toReversed().map((document) => [document.id, document]));
+  const looseFirst = documentRows(manifest).sort((a, b) => Number(!!a.attached_to) - Number(!!b.attached_to));
+  const rows = new Map(looseFirst.reverse().map((document) => [document.id, document]));
   return new Map([...rows].sort(([a], [b]) => compareText(a, b)));
 }
 
@@ -71,16 +74,29 @@ export function auditOf(ids: string[]): string[] {
   return sampleOf(ids, { seed, count: Math.max(count, MIN_AUDITED) });
 }
 
-/** The read plan that an inventory and a policy give. `draw` is that of a stored plan, if one is being checked. */
+/** The documents that have recognised text, and whose details are therefore for a person to compare with the pages. */
+export function recognisedToConfirm(
+  { readPlan, documents }: { readPlan: ReadPlan; documents: Map<string, ManifestDocument> },
+): string[] {
+  if (!readPlan.recognised || readPlan.policy === "defer-non-unit-metadata") return [];
+  return [...documents.values()].filter(({ flags }) => flags.includes("recognised")).map(({ id }) => id);
+}
+
+/** The read plan that an inventory and a policy give. `stored` is a plan that is being checked, whose rules it keeps. */
 export function buildReadPlan(
   { manifest, evidence }: Inventory,
   policy: ReadPolicy,
-  draw: Pick<ReadPlan, "audit"> = { audit: "by-id" },
+  stored?: Pick<ReadPlan, "audit" | "recognised"> | null,
 ): ReadPlan {
+  const hasRecognised = manifest.documents.some(({ flags }) => flags.includes("recognised"));
+  const rules: Pick<ReadPlan, "audit" | "recognised"> = {
+    ...(!stored || stored.audit) && { audit: "by-id" },
+    ...(!stored || stored.recognised) && hasRecognised && { recognised: "confirm" },
+  };
   const bankable = policy === "bank" ? [...evidence.values()].filter(isBankable).map(({ id }) => id) : [];
   const banked = new Set(bankable);
   const audited = new Set(
-    draw.audit
+    rules.audit
       ? auditOf(bankable)
       : sampleOf(bankable, { seed: manifest.corpus_id, count: Math.ceil(bankable.length / 10) }),
   );
@@ -106,14 +122,14 @@ export function buildReadPlan(
     "parked-unreadable": 0,
   };
   for (const row of rows) counts[row.disposition]++;
-  const body = { corpus_id: manifest.corpus_id, policy, ...draw, counts, rows };
+  const body = { corpus_id: manifest.corpus_id, policy, ...rules, counts, rows };
   return { plan_id: contentId(body), ...body };
 }
 
 /** Reads a run's read plan. Throws unless it is exactly the plan that the inventory gives. */
 export async function loadReadPlan(run: RunFiles, inventory: Inventory): Promise<ReadPlan> {
   const stored = await run.readJson<ReadPlan>(READ_PLAN_PATH);
-  const plan = buildReadPlan(inventory, stored?.policy ?? "bank", stored?.audit ? undefined : {});
+  const plan = buildReadPlan(inventory, stored?.policy ?? "bank", stored);
   if (stableJson(stored) !== stableJson(plan)) {
     throw damaged(`Cannot use ${READ_PLAN_PATH}: it is not the plan that the scan made; scan again to restore it`);
   }

@@ -85,8 +85,11 @@ export const PRIVILEGE_TEMPLATES: Content = [
   ),
 ];
 
+/** As much of a view as a run has from the scan on. */
+export type PrivilegeView = Pick<View, "holds" | "privilege" | "path">;
+
 /** The entry by which a person holds or releases any file. */
-export function privilegeEntry(view: View, { id, button }: { id: string; button?: string }): Markup {
+export function privilegeEntry(view: PrivilegeView, { id, button }: { id: string; button?: string }): Markup {
   const ruled = view.privilege.get(id);
   const ruling = ruled?.ruling ?? "";
   const controls = ruling === "released" || view.holds.heldAround(id).length > 0 ? "inside" : "privilege";

@@ -164,11 +164,11 @@ function deferredSection(view: View, { approve_deferred }: FormOf<1>): Content {
 
 function heldSection(view: View): Content {
   const lead =
-    "Open each file, and rule on it where it is marked Held below. Until you do, no page shows its words or " +
-    "those of its family, but they still go to the model for review. A ruling of privileged stops that.";
+    "Open each file, and rule on it where it is marked Held below. Until you do, it and its family go to no " +
+    "model and onto no page. A file that you release is then read, and this gate opens again to show it.";
   return section("May be privileged", {
     lead,
-    items: table(["File"], view.holds.unruled().map((id) => [view.files(id)])),
+    items: table(["File", "Why"], view.holds.unruled().map((id) => [view.files(id), view.holds.why(id)])),
   });
 }
 
@@ -216,7 +216,8 @@ export async function mapPage(
     needs: instruments.flat().map(({ reference: _words, instrument: _name, ...need }) => need),
     fragments,
   };
-  const scansLead = "No script can check what a model reads from a picture. Compare the details with the pages, and " +
+  const scansLead =
+    "No script can check what a model reads or recognises in a picture. Compare the details with the pages, and " +
     "correct them. A scan stays parked until you confirm it.";
   const body = [
     gate.confirmed &&

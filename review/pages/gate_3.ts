@@ -47,17 +47,14 @@ function findingTemplate({ id, value }: Issue): Markup {
   ]);
 }
 
-function privilegeCards(view: View, { plan, review }: Reviewed): Content[] {
+function privilegeCards(view: View, { review }: Reviewed): Content[] {
   const inside = Map.groupBy(
     [...view.session.documents.keys()].flatMap((id) => view.holds.heldAround(id).map((outer) => ({ id, outer }))),
     ({ outer }) => outer,
   );
   return review.candidates.map((id) => {
     const pages = review.ledger.privilege.flatMap(({ document_id, page }) => document_id === id && page || []);
-    const flagged = pages.length > 0
-      ? `A model flagged it (page ${[...new Set(pages)].join(", ")}).`
-      : "It was flagged.";
-    const why = plan.legends.includes(id) ? "It bears a privilege legend." : view.session.holds.has(id) && flagged;
+    const why = [view.holds.why(id), pages.length > 0 && ` See page ${[...new Set(pages)].join(", ")}.`];
     const inner = inside.get(id)?.filter((one) => !review.candidates.includes(one.id)).map(({ id }) =>
       html`<div class="member">${view.files(id)}${privilegeEntry(view, { id, button: "Release…" })}</div>`
     );

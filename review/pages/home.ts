@@ -141,6 +141,10 @@ function usualStep(overview: Overview, { isPrimary }: { isPrimary: boolean }): C
 function nextStep(overview: Overview): Content {
   const { summary, activity, hasModel, scope } = overview;
   if (activity.isWorking) return step("The model is at work.", action("stop", { text: "Stop" }));
+  if (summary.room_changes) {
+    const scan = action("scan", { text: "Scan the changed room", isPrimary: true });
+    return step(`The room has changed: ${summary.room_changes}.`, scan);
+  }
   const undone = undoneBefore(summary);
   if (undone === null) return usualStep(overview, { isPrimary: true });
   const retry = hasModel
@@ -160,6 +164,7 @@ function pageLinks({ gates, summary: { report }, reportFiles }: Overview): Conte
     `
   );
   return [
+    html`<p><a href="privilege.html">Hold or release a file</a></p>`,
     ...gates.map((gate) => html`<p><a href="gate-${gate}.html">Gate ${gate}: ${GATE_NAMES[gate]}</a></p>`),
     report?.current &&
     html`<p><a href="report.html">Read the report</a> <span class="small">· Download${downloads}</span></p>`,
@@ -188,6 +193,8 @@ export function homePage(overview: Overview): string {
   const parked = summary.parked_documents.slice(0, MAX_LISTED).map((
     { path, reason },
   ) => [html`<p class="file">${path}</p>`, reason]);
+  const held = summary.held_files.slice(0, MAX_LISTED)
+    .map((path, i) => [html`<p class="file">${path}</p>`, summary.held_because[i]]);
   return page({
     kicker: "Document review",
     title: overview.plan?.framework.name ?? "A new review",
@@ -196,6 +203,10 @@ export function homePage(overview: Overview): string {
     body: [
       html`<p class="notice" id="message" role="status" ${!activity.message && "hidden"}>${activity.message}</p>`,
       section("Next", { items: [html`<div class="card">${nextStep(overview)}</div>`] }),
+      section("May be privileged", {
+        lead: html`These go to no model and into no report until you <a href="privilege.html">rule on them</a>.`,
+        items: table(["File", "Why"], held),
+      }),
       section("Pages", { items: pageLinks(overview) }),
       section("Where it stands", { items: table(["Counted", "So far"], summaryRows(summary)) }),
       section("Parked files", { items: table(["File", "Why"], parked) }),

@@ -26,6 +26,8 @@ interface BlankForm {
 
 /** What every gate's script is given. */
 export interface GateData<Form = BlankForm> {
+  /** Set on a page that has a gate's form and is not that gate, so that it keeps drafts of its own. */
+  name?: string;
   /** The blank form. */
   form: Form;
   /** When each page made the last save that was recorded, by the page's id. */

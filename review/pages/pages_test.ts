@@ -201,8 +201,8 @@ Deno.test("one tab saves again and again, and a note outlives its ruling and a r
   };
   await inBrowser(async (page) => {
     await visit(page, run, "gates/gate-3.html");
-    await page.getByLabel("Not privileged").check();
-    assert.deepEqual(await saveAndConfirm(page, run), ["Privilege in memo.txt: not privileged"]);
+    await page.getByLabel("Privileged: withhold").check();
+    assert.deepEqual(await saveAndConfirm(page, run), ["Privilege in memo.txt: privileged"]);
 
     const finding = findingOn(page, ASSIGNMENT);
     await finding.getByLabel("Note").fill("Ask the seller.");

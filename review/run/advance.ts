@@ -3,10 +3,11 @@
 import { refused, unlessDamaged } from "../../lib/base/errors.ts";
 import { keepLastReport, listArtifacts, withdrawLastReport, writeArtifacts } from "../base/artifacts.ts";
 import { stableJson } from "../base/files.ts";
-import { addHolds, Holds, withLegend } from "../findings/privilege.ts";
+import { Holds, storeHolds } from "../findings/privilege.ts";
 import { unitsOf } from "../findings/units.ts";
 import { Form } from "../gates/forms.ts";
 import { dispatch, type DispatchOptions } from "../jobs/dispatch.ts";
+import type { Worker } from "../jobs/job.ts";
 import { editionBefore, editionOf, keepIssued } from "../state/issued.ts";
 import type { Session } from "../state/session.ts";
 import { isReviewed, type Reviewed, type State, stateOf } from "../state/state.ts";
@@ -30,7 +31,7 @@ export async function resume(
 /** The documents of the units that are held, on the map as it stands. */
 function heldDocuments(session: Session, { gate }: State): string[] {
   const holds = new Holds(session);
-  return gate ? [...holds.membersOf(unitsOf(gate.map))] : [...session.documents.keys()].filter((id) => holds.on(id));
+  return [...holds.all(), ...gate ? holds.membersOf(unitsOf(gate.map)) : []];
 }
 
 /**
@@ -39,9 +40,9 @@ function heldDocuments(session: Session, { gate }: State): string[] {
  */
 export async function publish(session: Session, { state, recorded }: { state: State; recorded?: Form }): Promise<void> {
   const { run, issued } = session;
-  // Gate 1 is the last moment at which a ruling keeps a file from the makers.
-  if (state.gate && !state.gate.confirmed) await addHolds(session, await withLegend(session));
   if (issued) await withdrawLastReport(run, heldDocuments(session, state));
+  await storeHolds(session, session.screen.legends);
+  await session.screen.keep();
   const withReport = issued !== null || (await listArtifacts(run)).includes(REPORT_PATHS.html);
   for (const path of await writeArtifacts(run, await artifactsOf(session, { state, withReport }))) {
     const form = recorded && Form.safeParse(await unlessDamaged(() => run.readJson(path))).data;
@@ -66,6 +67,15 @@ export async function issueReport(session: Session, state: State): Promise<Revie
   return state;
 }
 
+/** Thrown in place of sending a job, when an answer has put a hold on a file since the jobs were listed. */
+class NewHold extends Error {}
+
+/** `worker`, for as long as nothing more is held than now. */
+function untilNewHold({ holds }: Session, worker: Worker): Worker {
+  const held = holds.size;
+  return (...job) => holds.size > held ? Promise.reject(new NewHold()) : worker(...job);
+}
+
 /** Dispatches stage after stage until the run needs a person. Even if that fails, the artifacts are left current. */
 export async function work(
   session: Session,
@@ -75,7 +85,10 @@ export async function work(
   try {
     while (state.pending.length > 0) {
       try {
-        await dispatch(state.pending, { ...options, answers: session.answers });
+        const worker = untilNewHold(session, options.worker);
+        await dispatch(state.pending, { ...options, worker, answers: session.answers });
+      } catch (error) {
+        if (!(error instanceof NewHold)) throw error;
       } finally {
         state = await resume(session, { onDiscard: options.onDiscard });
       }

@@ -1,8 +1,7 @@
 /** Turns a person's form into a decision. `review confirm` and `review open` both record through this. */
 
 import { refused } from "../../lib/base/errors.ts";
-import { withdrawOutputs } from "../base/artifacts.ts";
-import { Holds, withContents } from "../findings/privilege.ts";
+import { Holds, withdrawHeld } from "../findings/privilege.ts";
 import {
   appendDecision,
   type FrameworkDecision,
@@ -86,10 +85,7 @@ export async function confirm(
   if (isConfirming || changes.list.length > 0) {
     const signed = { by, plan_id: form.plan_id, saved: form.saved, paths: changes.paths };
     const decision = { ...unsigned, ...signed, changed: changes.changed };
-    const holding = privilege.filter(({ document_id, ruling }) =>
-      ruling === "privileged" || (ruling === "not-privileged" && changes.holds.heldAround(document_id).length > 0)
-    );
-    await withdrawOutputs(session.run, { held: withContents(session, holding.map(({ document_id }) => document_id)) });
+    await withdrawHeld({ ...session, decisions: [...session.decisions, decision] });
     await appendDecision(session.run, { decisions: session.decisions, decision });
     state = await stateOf(session);
   } else if (form.gate === 3 && ![...form.privilege, ...form.findings].some(({ ruling }) => ruling) && !form.saved) {

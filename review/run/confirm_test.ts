@@ -54,7 +54,7 @@ Deno.test("a row that makes no sense is refused, and nothing of its form is reco
   ];
   for (const [change, message] of faults) {
     const { stderr } = await run.submitForm(3, (form) => {
-      form.privilege.push({ document_id: run.id("empty.txt"), ruling: "privileged" });
+      form.privilege.push({ document_id: run.id("empty.txt"), ruling: "not-privileged" });
       Object.assign(form.findings[0], change);
     });
     assert.match(stderr, message);

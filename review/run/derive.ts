@@ -2,6 +2,7 @@ import type { Artifacts } from "../base/artifacts.ts";
 import { stableJson } from "../base/files.ts";
 import { firstLook, mappingArtifacts } from "../families/first_look.ts";
 import { resolverArtifacts } from "../families/relate.ts";
+import { Holds } from "../findings/privilege.ts";
 import { reviewArtifacts } from "../findings/review.ts";
 import { mergeArtifacts } from "../metadata/merge.ts";
 import { reportCsv } from "../pages/csv.ts";
@@ -9,6 +10,7 @@ import { mapPage } from "../pages/gate_1.ts";
 import { frameworkPage } from "../pages/gate_2.ts";
 import { rulingsPage } from "../pages/gate_3.ts";
 import { modelOf } from "../pages/model.ts";
+import { privilegeForm, privilegePage } from "../pages/privilege.ts";
 import { reportPage } from "../pages/report.ts";
 import { View } from "../pages/view.ts";
 import { READ_BY } from "../scan/manifest.ts";
@@ -16,6 +18,7 @@ import { coverageOf } from "../state/coverage.ts";
 import type { Session } from "../state/session.ts";
 import { isReviewed, isSettled, type State } from "../state/state.ts";
 import { blankFrameworkForm, blankMapForm, blankRulingsForm } from "./blank.ts";
+import { redacted } from "./redact.ts";
 
 /** The paths of the report in a run. That folder is the only one meant to be passed on. */
 export const REPORT_PATHS = { html: "report/report.html", csv: "report/findings.csv", xlsx: "report/findings.xlsx" };
@@ -34,15 +37,27 @@ export const LATE_PATHS: string[] = [
   ...Object.values(REPORT_PATHS),
 ];
 
+/** The paths of the page on which a person can hold or release any file at any moment, and of its form. */
+export const PRIVILEGE_PATHS = { html: "gates/privilege.html", form: "gates/privilege.json" };
+
 /** Every artifact that a run in this state has. Writing a run and verifying one share this one calculation. */
-export async function artifactsOf(
+export async function artifactsOf(session: Session, wanted: { state: State; withReport: boolean }): Promise<Artifacts> {
+  const holds = new Holds(session);
+  return new Map([
+    ...redacted(await stageArtifacts(session, { ...wanted, holds }), holds),
+    [PRIVILEGE_PATHS.form, stableJson(privilegeForm(session, holds))],
+    [PRIVILEGE_PATHS.html, privilegePage(session, holds)],
+  ]);
+}
+
+async function stageArtifacts(
   session: Session,
-  { state, withReport }: { state: State; withReport: boolean },
+  { state, withReport, holds }: { state: State; withReport: boolean; holds: Holds },
 ): Promise<Artifacts> {
   const { merged, related, gate } = state;
   const artifacts: Artifacts = new Map([
     [WRITER_PATH, stableJson({ annals: READ_BY })],
-    ...mergeArtifacts(merged),
+    ...mergeArtifacts(merged, new Set(holds.all())),
     ...related ? resolverArtifacts(related) : [],
     ...mappingArtifacts(gate ? related! : firstLook(session.inventory)),
   ]);

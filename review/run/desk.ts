@@ -10,6 +10,7 @@ import { realPath } from "../../lib/base/local.ts";
 import { RunFiles } from "../base/files.ts";
 import { JOURNAL_PATH } from "../base/journal.ts";
 import { loadReviewPlan } from "../findings/plan.ts";
+import { Holds } from "../findings/privilege.ts";
 import commercialDiligence from "../framework/commercial_diligence.json" with { type: "json" };
 import { Framework } from "../framework/framework.ts";
 import { Form } from "../gates/forms.ts";
@@ -17,12 +18,13 @@ import type { DispatchOptions } from "../jobs/dispatch.ts";
 import { describeIssue } from "../jobs/problems.ts";
 import { homePage, NEXT_STEPS } from "../pages/home.ts";
 import type { Activity } from "../pages/page_data.ts";
+import { privilegePage } from "../pages/privilege.ts";
 import { findRoom, loadSession, type Session, withSession } from "../state/session.ts";
 import { isReviewed, isSettled, type State, stateOf } from "../state/state.ts";
 import { summarise } from "../state/summary.ts";
 import { issueReport, publish, resume } from "./advance.ts";
-import { confirm } from "./confirm.ts";
 import { REPORT_PATHS } from "./derive.ts";
+import { confirmOrHold, rulesOnPrivilege } from "./hold.ts";
 import { scanRoom } from "./plan_reads.ts";
 import { planReview, workloadOf, workloadRows } from "./plan_review.ts";
 import { scopeOf, Sending } from "./sending.ts";
@@ -103,6 +105,12 @@ export class Desk {
     return sha256(`${realPath(this.run.folder)} ${firstScan}`).slice(0, 16);
   }
 
+  /** The page for holds. It is made on request, so that it is there while jobs run or the room has changed. */
+  async privilege(): Promise<string> {
+    const session = await loadSession(this.#options.folder);
+    return privilegePage(session, new Holds(session));
+  }
+
   /** The last plan's framework, or else the built-in one, as a file to edit. */
   async framework(): Promise<string> {
     const framework = (await loadReviewPlan(this.run))?.framework ?? commercialDiligence;
@@ -127,10 +135,10 @@ export class Desk {
     return this.#inTurn(action);
   }
 
-  #act(action: (session: Session, state: State) => Promise<string>): Promise<string> {
+  #act(action: (session: Session, state: State) => Promise<string>, despiteRoom = false): Promise<string> {
     return this.#first(() =>
       withSession(
-        this.#options,
+        { ...this.#options, despiteRoom },
         async (session) => [await action(session, await resume(session)), ...session.notices].join(" "),
       )
     );
@@ -138,14 +146,14 @@ export class Desk {
 
   #confirm({ form, by }: z.infer<typeof Signing>): Promise<string> {
     return this.#act(async (session, before) => {
-      const { state, changes } = await confirm(session, { state: before, form, by });
+      const { state, changes } = await confirmOrHold(session, { state: before, form, by });
       if (changes.length === 0) return `Nothing has changed. ${NEXT_STEPS[state.step]}`;
       const listed = changes.length > 4 ? [...changes.slice(0, 3), `${changes.length - 3} more`] : changes;
       const reopened = form.gate === 1 && !state.gate?.confirmed
         ? " The new details raise new links; check those too."
         : "";
       return `Recorded. ${listed.join(". ")}.${reopened || ` ${NEXT_STEPS[state.step]}`}`;
-    });
+    }, rulesOnPrivilege(form));
   }
 
   #plan({ builtIn, ...wish }: z.infer<typeof Planning>): Promise<string> {

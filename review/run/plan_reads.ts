@@ -5,11 +5,13 @@ import { listArtifacts, writeArtifacts } from "../base/artifacts.ts";
 import { type RunFiles, stableJson } from "../base/files.ts";
 import { writeJournal } from "../base/journal.ts";
 import { firstLook, type Mapping, mappingArtifacts } from "../families/first_look.ts";
+import type { Holds } from "../findings/privilege.ts";
+import { Screen } from "../scan/screen.ts";
 import { buildReadPlan, READ_PLAN_PATH, type ReadPlan, type ReadPolicy } from "../metadata/read_plan.ts";
+import { hasHoldsOrDecisions } from "../scan/former.ts";
 import { checkScanTarget, inventoryRoom } from "../scan/inventory.ts";
 import type { Inventory, Manifest } from "../scan/manifest.ts";
 import type { ReadOptions } from "../scan/reader.ts";
-import { isParked } from "../text/surface.ts";
 
 /** What a scan plans, and what regex evidence suggests. */
 export interface Planned extends Mapping {
@@ -21,6 +23,8 @@ export interface Scanned extends Planned {
   manifest: Manifest;
   /** The files that cannot be read, by the paths that may be shown. */
   parked: Mapping["gaps"]["unreadable"];
+  /** The files that may be privileged, and on which a person must rule. */
+  held: { path: string; why: string }[];
 }
 
 /** The policy that the two switches of `review scan` choose. */
@@ -61,17 +65,25 @@ async function upgradeFirst(run: RunFiles): Promise<void> {
   if (session) await keepUpgrade(session, session.upgrade);
 }
 
-/** How to show a path. The names inside a held file are left out. */
-async function pathsShown(run: RunFiles, { documents }: Manifest): Promise<(path: string) => string> {
-  const mayHide = documents.some(({ attached_to, readability }) => attached_to && isParked(readability)) &&
-    (await run.list("")).some((name) => name === "holds" || name === "decisions");
-  if (!mayHide) return (path) => path;
-  const [{ loadSession }, { Holds }] = await Promise.all([
+/** Looks for privilege. If anything may be held, the run is brought up to date at once, so that nothing shows its words. */
+async function screenRoom(
+  run: RunFiles,
+  { manifest, room }: { manifest: Manifest; room: string },
+): Promise<Holds | null> {
+  const screen = await Screen.open(run, { manifest });
+  await screen.keep();
+  if (screen.legends.length === 0 && !await hasHoldsOrDecisions(run)) return null;
+  const [{ loadSession, renderScans }, { Holds }, { publish, resume }] = await Promise.all([
     import("../state/session.ts"),
     import("../findings/privilege.ts"),
+    import("./advance.ts"),
   ]);
-  const holds = new Holds(await loadSession(run.folder));
-  return (path) => holds.shownPath(path);
+  // A scan is the remedy for some damage, and must not be stopped by the rest, which stops every other command.
+  const session = await unlessDamaged(() => loadSession(run.folder));
+  if (!session) return null;
+  await renderScans(session, room);
+  await publish({ ...session, room }, { state: await resume(session) });
+  return new Holds(session);
 }
 
 /** Scans `room` into a run, new or not. */
@@ -85,8 +97,10 @@ export async function scanRoom(
     await upgradeFirst(run);
     const inventory = await inventoryRoom(room, run, options);
     const planned = await planReads(run, { inventory, room, policy });
-    const shown = await pathsShown(run, inventory.manifest);
-    const parked = planned.gaps.unreadable.map((row) => ({ ...row, path: shown(row.path) }));
-    return { ...planned, manifest: inventory.manifest, parked };
+    const { manifest } = inventory;
+    const holds = await screenRoom(run, { manifest, room });
+    const parked = planned.gaps.unreadable.map((row) => ({ ...row, path: holds?.shownPath(row.path) ?? row.path }));
+    const held = holds?.unruled().map((id) => ({ path: holds.path(id), why: holds.why(id) })) ?? [];
+    return { ...planned, manifest, parked, held };
   });
 }

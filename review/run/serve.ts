@@ -44,6 +44,7 @@ async function show(desk: Desk, { name, isDownload }: { name: string; isDownload
   const run = await desk.runKey();
   if (name === "") return reply(served(await desk.home(), { run, isHome: true }), { type: "text/html" });
   if (name === "activity") return reply(JSON.stringify(desk.activity), { type: "application/json" });
+  if (name === "privilege.html") return reply(served(await desk.privilege(), { run }), { type: "text/html" });
   if (name === "framework.json") return download(name, await desk.framework());
   const path = FILES.get(name);
   if (!path) return reply("There is no such page.", { status: 404 });

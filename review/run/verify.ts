@@ -141,7 +141,7 @@ export async function verifyRun(folder: string, { room }: { room?: string } = {}
   const checked = { sources: 0, receipts: 0, answers: 0, artifacts: 0 };
   const verified: Verified = { ok: false, checked, faults: [], not_repeated: [], labels: [], recognised_quotes: 0 };
   try {
-    const session = await loadSession(folder);
+    const session = await loadSession(folder, { afresh: true });
     session.room = findRoom(session, room);
     await checkSources(session, { room: session.room, verified });
     await checkStored(session, verified);

@@ -3,6 +3,7 @@ import { refused } from "../../lib/base/errors.ts";
 import { isLitter } from "../../lib/base/litter.ts";
 import type { RunFiles } from "../base/files.ts";
 import { RunCache, STORED_FOLDERS } from "./cache.ts";
+import { rememberLeaving } from "./former.ts";
 import { corpusIdOf, type Inventory, type Manifest, type ManifestDocument, READ_BY } from "./manifest.ts";
 import { keepOcrModels, loadOcrModels, ocrModelHashes } from "./ocr_models.ts";
 import { type ReadOptions, readRoom } from "./reader.ts";
@@ -41,7 +42,10 @@ export async function inventoryRoom(room: string, run: RunFiles, options: ReadOp
   cache.useModels(ocr_models);
   const { documents, evidence } = await readRoom(room, { ...options, models, cache });
   const manifest = { ...manifestOf(documents), ...ocr_models && { ocr_models } };
-  if (!cache.holds(manifest)) await run.writeJson(MANIFEST_PATH, manifest);
+  if (!cache.holds(manifest)) {
+    await rememberLeaving(run, documents);
+    await run.writeJson(MANIFEST_PATH, manifest);
+  }
   await cache.keepOnly(documents);
   return { manifest, evidence };
 }

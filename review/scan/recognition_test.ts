@@ -29,7 +29,7 @@ Deno.test("a scanned contract of 40 pages gets findings, whose quotes are labell
     [opening, "Governing law. Ohio law governs this contract."].map((text) => scanOf(typed(text))),
   );
   using run = await TestRun.planned({ "scan.pdf": pdfOf([first, ...Array(38).fill(PAGE_PICTURE), last]) });
-  assert.equal(run.metadata("scan.pdf").dated, "2021-03-01");
+  assert.equal(run.json("image-review.json").scans[0].proposal.dated, "2021-03-01");
   assert.deepEqual((await run.work()).results, { present: 1, unresolved: 5 });
   assert.deepEqual(run.sent.flatMap(({ images }) => images), []);
 

@@ -7,11 +7,12 @@ import { driftedArtifacts } from "../base/artifacts.ts";
 import { RunFiles } from "../base/files.ts";
 import { type JournalEntry, readJournal } from "../base/journal.ts";
 import { loadReviewPlan, type ReviewPlan } from "../findings/plan.ts";
-import { replacedPrivileged } from "../findings/privilege.ts";
+import { followHolds, replacedPrivileged } from "../findings/privilege.ts";
+import { Screen } from "../scan/screen.ts";
 import { loadDecisions, type Matter } from "../gates/decisions.ts";
 import { Answers } from "../jobs/answers.ts";
 import { loadPages, type Pages, renderPages } from "../metadata/pages.ts";
-import { distinctDocuments, loadReadPlan } from "../metadata/read_plan.ts";
+import { distinctDocuments, loadReadPlan, recognisedToConfirm } from "../metadata/read_plan.ts";
 import type { Inventory } from "../scan/manifest.ts";
 import { changedSources, readSource } from "../scan/source.ts";
 import { loadEvidence, loadManifest } from "../scan/stored.ts";
@@ -23,6 +24,8 @@ import { keepUpgrade, loadUpgrade, type Upgrade } from "./upgrade.ts";
 export interface Session extends Matter {
   /** The folder of source files, once each has been hashed again. Null in a session that only looks. */
   room: string | null;
+  /** How the room differs from the scan, in words, if a session was let in all the same. */
+  roomChanges?: string;
   reviewPlan: ReviewPlan | null;
   /** What reports have said. Null if none was ever asked for. */
   issued: Issued | null;
@@ -34,8 +37,8 @@ export interface Session extends Matter {
   journal: JournalEntry[];
 }
 
-/** Loads a run without the lock, and without looking at its room. */
-export async function loadSession(folder: string): Promise<Session> {
+/** Loads a run without the lock, and without looking at its room. With `afresh`, the stored screen is not trusted. */
+export async function loadSession(folder: string, { afresh = false } = {}): Promise<Session> {
   const run = new RunFiles(folder);
   const inventory: Inventory = { manifest: await loadManifest(run), evidence: new Map() };
   const documents = distinctDocuments(inventory.manifest);
@@ -50,17 +53,25 @@ export async function loadSession(folder: string): Promise<Session> {
   const reviewPlan = await loadReviewPlan(run);
   const decisions = await loadDecisions(run, journal);
   const flagged = (await run.list("holds")).map((name) => `sha256:${name.replace(/\.json$/, "")}`);
+  const screen = await Screen.open(run, { manifest: inventory.manifest, afresh });
   const matter: Matter = {
     run,
     inventory,
     documents,
     readPlan: await loadReadPlan(run, inventory),
     decisions,
-    holds: new Set([...flagged, ...reviewPlan?.legends ?? [], ...replacedPrivileged({ inventory, decisions })]),
+    holds: new Set([
+      ...flagged,
+      ...screen.legends,
+      ...reviewPlan?.legends ?? [],
+      ...replacedPrivileged({ inventory, decisions }),
+    ]),
+    screen,
     pages,
     answers: new Answers(run),
     formerFindings: {},
   };
+  await followHolds(matter);
   const upgrade = await loadUpgrade(matter, reviewPlan);
   matter.answers.formerIds = upgrade?.jobs ?? {};
   matter.formerFindings = upgrade?.findings ?? {};
@@ -91,35 +102,51 @@ const changesInWords = (paths: string[]): string =>
 
 /** What the names and sizes of the room's files show to have changed, in words. Null also if the room is not at hand. */
 export async function glanceAtRoom(session: Session): Promise<string | null> {
+  if (session.room !== null) return null;
+  if (session.roomChanges) return session.roomChanges;
   const room = scannedPlaces(session).find((path) => realPath(path) !== null);
   const changed = room ? await changedSources(room, session.inventory.manifest, { glance: true }).catch(() => []) : [];
   return changed.length > 0 ? changesInWords(changed) : null;
 }
 
-async function openForWriting(folder: string, given: string | undefined): Promise<Session> {
+/** Renders the pages that a model or a person will need to see, of each scan that has none yet. */
+export async function renderScans(session: Session, room: string): Promise<void> {
+  const toConfirm = new Set(recognisedToConfirm(session));
+  for (const [id, document] of session.documents) {
+    if (!isReadAsImages(document) && !toConfirm.has(id)) continue;
+    if ((session.pages.get(id) ?? await loadPages(session.run, id))?.reason === null) continue;
+    const pages = await renderPages(session.run, { document, bytes: await readSource(room, document) });
+    // A model is given a recognised scan as text, so its pages are for the person only.
+    if (isReadAsImages(document)) session.pages.set(id, pages);
+  }
+}
+
+/** Which run to open. `despiteRoom` is for a person's ruling, which must not wait for the room to be scanned again. */
+export interface Opening {
+  folder: string;
+  room?: string;
+  despiteRoom?: boolean;
+}
+
+async function openForWriting({ folder, room: given, despiteRoom }: Opening): Promise<Session> {
   const session = await loadSession(folder);
   const room = findRoom(session, given);
   const changed = await changedSources(room, session.inventory.manifest);
-  if (changed.length > 0) throw damaged(`Cannot use the room: ${changesInWords(changed)}`);
+  if (changed.length > 0 && !despiteRoom) throw damaged(`Cannot use the room: ${changesInWords(changed)}`);
   const drifted = await driftedArtifacts(session.run);
   if (drifted.length > 0) {
     throw damaged(`Cannot use ${andOthers(drifted)}: it is not what annals wrote; delete it, and it is made again`);
   }
   await keepUpgrade(session, session.upgrade);
-  for (const [id, document] of session.documents) {
-    if (!isReadAsImages(document) || session.pages.get(id)?.reason === null) continue;
-    session.pages.set(id, await renderPages(session.run, { document, bytes: await readSource(room, document) }));
-  }
+  if (changed.length > 0) return { ...session, roomChanges: changesInWords(changed) };
+  await renderScans(session, room);
   return { ...session, room };
 }
 
 /** Runs `action` as a run's only writer, after checking its source files and artifacts and rendering its scans. */
-export async function withSession<T>(
-  { folder, room }: { folder: string; room?: string },
-  action: (session: Session) => Promise<T>,
-): Promise<T> {
-  const run = new RunFiles(folder);
+export async function withSession<T>(opening: Opening, action: (session: Session) => Promise<T>): Promise<T> {
+  const run = new RunFiles(opening.folder);
   // Taking the lock would create a folder that was mistyped.
   await loadManifest(run);
-  return run.locked(async () => action(await openForWriting(folder, room)));
+  return run.locked(async () => action(await openForWriting(opening)));
 }

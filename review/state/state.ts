@@ -3,7 +3,7 @@
 import { relate, type Related } from "../families/relate.ts";
 import { mergeFindings } from "../findings/ledger.ts";
 import { isCurrent, type ReviewPlan } from "../findings/plan.ts";
-import { Holds } from "../findings/privilege.ts";
+import { followHolds } from "../findings/privilege.ts";
 import { type Review, reviewOf } from "../findings/review.ts";
 import { corrected } from "../gates/corrections.ts";
 import { rulingOnPlan, scanRulings } from "../gates/decisions.ts";
@@ -43,14 +43,14 @@ export const isReviewed = (state: State): state is Reviewed => state.review !== 
 export const isSettled = (state: State): boolean => isReviewed(state) && state.pending.length === 0;
 
 async function stagesOf(session: Session, tasks: Task[][]): Promise<Stages> {
-  const holds = new Holds(session);
-  const withheld = new Set([...session.documents.keys()].filter((id) => holds.on(id) === "withheld"));
-  const reads = await mergeReads(session, { rulings: scanRulings(session.decisions), withheld });
+  const holds = await followHolds(session);
+  const held = new Map(holds.all().filter((id) => session.documents.has(id)).map((id) => [id, holds.on(id)!]));
+  const reads = await mergeReads(session, { rulings: scanRulings(session.decisions), held });
   const merged = corrected(reads, session.decisions);
   tasks.push(merged.tasks);
   if (merged.counts.pending > 0) return { merged };
 
-  const related = await relate(session, { records: merged.records, withheld });
+  const related = await relate(session, { records: merged.records, withheld: new Set(held.keys()) });
   tasks.push(related.tasks);
   if (related.isPending) return { merged, related };
 
@@ -59,7 +59,13 @@ async function stagesOf(session: Session, tasks: Task[][]): Promise<Stages> {
   const { confirmed } = gate;
   if (!plan || !confirmed || !isCurrent(plan, { confirmed, records: merged.records })) return { merged, related, gate };
 
+  const flagged = session.holds.size;
   const { tasks: makers, ledger } = await mergeFindings(session, plan);
+  if (session.holds.size > flagged) {
+    // A stored answer flags a file whose hold was deleted, so the jobs so far may have its words.
+    tasks.length = 0;
+    return stagesOf(session, tasks);
+  }
   tasks.push(makers);
   if (!ledger) return { merged, related, gate, plan };
 

@@ -14,7 +14,7 @@ import type { JobKind } from "../jobs/job.ts";
 import type { Problem } from "../jobs/problems.ts";
 import type { Merged } from "../metadata/merge.ts";
 import { READ_BY } from "../scan/manifest.ts";
-import type { Session } from "./session.ts";
+import { glanceAtRoom, type Session } from "./session.ts";
 import type { State, Step } from "./state.ts";
 
 /** Where a run stands, in numbers and reasons. It holds nothing that a document says. */
@@ -33,6 +33,10 @@ export interface Summary {
   unruled: { privilege: number; findings: number } | null;
   /** The files that may be privileged, and on which nobody has ruled. */
   held_files: string[];
+  /** Why each of those is held. */
+  held_because: string[];
+  /** How the room differs from the scan, in words. Until it is scanned again, nothing is sent and nothing is finished. */
+  room_changes: string | null;
   /** The tier of the last plan, if the room or its families have changed since. */
   outdated_plan: string | null;
   /** Who asked for the last plan's framework to be revised, and why. */
@@ -85,6 +89,7 @@ export async function summarise(session: Session, state: State): Promise<Summary
   const problems = rejections.flatMap((entry) => entry.problems as Problem[]);
   const parked = merged.results.filter(({ state }) => state === "parked");
   const map = gate?.map;
+  const room_changes = await glanceAtRoom(session);
   const last = session.reviewPlan;
   const ruling = last && rulingOnPlan(session.decisions, last);
   return {
@@ -105,11 +110,13 @@ export async function summarise(session: Session, state: State): Promise<Summary
     results: review ? tally(review.results, ({ status }) => status) : null,
     unruled: review?.unruled ?? null,
     held_files: holds.unruled().map(pathOf),
+    held_because: holds.unruled().map((id) => holds.why(id)),
+    room_changes,
     outdated_plan: last && !plan ? last.tier : null,
     revise: ruling?.ruling === "revise" ? { by: ruling.by, note: ruling.note } : null,
     lapsed_rulings: map && last ? lapsedRulings(session, { units: unitsOf(map), framework: last.framework }).length : 0,
     report: await reportOf(session),
-    finished: state.step === "report" && await isReportIssued(session),
+    finished: state.step === "report" && !room_changes && await isReportIssued(session),
     outdated_scan: session.inventory.manifest.read_by !== READ_BY,
   };
 }

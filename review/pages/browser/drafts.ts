@@ -40,7 +40,7 @@ export class Drafts {
   constructor(data: GateData) {
     this.#data = data;
     const { gate, seen } = data.form;
-    this.#prefix = `annals ${runKey()} draft ${gate} `;
+    this.#prefix = `annals ${runKey()} draft ${data.name ?? gate} `;
     // Gates 1 and 3 both show rulings on privilege, and count their decisions alike.
     const seenName = `annals ${runKey()} seen ${gate === 2 ? "framework" : "documents"}`;
     const isStoreLost = wasReloaded() && !this.#store?.getItem(seenName);

@@ -28,3 +28,39 @@ Deno.test("a stamp, a subject or a plain claim is one, even beside such a footer
     ]
   ) assert.equal(hasLegend(text), true, text);
 });
+
+Deno.test("the usual legends of advice, work product and common interest are known", () => {
+  for (
+    const legend of [
+      "PREPARED IN ANTICIPATION OF LITIGATION",
+      "Prepared at the direction of counsel",
+      "Confidential: prepared at the request of outside counsel",
+      "ATTORNEY WORK-PRODUCT",
+      "Attorney’s Work Product",
+      "Protected by the work product doctrine",
+      "Privileged – Work Product",
+      "Subject to litigation privilege",
+      "COMMON INTEREST PRIVILEGE",
+      "Joint Defense Privileged",
+      "Solicitor-client privileged",
+      "Confidential – Privileged",
+      "A/C Privileged",
+      "** PRIVILEGED **",
+      "Subject: [Privileged] the recall",
+    ]
+  ) assert.equal(hasLegend(`Note to the board\n${legend}\n\nWe should settle.\n`), true, legend);
+  assert.equal(hasLegend(`${"We should settle.\n".repeat(200)}Prepared in Anticipation of Litigation\n`), true);
+});
+
+Deno.test("a contract's words about work product and privileges are no legend", () => {
+  for (
+    const words of [
+      "WORK PRODUCT",
+      "5. Ownership of Work Product",
+      "Confidential Information and Work Product",
+      "The Client owns all Work Product.",
+      "Subject: Privileged access management",
+      "It may contain attorney work product. If you are not the intended recipient, delete it.",
+    ]
+  ) assert.equal(hasLegend(MAIL + words), false, words);
+});
