@@ -146,7 +146,8 @@ export async function freezePlan(matter: Matter, request: PlanRequest): Promise<
   const scope = { families_id, framework, framework_id: contentId(framework), tier, lens_ids, units, parked, legends };
   const asked = { units: request.units ?? [], lenses, sampleSize: request.sampleSize, maxChars: request.maxChars };
   const ruling = frameworkRuling(matter.decisions, scope.framework_id);
-  const revises = ruling?.ruling === "revise" ? matter.decisions.indexOf(ruling) + 1 : undefined;
+  const asking = matter.decisions.findLastIndex((one) => one.gate === 2 && one.framework_id === scope.framework_id);
+  const revises = ruling?.ruling === "revise" ? asking + 1 : undefined;
   const body = { ...scope, client: client || undefined, revises, asked };
   const plan = { review_plan_id: contentId(body), ...body };
   await matter.run.writeJson(PLAN_PATH, plan);
