@@ -146,7 +146,10 @@ export async function* getShare(store: Store, share: Share, report?: () => void)
     // What a killed run left may be at fault itself, so only a fetch from the start shows damage.
     for (let held = isResumed(file) ? part.held() : undefined;; held = undefined) {
       let fetched = 0;
-      const onWritten = (sizeBytes: number): void => (fetched += sizeBytes, count(sizeBytes));
+      const onWritten = (sizeBytes: number): void => {
+        fetched += sizeBytes;
+        count(sizeBytes);
+      };
       try {
         await part.finish(file.name, { chunks: stream(held), isHeld: !!held, onWritten });
         if (held) count(file.sizeBytes - fetched);

@@ -1,5 +1,6 @@
 /** The one way to read an edition's files: plain or packed, and always checked against the manifest. */
 
+import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { type AnnalsError, isDamage, isUnfinished, refused, unlessDamaged } from "../base/errors.ts";
 import { damageFrom, finding } from "../base/findings.ts";
@@ -7,10 +8,10 @@ import { digestStream, hasher } from "../base/hash.ts";
 import type { Observer } from "../base/progress.ts";
 import { Spool } from "../base/spool.ts";
 import { expungedText } from "../format/expunged.ts";
+import { byCodePoint } from "../format/json.ts";
 import { Archive } from "../read/archive.ts";
 import { adviceFor, type FileSet, findFile, totalBytes } from "../read/files.ts";
 import { type EditionFile, type PinnedEdition, streamFile } from "../read/needs.ts";
-import type { Pack } from "../read/pack.ts";
 import { referenceTo } from "../read/refs.ts";
 import type { Store } from "../store/store.ts";
 
@@ -20,37 +21,68 @@ import type { Store } from "../store/store.ts";
  */
 export type CheckedStream = (start?: AsyncIterable<Uint8Array>) => AsyncIterable<Uint8Array>;
 
+/** A file of an edition in some store. */
+export interface StoredFile {
+  store: Store;
+  edition: PinnedEdition;
+  file: EditionFile;
+}
+
+/** Passes chunks on unchanged, and may count them or pause between them. */
+export type ChunkWatcher = (chunks: AsyncIterable<Uint8Array>) => AsyncIterable<Uint8Array>;
+
 /** Calls `take` for each file, in the order, and as many at once, as suits the storage. */
 export async function readFiles(
   store: Store,
   { edition, files }: FileSet,
   take: (file: EditionFile, stream: CheckedStream) => Promise<void>,
 ): Promise<void> {
-  const one = (file: EditionFile): Promise<void> =>
-    take(file, (start) => checkedChunks(store, { edition, file, start }));
-  await mapConcurrent(files.filter(({ isPacked }) => !isPacked), store.concurrency, one);
-  const packed = files.filter(({ isPacked }) => isPacked);
-  if (packed.length === 0) return;
-  // In the order of their frames, each of which is then unpacked once.
-  const byFrame = ({ index: { contents } }: Pack): EditionFile[] =>
-    packed.sort((a, b) => (contents[a.sha256]?.[0]?.[0] ?? 0) - (contents[b.sha256]?.[0]?.[0] ?? 0));
-  await unlessDamaged(() => Archive.of(store).with(edition, byFrame));
-  try {
-    for (const file of packed) await one(file);
-  } finally {
-    Archive.of(store).release();
+  const all = files.map((file) => ({ store, edition, file }));
+  const one = (stored: StoredFile): Promise<void> => take(stored.file, (start) => checkedChunks(stored, start));
+  await mapConcurrent(all.filter(({ file }) => !file.isPacked), store.concurrency, one);
+  await readPacked(all.filter(({ file }) => file.isPacked), one);
+}
+
+/**
+ * Calls `take` for each packed file, in the order of their frames. A frame holds many files, of many editions, and only
+ * the last few frames are kept unpacked: any other order would unpack each of them again and again.
+ */
+export async function readPacked<S extends StoredFile>(files: S[], take: (file: S) => Promise<void>): Promise<void> {
+  for (const [store, ofStore] of Map.groupBy(files, ({ store }) => store)) {
+    const archive = Archive.of(store);
+    const byProduct = Map.groupBy(ofStore, ({ edition }) => edition.product_id);
+    await mapConcurrent([...byProduct], archive.productsAtOnce, async ([productId, ofProduct]) => {
+      try {
+        for (const file of await inFrameOrder(archive, ofProduct)) await take(file);
+      } finally {
+        archive.release(productId);
+      }
+    });
   }
+}
+
+/** A file whose pack is absent or damaged comes first. Reading it will say what is wrong. */
+async function inFrameOrder<S extends StoredFile>(archive: Archive, files: S[]): Promise<S[]> {
+  const places: { stored: S; packName: string; frame: number }[] = [];
+  for (const [edition, ofEdition] of Map.groupBy(files, ({ edition }) => edition)) {
+    const pack = await unlessDamaged(() => archive.with(edition, (pack) => pack));
+    for (const stored of ofEdition) {
+      places.push({ stored, packName: pack?.place.name ?? "", frame: pack?.firstFrameOf(stored.file.sha256) ?? 0 });
+    }
+  }
+  return places.sort((a, b) => byCodePoint(a.packName, b.packName) || a.frame - b.frame).map(({ stored }) => stored);
 }
 
 /** The error for a file that has been expunged. */
 export function expungedError(edition: PinnedEdition, { name, expunged }: EditionFile): AnnalsError {
-  return refused(`Cannot read ${JSON.stringify(name)} of ${referenceTo(edition)}: it was ${expungedText(expunged!)}`);
+  const how = expungedText(present(expunged, "the expunction of a file"));
+  return refused(`Cannot read ${JSON.stringify(name)} of ${referenceTo(edition)}: it was ${how}`);
 }
 
 /** A file from `offset` on, unchecked: its plain copy for as long as there is one, or else what a pack has. */
 async function* storedChunks(
-  store: Store,
-  { edition, file, offset }: { edition: PinnedEdition; file: EditionFile; offset: number },
+  { store, edition, file }: StoredFile,
+  offset: number,
 ): AsyncGenerator<Uint8Array> {
   const { path, sha256 } = file;
   let packed = file.isPacked ? await Archive.of(store).stream(edition, sha256, offset) : null;
@@ -62,6 +94,7 @@ async function* storedChunks(
     }
     if (plain) return;
   } catch (error) {
+    // The plain copy may have been swept while it was being read. Then a pack has the rest.
     if (!isUnfinished(error) || await store.size(path).catch(() => 0) !== null) throw error;
   }
   packed ??= await Archive.of(store).stream(edition, sha256, offset);
@@ -77,9 +110,10 @@ async function* storedChunks(
 
 /** A file, after the bytes in `start`. It throws at the end unless they all have its hash. */
 export async function* checkedChunks(
-  store: Store,
-  { edition, file, start }: { edition: PinnedEdition; file: EditionFile; start?: AsyncIterable<Uint8Array> },
+  stored: StoredFile,
+  start?: AsyncIterable<Uint8Array>,
 ): AsyncGenerator<Uint8Array> {
+  const { store, edition, file } = stored;
   if (file.expunged) throw expungedError(edition, file);
   const { path } = file;
   const hash = hasher();
@@ -88,7 +122,7 @@ export async function* checkedChunks(
     hash.update(chunk);
     sizeBytes += chunk.length;
   }
-  const chunks = start && sizeBytes >= file.sizeBytes ? [] : storedChunks(store, { edition, file, offset: sizeBytes });
+  const chunks = start && sizeBytes >= file.sizeBytes ? [] : storedChunks(stored, sizeBytes);
   for await (const chunk of chunks) {
     if ((sizeBytes += chunk.length) > file.sizeBytes) break;
     hash.update(chunk);
@@ -126,7 +160,7 @@ export async function* catFile(
   { edition, path, onProgress }: { edition: PinnedEdition; path: string } & Observer,
 ): AsyncGenerator<Uint8Array> {
   const file = await findFile(store, edition, path);
-  const copy = (await checkedCopies(store, { edition, files: [file], onProgress })).get(file)!;
+  const copy = present((await checkedCopies(store, { edition, files: [file], onProgress })).get(file), "its copy");
   try {
     yield* copy.chunks();
   } finally {
@@ -135,7 +169,11 @@ export async function* catFile(
 }
 
 /** Whether the plain file at `path` has this hash. */
-export async function hasContent(store: Store, { path, sha256 }: { path: string; sha256: string }): Promise<boolean> {
+export async function hasContent(
+  store: Store,
+  { path, sha256 }: { path: string; sha256: string },
+  watch: ChunkWatcher = (chunks) => chunks,
+): Promise<boolean> {
   const chunks = await unlessDamaged(() => store.stream(path));
-  return chunks !== null && (await digestStream(chunks)).sha256 === sha256;
+  return chunks !== null && (await digestStream(watch(chunks))).sha256 === sha256;
 }

@@ -29,7 +29,7 @@ import type { Mender } from "../verify/span.ts";
 import { checkVersions } from "../verify/versions.ts";
 import { checkWritable, type DryRunOptions, withLock } from "../write/writer.ts";
 import { segmentContent } from "./compact.ts";
-import { Donor } from "./donor.ts";
+import { Backup } from "./backup.ts";
 import { checkRecovered } from "./recovered.ts";
 import { mendArchive } from "./repair_archive.ts";
 import { remakeRecords } from "./repair_chain.ts";
@@ -66,12 +66,12 @@ export async function repairLocked(store: Store, options: RepairOptions): Promis
     inspectCatalog(writer.mended.length > 0 ? writer.store : store, { ...options, depth });
 
   let looked = await look("structure");
-  const donor = options.from && await Donor.open(options.from);
-  for (const step of donor ? [takeRecords, takePlans, takeUnrecorded] : []) {
+  const backup = options.from && await Backup.open(options.from);
+  for (const step of backup ? [takeRecords, takePlans, takeUnrecorded] : []) {
     // What a root that comes back names may be missing too.
     for (let count = -1; writer.mended.length > count && looked.branches.fork.length === 0;) {
       count = writer.mended.length;
-      await step(writer, looked, donor!);
+      await step(writer, looked, backup!);
       if (writer.mended.length > count) looked = await look("structure");
     }
   }
@@ -85,7 +85,7 @@ export async function repairLocked(store: Store, options: RepairOptions): Promis
     await step(writer, looked);
     if (writer.mended.length > count) looked = await look("structure");
   }
-  const ofEditions = donor && await takeEditions(writer, { store, donor });
+  const ofEditions = backup && await takeEditions(writer, { store, backup });
   if (ofEditions === null) {
     options.onNotice?.("Editions' files were not checked, since the newest version cannot be read.");
   }

@@ -28,15 +28,15 @@ import type { ChainScan } from "../sources/scan.ts";
 import type { Store } from "../store/store.ts";
 import type { Verified } from "../verify/inspect.ts";
 import { segmentContent } from "./compact.ts";
-import type { Donor } from "./donor.ts";
+import type { Backup } from "./backup.ts";
 import type { RepairWriter } from "./repair_writer.ts";
 
 /** Takes each record whose hash the next record gives. The newest must be that of a stored root, or of `CURRENT`. */
-export async function takeRecords(writer: RepairWriter, { scan, findings }: Verified, donor: Donor): Promise<void> {
+export async function takeRecords(writer: RepairWriter, { scan, findings }: Verified, backup: Backup): Promise<void> {
   const codes = ["record-missing", "record-damaged", "record-mismatch", "chain-broken", "segment-damaged", "tail-lost"];
   const bad = new Set(findings.filter(({ code }) => codes.includes(code)).map(({ path }) => path));
   if (bad.size === 0 && !isFinding(scan.stored)) return;
-  const theirs = (await donor.scan())?.recorded.filter(isLink)
+  const theirs = (await backup.scan())?.recorded.filter(isLink)
     .filter(({ catalog_id }) => catalog_id === (scan.catalogId || catalog_id));
   const taken = new Set<Link>(theirs);
   const chain = joined(scan, { theirs: theirs ?? [], bad });
@@ -51,16 +51,18 @@ export async function takeRecords(writer: RepairWriter, { scan, findings }: Veri
         for (let start = 0, end = 0; start < interval.length; start = end) {
           const isTheirs = taken.has(interval[start]!);
           while (end < interval.length && taken.has(interval[end]!) === isTheirs) end++;
-          yield* chunksOf(segmentContent(isTheirs ? donor.store : writer.store, interval.slice(start, end)));
+          yield* chunksOf(segmentContent(isTheirs ? backup.store : writer.store, interval.slice(start, end)));
         }
       });
     } else {
-      for await (const [link, bytes] of recordBytes(donor.store, lacking)) await writer.ensure(recordPath(link), bytes);
+      for await (const [link, bytes] of recordBytes(backup.store, lacking)) {
+        await writer.ensure(recordPath(link), bytes);
+      }
     }
   }
   for (const path of [...bad].filter((path) => path.startsWith(BRANCHES_FOLDER))) {
-    const links = await readKeptBranch(donor.store, path.slice(BRANCHES_FOLDER.length + 1, -".jsonl".length));
-    if (Array.isArray(links)) await writer.put(path, segmentContent(donor.store, links));
+    const links = await readKeptBranch(backup.store, path.slice(BRANCHES_FOLDER.length + 1, -".jsonl".length));
+    if (Array.isArray(links)) await writer.put(path, segmentContent(backup.store, links));
   }
   await writer.flush();
 }
@@ -101,7 +103,7 @@ function joined(scan: ChainScan, { theirs, bad }: { theirs: Link[]; bad: Set<str
  * Takes each plan that its done entry or the next plan names. With neither left, it takes one that `catalog.json`
  * counts and that was made at a version of this chain: a plan can excuse only what the records rebuild.
  */
-export async function takePlans(writer: RepairWriter, looked: Verified, donor: Donor): Promise<void> {
+export async function takePlans(writer: RepairWriter, looked: Verified, backup: Backup): Promise<void> {
   const { scan, log, findings } = looked;
   if (!findings.some(({ code }) => code === "plan-damaged")) return;
   const versions = new Set(scan.recorded.map(rootKey));
@@ -110,7 +112,7 @@ export async function takePlans(writer: RepairWriter, looked: Verified, donor: D
       const bytes = await writer.store.read(path);
       return bytes && decode(bytes);
     });
-  const theirs = (await readDeletionLog(donor.store, scan.catalogId)).expiries;
+  const theirs = (await readDeletionLog(backup.store, scan.catalogId)).expiries;
   for (const { plan, plan_sha256, done } of theirs.reverse()) {
     const n = plan.plan;
     if (n > Math.max(log.last, scan.catalog.last_plan) || plan.catalog_id !== scan.catalogId) continue;
@@ -125,7 +127,7 @@ export async function takePlans(writer: RepairWriter, looked: Verified, donor: D
       ...done?.plan_sha256 === plan_sha256 && (byDone !== plan_sha256 || isDoneWrong) ? [donePath(n)] : [],
     ];
     for (const path of paths) {
-      const bytes = await donor.store.read(path);
+      const bytes = await backup.store.read(path);
       if (bytes && (path === donePath(n) || sha256(bytes) === plan_sha256)) await writer.ensure(path, bytes);
     }
     await writer.flush();
@@ -133,7 +135,7 @@ export async function takePlans(writer: RepairWriter, looked: Verified, donor: D
 }
 
 /** Takes the roots and leaves that no record can rebuild. A leaf's name is its hash, and a root's is in `CURRENT` or the next. */
-export async function takeUnrecorded(writer: RepairWriter, { scan }: Verified, donor: Donor): Promise<void> {
+export async function takeUnrecorded(writer: RepairWriter, { scan }: Verified, backup: Backup): Promise<void> {
   const lost = scan.findings.filter(({ code }) => /^(root|leaf)-(missing|damaged|chain-broken)$/.test(code));
   const current = hintOf(scan.current);
   const paths = new Set([
@@ -147,7 +149,7 @@ export async function takeUnrecorded(writer: RepairWriter, { scan }: Verified, d
       : seq === current?.seq
       ? current.root_sha256
       : await previousRootSha256(writer.store, seq + 1);
-    const bytes = hash && await unlessDamaged(() => donor.store.read(path));
+    const bytes = hash && await unlessDamaged(() => backup.store.read(path));
     if (bytes && sha256(bytes) === hash) await writer.ensure(path, bytes);
     await writer.flush();
   }

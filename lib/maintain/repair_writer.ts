@@ -4,8 +4,7 @@ import { sameBytes } from "../base/bytes.ts";
 import type { Content } from "../base/content.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { digestStream } from "../base/hash.ts";
-import { exists } from "../chain/objects.ts";
-import type { Copy, NewObject, Store } from "../store/store.ts";
+import type { NewObject, Store } from "../store/store.ts";
 import { createAll, type DryRunOptions } from "../write/writer.ts";
 
 /** Rebuilt objects are written together, up to this much. */
@@ -63,21 +62,13 @@ export class RepairWriter {
     if (!stored || !sameBytes(stored, bytes)) await this.put(path, bytes);
   }
 
-  /** Makes each `to` another name of `from`, or where the store cannot, gives it `content`. */
-  async link(copies: (Copy & { content: Content })[]): Promise<void> {
-    const cleared: typeof copies = [];
-    for (const copy of copies) {
-      const count = this.mended.length;
-      await this.put(copy.to, null);
-      if (this.mended.length > count) this.mended.at(-1)!.action = "replaced";
-      else if (await exists(this.store, copy.to)) continue;
-      else this.mended.push({ path: copy.to, action: "created", quarantine: null });
-      cleared.push(copy);
-    }
-    if (this.options.dryRun || cleared.length === 0) return;
-    const isLinked = await this.store.copy(cleared);
-    await createAll(this.store, cleared.flatMap(({ to, content }, i) => isLinked[i] ? [] : [{ path: to, content }]));
-  }
+  /** Moves what is at `path` to `quarantine/`, for the caller to write there. False if it is not annals' to move. */
+  readonly setAside = async (path: string): Promise<boolean> => {
+    await this.put(path, null);
+    const entry = this.mended.findLast((one) => one.path === path);
+    if (entry?.action === "removed") entry.action = "replaced";
+    return entry !== undefined;
+  };
 
   /** Creates what is waiting, in order, so that a root never appears before its leaves. */
   async flush(): Promise<void> {

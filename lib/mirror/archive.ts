@@ -25,15 +25,15 @@ import type { Run } from "./history.ts";
 export class Overtaken extends Error {}
 
 /** The products whose packs may have changed. A new pack shows in a plan, which marks the copies that it makes redundant. */
-async function productsOf({ source, log, leaps }: Run, root: Root): Promise<Set<string>> {
-  if (leaps && source.canList) return new Set(await archivedProducts(source));
+async function productsOf({ source, log, isFullCopy }: Run, root: Root): Promise<Set<string>> {
+  if (isFullCopy && source.canList) return new Set(await archivedProducts(source));
   const paths = log.expiries.flatMap(({ plan }) => [...plan.marks, ...plan.sweep]);
   return new Set([
     ...paths.map((path) => path.split("/")).flatMap(([top, id]) =>
       top === "products" || top === ARCHIVE_FOLDER ? id ?? [] : []
     ),
     ...expunctionsOf(root).map(({ product_id }) => product_id),
-    ...leaps ? root.block(RETIRED).values().map(({ product_id }) => product_id) : [],
+    ...isFullCopy ? root.block(RETIRED).values().map(({ product_id }) => product_id) : [],
   ]);
 }
 

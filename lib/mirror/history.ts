@@ -1,7 +1,7 @@
 /**
- * Brings a mirror's history up to its source's. Versions arrive one at a time, as a writer would commit them, even those
- * that the source has expired, so the mirror verifies all the while. A first run, and a restore that used a `seq` again,
- * cannot be replayed so: they write what the source has, and the pointers come last.
+ * Brings a mirror's history up to its source's. Usually versions arrive one at a time, as a writer would commit them,
+ * even those that the source has expired, so the mirror verifies all the while. A first run, and a restore that used a
+ * `seq` again, cannot be replayed so. They make a full copy: they write what the source has, and the pointers come last.
  */
 
 import { toBytes } from "../base/bytes.ts";
@@ -9,6 +9,7 @@ import { mapConcurrent } from "../base/concurrent.ts";
 import { damaged, unlessDamaged } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
+import { BATCH_OBJECTS } from "../base/limits.ts";
 import { keptBranchNames, readKeptBranch } from "../chain/branches.ts";
 import { type DeletionLog, rootKey } from "../chain/deletion_log.ts";
 import { listHistory } from "../chain/listing.ts";
@@ -42,8 +43,6 @@ import { advanceCurrent, createAll, writeCatalog, type WriteOptions } from "../w
 import type { Position } from "./position.ts";
 import { type VersionsToWrite, writeVersions } from "./versions.ts";
 
-const RECORDS_AT_ONCE = 256;
-
 /** What one run works from. */
 export interface Run extends WriteOptions {
   source: Store;
@@ -54,22 +53,22 @@ export interface Run extends WriteOptions {
   /** Its chain as far back as it was read, and the part of that which the mirror lacks. */
   versions: Version[];
   fresh: Version[];
-  /** The expiries that the mirror has not finished, and that were made by the last of `versions`. In a leap, all. */
+  /** The expiries that the mirror has not finished, and that were made by the last of `versions`. In a full copy, all. */
   log: DeletionLog;
-  /** Whether the fresh versions cannot be committed one at a time. */
-  leaps: boolean;
+  /** Whether the whole history is copied as it is stored, since the fresh versions cannot be committed in turn. */
+  isFullCopy: boolean;
 }
 
 /** Whether the versions after `base` cannot each be committed on the one before. */
-export function mustLeap(base: RootId | null, fresh: Version[]): boolean {
+export function needsFullCopy(base: RootId | null, fresh: Version[]): boolean {
   return !base || fresh.some(({ seq, previous }, i) => !previous || seq !== (fresh[i - 1] ?? base).seq + 1);
 }
 
-/** Creates the fresh versions that have stored records, or in a leap, all. Readers find them with no pointer moved. */
+/** Creates the fresh versions that have stored records, or in a full copy, all. Readers find them with no pointer moved. */
 export async function addVersions(run: Run): Promise<void> {
   const { source, dest, position, scan, versions, fresh } = run;
   if (scan.handBack) await copyAsItIs(run, HANDED_BACK_PATH);
-  if (run.leaps) return await writeAll(run, versions);
+  if (run.isFullCopy) return await writeAll(run, versions);
   let { recordsFirst } = position;
   const [base, recorded] = [position.base!, new Set(scan.recorded)];
   const old = versions.slice(0, versions.length - fresh.length);
@@ -101,14 +100,14 @@ export async function addVersions(run: Run): Promise<void> {
 export async function movePointers(run: Run): Promise<void> {
   const { source, dest, position, scan, versions, fresh, log } = run;
   const derived = new Set(scan.derived);
-  const late = run.leaps ? [] : fresh.filter((version) => derived.has(version));
+  const late = run.isFullCopy ? [] : fresh.filter((version) => derived.has(version));
   const head = versions.at(-1 - late.length)!;
   const point = async (): Promise<void> => {
     if (await exists(source, LATEST_PATH)) await dest.replace(LATEST_PATH, encodeCurrent(head));
     await advanceCurrent(dest, head);
   };
-  // `CURRENT` must not lead to a version that a plan expires. After a restore, it is what says that the leap is over.
-  const pointsLast = run.leaps && position.catalog !== null;
+  // `CURRENT` must not lead to a version that a plan expires. After a restore, it is what says that the full copy is over.
+  const pointsLast = run.isFullCopy && position.catalog !== null;
   if (!pointsLast && fresh.length > late.length) await point();
   for (const { plan, plan_sha256 } of log.expiries.filter(({ plan }) => plan.plan > position.lastPlan)) {
     const [path, content] = [planPath(plan.plan), await source.read(planPath(plan.plan))];
@@ -161,7 +160,7 @@ async function readPlanOf({ dest }: Run, n: number): Promise<Plan | null> {
 async function writeRecords({ source, dest }: Run, versions: Version[]): Promise<void> {
   const batch: NewObject[] = [];
   for await (const [link, content] of recordBytes(source, versions)) {
-    if (batch.push({ path: recordPath(link), content }) === RECORDS_AT_ONCE || link === versions.at(-1)) {
+    if (batch.push({ path: recordPath(link), content }) === BATCH_OBJECTS || link === versions.at(-1)) {
       await createAll(dest, batch.splice(0), { inOrder: true });
     }
   }
@@ -188,7 +187,7 @@ async function writeAll(run: Run, versions: Version[]): Promise<void> {
   const skipped = new Set(position.listing.records.map(recordPath));
   const segments = new Set(position.listing.segments.map(segmentPath));
   const [recorded, closed] = [new Set(scan.recorded), intervalsOf(scan.recorded as Version[]).slice(0, -1)];
-  for (const interval of run.leaps ? closed : []) {
+  for (const interval of run.isFullCopy ? closed : []) {
     const path = segmentPath(interval[0]!);
     const gone = interval.map(recordPath).filter((record) => swept.has(record));
     if (gone.length > 0 && !segments.has(path)) {
@@ -197,10 +196,10 @@ async function writeAll(run: Run, versions: Version[]): Promise<void> {
     for (const record of gone) skipped.add(record);
   }
   const partsOf: VersionsToWrite["partsOf"] = (version) => [
-    ...run.leaps && recorded.has(version) && !skipped.has(recordPath(version)) ? ["record" as const] : [],
+    ...run.isFullCopy && recorded.has(version) && !skipped.has(recordPath(version)) ? ["record" as const] : [],
     ...rooted.has(version) ? ["root" as const] : [],
   ];
-  if (run.leaps) await copyEarlyRoots(run);
+  if (run.isFullCopy) await copyEarlyRoots(run);
   const leaves = new Set((await dest.list(LEAVES_FOLDER)).map(({ name }) => `${LEAVES_FOLDER}/${name}`));
   await writeVersions(dest, { ...run, versions, base: null, partsOf, leaves: { held: leaves, unwanted: swept } });
 }

@@ -23,8 +23,8 @@ import { fingerprint, verifyChain } from "../verify/verify.ts";
 import { advanceCurrent, checkWritable, createAll, type DryRunOptions, withLock } from "../write/writer.ts";
 import { copyPacks, heldExpunged, Overtaken } from "./archive.ts";
 import { arrivalsOf } from "./arrivals.ts";
-import { copyEditions, type FilesCopied } from "./files.ts";
-import { addSegments, addVersions, movePointers, mustLeap, newBranches, type Run } from "./history.ts";
+import { copyEditions, type FilesCopied } from "./editions.ts";
+import { addSegments, addVersions, movePointers, needsFullCopy, newBranches, type Run } from "./history.ts";
 import { checkExtends, isLevel, mendFirst, type Position, positionOf } from "./position.ts";
 import { followSite, readExtras } from "./site.ts";
 import { doomedOf, followExpiries } from "./sweep.ts";
@@ -109,7 +109,7 @@ async function catchUp(
     const before = await fingerprint(source);
     const goesAgain = async (): Promise<boolean> => round < MAX_ROUNDS && await fingerprint(source) !== before;
     try {
-      result.findings = await follow(await plan(source, { ...options, position }), options);
+      result.findings = await follow(await prepareRun(source, { ...options, position }), options);
       if (result.findings.length === 0 || !await goesAgain()) return true;
     } catch (error) {
       const isRace = error instanceof Overtaken || isDamage(error) || isUnfinished(error);
@@ -133,8 +133,8 @@ async function lookAt(source: Store): Promise<Look> {
   return { ...look, catalog: look.stored };
 }
 
-/** Verifies as much of the source as the mirror lacks. */
-async function plan(source: Store, options: MirrorOptions & { dest: Store; position: Position }): Promise<Run> {
+/** Verifies as much of the source as the mirror lacks, and checks that it extends the mirror. It writes nothing. */
+async function prepareRun(source: Store, options: MirrorOptions & { dest: Store; position: Position }): Promise<Run> {
   const { position: { catalog, base, link, recordsFirst, lastPlan, openPlans }, onProgress } = options;
   for (const store of [source, options.dest]) Archive.forget(store);
   const last_plan = (openPlans[0] ?? lastPlan + 1) - 1;
@@ -151,13 +151,13 @@ async function plan(source: Store, options: MirrorOptions & { dest: Store; posit
   const freshIn = ({ slots }: Verified): Version[] =>
     (slots as Version[]).filter((version) => !base || byChainOrder(version, base) > 0);
   let verified = await check(pin);
-  const leaps = mustLeap(base, freshIn(verified));
-  if (leaps && verified.scan.since) verified = await check();
+  const isFullCopy = needsFullCopy(base, freshIn(verified));
+  if (isFullCopy && verified.scan.since) verified = await check();
   const { scan, slots, log: whole } = verified;
   // The log is read after the chain, so it may go on further.
   const later = whole.expiries.findIndex(({ plan }) => byChainOrder(plan.head, slots.at(-1)!) > 0);
   const log = { ...whole, expiries: whole.expiries.slice(0, later < 0 ? undefined : later) };
-  return { ...options, source, scan, versions: slots as Version[], fresh: freshIn(verified), log, leaps };
+  return { ...options, source, scan, versions: slots as Version[], fresh: freshIn(verified), log, isFullCopy };
 }
 
 /** Copies files, versions, packs, plans and pointers, in that order, and then deletes. Returns the source's damage. */
@@ -171,11 +171,12 @@ async function follow(run: Run, { result, dryRun }: MirrorOptions & { result: Mi
   }
   const branches = await newBranches(run);
   const arrivals = await arrivalsOf(run, { aside: [...branches.values()].flat(), expunctions: expunctionsOf(root) });
-  const failed = await copyEditions([...arrivals.keys()], { ...run, dryRun, unpacks: !run.leaps, copied: result });
+  const failed = await copyEditions([...arrivals.keys()], { ...run, dryRun, unpacks: !run.isFullCopy, copied: result });
   const blocking = new Set(Array.from(failed.keys(), (edition) => arrivals.get(edition)));
   const damage = distinct([...failed.values()].flat());
   const stop = fresh.findIndex((version) => blocking.has(version));
-  const isStepped = position.recordsFirst && scan.source.recordsFirst && !run.leaps;
+  const canStopEarly = position.recordsFirst && scan.source.recordsFirst && !run.isFullCopy;
+  // Ends a run that has met damage, with `CURRENT` at the last version that the mirror has whole.
   const stopAfter = async (added: Version[], findings: Finding[]): Promise<Finding[]> => {
     if (added.length === 0) return findings;
     if (!dryRun) await advanceCurrent(dest, added.at(-1)!);
@@ -184,23 +185,24 @@ async function follow(run: Run, { result, dryRun }: MirrorOptions & { result: Mi
     return findings;
   };
   if (stop >= 0) {
-    const sound = isStepped ? fresh.slice(0, stop) : [];
+    const sound = canStopEarly ? fresh.slice(0, stop) : [];
     if (sound.length > 0 && !dryRun) await addVersions({ ...run, fresh: sound });
     return await stopAfter(sound, damage);
   }
   for (const { path, message } of damage) run.onNotice?.(`${path}, which no version needs, was not copied: ${message}`);
 
-  // A leap must not begin unless it can end, and a new pack may lack what only a new version accounts for.
-  if (!dryRun && !run.leaps) await addVersions(run);
+  // A new pack may lack files that a new version has expunged, so versions go before packs. A full copy waits for the
+  // packs: the mirror does not verify while one is being written, and a damaged pack would leave it so.
+  if (!dryRun && !run.isFullCopy) await addVersions(run);
   const packs = await copyPacks(run, { root, dryRun });
   result.packs += packs.sizes.length;
   result.bytes += packs.sizes.reduce((sum, size) => sum + size, 0);
-  if (packs.faults.length > 0) return await stopAfter(isStepped ? fresh : [], packs.faults);
+  if (packs.faults.length > 0) return await stopAfter(canStopEarly ? fresh : [], packs.faults);
   if (dryRun) {
     const { roots, paths } = await doomedOf(run);
     result.deleted += roots.length + paths.length;
   } else {
-    if (run.leaps) await addVersions(run);
+    if (run.isFullCopy) await addVersions(run);
     await movePointers(run);
     await dest.delete([FIRST_MIRROR_PATH]);
     await addSegments(run);

@@ -27,7 +27,7 @@ const migrate = (rig, more = {}) => lib.migrate(rig.store, { ...rig.options, ...
 const refusal = (pattern) => (error) => (assert.match(error.message, pattern), error.failure === "refused");
 
 /**
- * Each gives a source and an earlier mirror of it. With `leaps`, the mirror may fail closed while its history is being
+ * Each gives a source and an earlier mirror of it. With `isFullCopy`, the mirror may fail closed while its history is being
  * written. `differs` is what only the source has, or spells its own way.
  */
 const STORIES = {
@@ -35,7 +35,7 @@ const STORIES = {
     const series = await Series.archived(3);
     await series.rig.grow(9);
     await series.rig.expireAndSweep();
-    return { source: series.rig, dest: new Rig(), leaps: true };
+    return { source: series.rig, dest: new Rig(), isFullCopy: true };
   },
   async "versions that expired before the mirror saw them"() {
     const source = await Rig.grown(4);
@@ -73,7 +73,7 @@ const STORIES = {
     source.bringBack(backup);
     await lib.restore(source.store, source.options);
     await source.grow(1);
-    return { source, dest, leaps: true, differs: /^(quarantine|inventory\/leaves)\// };
+    return { source, dest, isFullCopy: true, differs: /^(quarantine|inventory\/leaves)\// };
   },
   async "a 1.x catalog that grows"() {
     return { source: sample(), dest: await mirrorOf(sampleBefore(3)) };
@@ -102,7 +102,7 @@ const STORIES = {
 
 for (const [name, story] of Object.entries(STORIES)) {
   Deno.test(`a mirror is exact, and verifies after each of its writes: ${name}`, async () => {
-    const { source, dest, leaps, differs } = await story();
+    const { source, dest, isFullCopy, differs } = await story();
     dest.nowUs = source.nowUs;
     const before = dest.copy();
     const rehearsal = await mirrored(source, dest, { dryRun: true });
@@ -122,7 +122,7 @@ for (const [name, story] of Object.entries(STORIES)) {
     const history = (rig) => String(rig.paths((path) => isRoot(path) || path.startsWith("history/")));
     for (const state of states) {
       if (!state.objects.has("catalog.json")) await assert.rejects(state.verify(), { failure: "unfinished" });
-      else if (!leaps || history(state) === history(before) || state.text("CURRENT") === dest.text("CURRENT")) {
+      else if (!isFullCopy || history(state) === history(before) || state.text("CURRENT") === dest.text("CURRENT")) {
         assert.deepEqual(await state.errors(), []);
       }
       await mirrored(source, state);

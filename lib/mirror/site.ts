@@ -6,6 +6,7 @@ import { sameBytes, toText } from "../base/bytes.ts";
 import { damaged, unlessDamaged } from "../base/errors.ts";
 import { type Finding, isFinding, orFinding } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
+import { Placer } from "../content/place.ts";
 import { ANCHOR_PATH } from "../format/paths.ts";
 import { encodeSite, PAGE_PATH, type Site, SITE_PATH } from "../format/published.ts";
 import { updateLatest } from "../publish/site.ts";
@@ -36,7 +37,9 @@ export async function followSite(
 ): Promise<Finding[]> {
   const [history, ours] = [await History.open(dest), await readExtras(dest)];
   const site = { ...ours.site, latest: history.head.id.seq };
-  if (ours.site.latest !== site.latest) await updateLatest(history, { ...observer, site: ours.site, sound: new Set() });
+  if (ours.site.latest !== site.latest) {
+    await updateLatest(history, { ...observer, site: ours.site, placer: new Placer(dest) });
+  }
   const isNew = (key: "anchor" | "page"): boolean =>
     !!extras?.[key] && !sameBytes(extras[key], ours[key] ?? new Uint8Array());
   const fault = isNew("anchor") && await orFinding("anchor-mismatch", ANCHOR_PATH, async () => {

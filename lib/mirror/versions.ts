@@ -1,6 +1,7 @@
 /** Writes versions into a mirror. Each root and leaf is rebuilt from the records and proved, so none need be stored. */
 
 import { damageFrom, isFinding } from "../base/findings.ts";
+import { BATCH_BYTES } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
 import { recordBytes } from "../chain/records.ts";
 import { BaseUnreadable, type RebuiltLeaf, Replay } from "../chain/replay.ts";
@@ -12,8 +13,6 @@ import type { NewObject, Store } from "../store/store.ts";
 import { proveStep } from "../verify/step.ts";
 import { createAll } from "../write/writer.ts";
 import { mendFirst } from "./position.ts";
-
-const BATCH_BYTES = 32 * 1024 * 1024;
 
 /** Which versions to write, and what of each. */
 export interface VersionsToWrite extends Observer {
@@ -39,7 +38,10 @@ export async function writeVersions(dest: Store, options: VersionsToWrite): Prom
   const [leaves, ordered]: [Map<string, Uint8Array>, NewObject[]] = [new Map(), []];
   const waiting = new Map<string, RebuiltLeaf>();
   let [done, sizeBytes] = [0, 0];
-  const counted = (bytes: Uint8Array): Uint8Array => (sizeBytes += bytes.length, bytes);
+  const counted = (bytes: Uint8Array): Uint8Array => {
+    sizeBytes += bytes.length;
+    return bytes;
+  };
 
   for await (const [link, bytes] of recordBytes(source, versions)) {
     const step = (await proveStep(replay, { link, bytes }).catch((error) => {

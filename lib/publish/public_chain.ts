@@ -25,7 +25,7 @@ import type { History } from "../read/history.ts";
 import type { Store } from "../store/store.ts";
 import { prepare, type Prepared } from "../write/commit.ts";
 import { Draft } from "../write/draft.ts";
-import type { Arrival } from "./copier.ts";
+import type { Arrival } from "./editions.ts";
 import { type HiddenSeal, SourceSeals } from "./descriptions.ts";
 import type { Originals } from "./originals.ts";
 import type { SourceStep } from "./steps.ts";
@@ -211,8 +211,7 @@ export class PublicChain {
       ...(kept ? hasLostFiles(kept) : !original) && { files_lost: true },
     };
     if (kept) return { entry };
-    const like = replaced && { ...replaced, product_id };
-    return { entry, arrival: { product_id, edition_id, manifest, original, like, isBack: !!earlier } };
+    return { entry, arrival: { product_id, edition_id, manifest, original, isBack: !!earlier } };
   }
 
   /** For each edition that goes public, the reason of its hidden seal, if that names no edition that is still hidden. */

@@ -8,8 +8,10 @@ import { formatNote } from "../anchor/note.ts";
 import { entryHash, treeHash } from "../anchor/tree.ts";
 import { toBytes } from "../base/bytes.ts";
 import { damaged, refused } from "../base/errors.ts";
+import { BATCH_BYTES, BATCH_OBJECTS } from "../base/limits.ts";
 import type { Link } from "../chain/link.ts";
 import { listHistory } from "../chain/listing.ts";
+import { Placer } from "../content/place.ts";
 import { expunctionsOf } from "../format/expunged.ts";
 import {
   ANCHOR_PATH,
@@ -28,16 +30,13 @@ import { overlap } from "../store/overlap.ts";
 import type { Store } from "../store/store.ts";
 import { settledHistory } from "../write/commit.ts";
 import { checkWritable, type DryRunOptions, withLock } from "../write/writer.ts";
-import { Copier } from "./copier.ts";
 import { SourceSeals } from "./descriptions.ts";
 import { claimDestination, findPublished, type FoundCopy, pointAt, storeVersions } from "./destination.ts";
+import { publishEditions } from "./editions.ts";
 import { Originals } from "./originals.ts";
 import { PublicChain, type PublicVersion } from "./public_chain.ts";
 import { isUpToDate, type PageWriter, updateSite } from "./site.ts";
 import { provedSteps, tailAfter } from "./steps.ts";
-
-/** Versions are stored together until there are this many, or their roots and manifests come to this much. */
-const [BATCH_VERSIONS, BATCH_BYTES] = [256, 32 * 1024 * 1024];
 
 /** How to publish. Actors, reasons and times are the source's. */
 export interface PublishOptions extends Omit<DryRunOptions, "actor" | "reason"> {
@@ -155,9 +154,9 @@ function resultAt(link: Link | null): Published {
 
 async function finish(store: Store, run: Run, options: RunOptions): Promise<Published> {
   const { signer, dryRun, refresh } = options;
-  const copier = new Copier(store, options);
+  const placer = new Placer(store, { onProgress: options.onProgress });
   if (!run.catalog && !dryRun) await claimDestination(store, run.catalogId);
-  const { hashes, closesInterval, ...result } = await addVersions(store, run, { copier, dryRun });
+  const { hashes, closesInterval, ...result } = await addVersions(store, run, { placer, dryRun });
   result.signed = !!signer && !!run.first;
   if (dryRun || !result.head) return result;
   if (result.versions === 0) await pointAt(store, result.head);
@@ -166,13 +165,13 @@ async function finish(store: Store, run: Run, options: RunOptions): Promise<Publ
   const history = await History.open(store);
   // A page gives the key, so it is made again when that is new.
   const site = refresh ? NO_SITE : run.trusted ? run.site : { ...run.site, page: null };
-  const damage = await updateSite(history, { ...options, anchor, site, sound: copier.sound });
+  const damage = await updateSite(history, { ...options, anchor, site, placer });
   // A reader on a web host needs a request for each record that is in no segment.
   if (closesInterval) {
     const existing = new Set((await listHistory(store)).segments.map(segmentPath));
     await compactLocked(store, { ...options, actor: "", versions: await history.versions(), existing });
   }
-  return { ...result, copied_bytes: copier.copiedBytes, damage };
+  return { ...result, damage };
 }
 
 /** Signs the records that this run has made or proved, and never what the destination may hold besides. */
@@ -190,7 +189,7 @@ async function sign(
 async function addVersions(
   store: Store,
   run: Run,
-  { copier, dryRun }: { copier: Copier; dryRun?: boolean },
+  { placer, dryRun }: { placer: Placer; dryRun?: boolean },
 ): Promise<Published & { hashes: Uint8Array[]; closesInterval: boolean }> {
   const { stored, trusted } = run;
   const unproved = !stored || stored === trusted
@@ -207,7 +206,7 @@ async function addVersions(
   let [batch, batchBytes]: [PublicVersion[], number] = [[], 0];
   const flush = async (): Promise<void> => {
     if (batch.length > 0 && !dryRun) {
-      await copier.bring(batch.flatMap(({ arrivals }) => arrivals));
+      result.copied_bytes += await publishEditions(placer, batch.flatMap(({ arrivals }) => arrivals));
       await storeVersions(store, batch);
     }
     [batch, batchBytes] = [[], 0];
@@ -226,7 +225,7 @@ async function addVersions(
     result.lost += arrivals.filter(({ original }) => !original).length;
     batchBytes += arrivals.reduce((sum, { manifest }) => sum + manifest.length, root.content.length);
     // Until there is a `CURRENT`, a second run starts from nothing.
-    if (batch.push(version) >= BATCH_VERSIONS || batchBytes >= BATCH_BYTES || link.seq === 1) await flush();
+    if (batch.push(version) >= BATCH_OBJECTS || batchBytes >= BATCH_BYTES || link.seq === 1) await flush();
   }
   if (unproved.length > 0) throw forged(unproved.at(-1)!);
   await flush();

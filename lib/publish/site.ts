@@ -2,9 +2,10 @@
 
 import type { CheckOptions } from "../anchor/check.ts";
 import { pinOf } from "../anchor/pin.ts";
-import { inGroups, mapConcurrent } from "../base/concurrent.ts";
+import { inGroups } from "../base/concurrent.ts";
+import { BATCH_OBJECTS } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
-import { hasContent, readFiles } from "../content/read.ts";
+import { namesInLatest, type Placer } from "../content/place.ts";
 import { expunctionsOf } from "../format/expunged.ts";
 import { encodeSite, PAGE_PATH, type Site, SITE_PATH } from "../format/published.ts";
 import { PRODUCTS } from "../format/root.ts";
@@ -14,8 +15,6 @@ import { areLinked, latestFolders, relivedSince, strangersInLatest } from "../re
 import type { Clock } from "../store/clock.ts";
 import type { Verified } from "../verify/inspect.ts";
 import { verifyChain } from "../verify/verify.ts";
-
-const PRODUCTS_AT_ONCE = 512;
 
 /**
  * Writes the pages of a published copy, from the verification that has just been made of it. False if they say that it
@@ -30,8 +29,8 @@ export type PageWriter = (
 export interface SiteOptions extends Observer, Clock {
   /** How far it has been brought. */
   site: Site;
-  /** The paths of editions' files that need not be hashed again. */
-  sound: ReadonlySet<string>;
+  /** The one that placed the new editions, and so knows which of their files need not be hashed again. */
+  placer: Placer;
   /** The anchor that has just been signed, whose key the page gives. */
   anchor?: CheckOptions;
 }
@@ -80,7 +79,7 @@ export function isUpToDate({ head: { id: { seq }, root } }: History, { latest, p
 }
 
 /** Brings `latest/` to the newest version. Each file is replaced in one step. */
-export async function updateLatest(history: History, { site, sound, onProgress }: SiteOptions): Promise<void> {
+export async function updateLatest(history: History, { site, placer, onProgress }: SiteOptions): Promise<void> {
   const { store, head: { id: { seq } } } = history;
   const snapshot = await history.snapshot();
   const isWhole = site.latest === 0 || site.latest > seq;
@@ -89,27 +88,12 @@ export async function updateLatest(history: History, { site, sound, onProgress }
     : [...await relivedSince(history, site.latest)];
   if (isWhole) await store.delete(await strangersInLatest(snapshot));
   let done = 0;
-  for (const some of inGroups(ids, PRODUCTS_AT_ONCE)) {
+  for (const some of inGroups(ids, BATCH_OBJECTS)) {
     const folders = await latestFolders(snapshot, some);
     await store.delete(folders.flatMap(({ extra }) => extra));
     for (const { folder } of folders) await store.dropEmptyFolders?.(folder);
-    const due = folders.flatMap(({ edition, files }) =>
-      Array.from(files, ([to, file]) => ({ edition: edition!, file, to, from: file.path, sizeBytes: file.sizeBytes }))
-    ).filter(({ from, to }) => !areLinked(store, from, to));
-    const isSound = await mapConcurrent(
-      due,
-      store.concurrency,
-      async ({ file }) => sound.has(file.path) || await hasContent(store, file),
-    );
-    const linkable = due.filter((_, i) => isSound[i]);
-    const isCopied = linkable.length > 0 ? await store.copy(linkable, { replace: true }) : [];
-    const copied = new Set(linkable.filter((_, i) => isCopied[i]));
-    await mapConcurrent(
-      due.filter((one) => !copied.has(one)),
-      store.concurrency,
-      ({ edition, file, to }) =>
-        readFiles(store, { edition, files: [file] }, (_, stream) => store.replace(to, () => stream())),
-    );
+    const wanted = folders.flatMap((folder) => namesInLatest(store, folder));
+    await placer.placeAll(wanted.filter(({ path, heldAt }) => !areLinked(store, path, heldAt)));
     onProgress?.("Updating latest/", { done: done += some.length, total: ids.length });
   }
 }

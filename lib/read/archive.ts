@@ -1,12 +1,14 @@
 /** Finds the pack that holds an edition. The packs are the truth, and `packs.json` is a hint that saves a listing. */
 
 import { damaged, isDamage, unlessDamaged } from "../base/errors.ts";
+import { PACKS_AT_ONCE } from "../base/limits.ts";
 import { type Expunction, isWhollyExpunged, ofEdition } from "../format/expunged.ts";
 import type { EditionId } from "../format/manifest.ts";
 import { decodePackList, isPackName, type ListedPack } from "../format/pack.ts";
 import { ARCHIVE_FOLDER, manifestPath, packListPath, packPath } from "../format/paths.ts";
 import type { Store } from "../store/store.ts";
-import { Pack, PackGone, unlessGone } from "./pack.ts";
+import { readsAhead } from "../store/traits.ts";
+import { keepRecent, Pack, PackGone, unlessGone } from "./pack.ts";
 
 const PACKS_KEPT = 2;
 /** How often a reader follows its content to a later pack. */
@@ -60,13 +62,20 @@ export class Archive {
   #packs = new Map<string, Promise<Pack>>();
   /** The hashes of the manifests in each pack that was opened in vain, so that it is not opened for another. */
   #manifests = new Map<string, Set<string>>();
-  #last: { key: string; pack: Pack } | null = null;
+  /** For the products that were read last: the pack that was found, and the editions that it was found for. */
+  #found = new Map<string, { pack: Pack; editionIds: Set<string> }>();
+  /** How many products' packed files are worth reading at the same time. */
+  readonly productsAtOnce: number;
 
-  private constructor(readonly store: Store) {}
+  private constructor(readonly store: Store) {
+    this.productsAtOnce = readsAhead(store, PACKS_AT_ONCE) || 1;
+  }
 
   /** The one that the readers of a store share. */
   static of(store: Store): Archive {
-    return archives.get(store) ?? archives.set(store, new Archive(store)).get(store)!;
+    const archive = archives.get(store) ?? new Archive(store);
+    archives.set(store, archive);
+    return archive;
   }
 
   /** Makes readers forget what they have seen, for a caller that must know what is stored now. */
@@ -74,9 +83,9 @@ export class Archive {
     archives.delete(store);
   }
 
-  /** Lets go of the frames of the pack that was last read, and of any damage in them. */
-  release(): void {
-    this.#last?.pack.forget();
+  /** Lets go of the frames of the pack that was last read for a product, and of any damage in them. */
+  release(productId: string): void {
+    this.#found.get(productId)?.pack.forget();
   }
 
   /** What `read` makes of the pack that has an edition's manifest. Null if none has it. */
@@ -86,11 +95,12 @@ export class Archive {
   ): Promise<T | null> {
     for (let moves = 0;; moves++) {
       const pack = await this.#find(edition, edition.manifest_sha256, { isManifest: true });
+      if (!pack) return null;
       try {
-        return pack && await read(pack);
+        return await read(pack);
       } catch (error) {
-        pack!.forget();
-        this.#failed(error, { pack: pack!, moves });
+        pack.forget();
+        this.#failed(error, { pack, moves });
       }
     }
   }
@@ -123,7 +133,7 @@ export class Archive {
     if (isDamage(error)) throw damaged(`${pack.place.path} is damaged: ${error.message}`);
     if (!(error instanceof PackGone) || moves === MAX_PACK_MOVES) throw error;
     this.#packs.delete(pack.place.path);
-    this.#last = null;
+    this.#found.clear();
   }
 
   async #find(
@@ -131,8 +141,12 @@ export class Archive {
     sha256: string,
     { isManifest = false } = {},
   ): Promise<Pack | null> {
-    const key = `${product_id}/${edition_id}`;
-    if (this.#last?.key === key && this.#last.pack.index.contents[sha256]) return this.#last.pack;
+    const last = this.#found.get(product_id);
+    const remember = (pack: Pack): Pack => {
+      const value = { pack, editionIds: (last?.pack === pack ? last.editionIds : new Set<string>()).add(edition_id) };
+      return keepRecent(this.#found, { key: product_id, value, most: this.productsAtOnce }).pack;
+    };
+    if (last?.editionIds.has(edition_id) && last.pack.index.contents[sha256]) return remember(last.pack);
     let damage: Error | undefined;
     const gone = new Set<string>();
     const look = async (candidates: (ListedPack | { name: string })[]): Promise<Pack | null> => {
@@ -142,7 +156,7 @@ export class Archive {
         try {
           const pack = await unlessGone(() => this.#open(product_id, candidate));
           if (!pack) gone.add(candidate.name);
-          else if (pack.index.contents[sha256]) return (this.#last = { key, pack }).pack;
+          else if (pack.index.contents[sha256]) return remember(pack);
           else this.#manifests.set(path, new Set(pack.index.editions.map((one) => one.manifest_sha256)));
         } catch (error) {
           if (!isDamage(error)) throw error;
@@ -170,9 +184,6 @@ export class Archive {
       this.#packs.delete(path);
       throw error;
     });
-    this.#packs.delete(path);
-    this.#packs.set(path, pack);
-    for (const old of [...this.#packs.keys()].slice(0, -PACKS_KEPT)) this.#packs.delete(old);
-    return pack;
+    return keepRecent(this.#packs, { key: path, value: pack, most: Math.max(PACKS_KEPT, this.productsAtOnce) });
   }
 }

@@ -4,6 +4,7 @@ import { mapConcurrent } from "../base/concurrent.ts";
 import { damaged, unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
+import { MAX_HELD_FILES } from "../base/limits.ts";
 import { readObject } from "../chain/objects.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import { coverOf, type Expunction } from "../format/expunged.ts";
@@ -13,9 +14,6 @@ import { type ProductRef, PRODUCTS } from "../format/root.ts";
 import type { Store } from "../store/store.ts";
 import { Archive } from "./archive.ts";
 import type { Pack } from "./pack.ts";
-
-/** Manifests are held in memory up to about this many files at a time. */
-const FILES_AT_ONCE = 100_000;
 
 /** An edition, and the hash that its manifest must have. */
 export interface PinnedEdition extends EditionId {
@@ -115,7 +113,7 @@ export async function* eachWithFiles<E extends PinnedEdition>(
   for (let start = 0, count = 1; start < editions.length;) {
     const read = await filesOf(store, editions.slice(start, start += count));
     const most = Math.max(1, ...read.map(({ files }) => isFinding(files) ? 0 : files.length));
-    count = Math.min(4 * count, store.concurrency, Math.ceil(FILES_AT_ONCE / most));
+    count = Math.min(4 * count, store.concurrency, Math.ceil(MAX_HELD_FILES / most));
     yield* read as (EditionFiles & { edition: E })[];
   }
 }

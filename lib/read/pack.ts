@@ -1,8 +1,10 @@
 /** Reads one pack. Nothing that it says is trusted: callers check what it gives against a hash from the chain. */
 
+import { present } from "../base/assert.ts";
 import { checkSize } from "../base/content.ts";
 import { AnnalsError, damaged, isDamage } from "../base/errors.ts";
 import { type Hasher, hasher } from "../base/hash.ts";
+import { FRAMES_AHEAD } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
 import { decompressFrame } from "../base/zstd.ts";
 import {
@@ -17,12 +19,19 @@ import {
 } from "../format/pack.ts";
 import { packPath } from "../format/paths.ts";
 import type { Store } from "../store/store.ts";
+import { readsAhead } from "../store/traits.ts";
 
 /** One read of this much usually has the index as well as the trailer. */
 const TAIL_BYTES = 64 * 1024;
 const FRAMES_KEPT = 2;
-/** How many frames are fetched ahead of their turn, from a store that is far away. */
-const FRAMES_AHEAD = 6;
+
+/** Sets an entry as the newest of a cache, and drops the oldest entries past `most`. */
+export function keepRecent<K, V>(cache: Map<K, V>, { key, value, most }: { key: K; value: V; most: number }): V {
+  cache.delete(key);
+  cache.set(key, value);
+  for (const old of [...cache.keys()].slice(0, -most)) cache.delete(old);
+  return value;
+}
 
 /** A pack is not there, or no longer. A later one may have its contents. */
 export class PackGone extends AnnalsError {
@@ -49,8 +58,12 @@ export interface PackProof {
   fault: string | null;
 }
 
-async function readRange(store: Store, path: string, [offset, sizeBytes]: number[]): Promise<Uint8Array> {
-  const bytes = await store.read(path, { range: { offset: offset!, sizeBytes: sizeBytes! } });
+async function readRange(
+  store: Store,
+  path: string,
+  [offset, sizeBytes]: [number, number, ...number[]],
+): Promise<Uint8Array> {
+  const bytes = await store.read(path, { range: { offset, sizeBytes } });
   if (!bytes) throw new PackGone(path);
   if (bytes.length !== sizeBytes) throw damaged("it has been cut short");
   return bytes;
@@ -99,11 +112,16 @@ export class Pack {
     return this.index.contents[sha256]?.reduce((sum, slice) => sum + slice[2], 0) ?? null;
   }
 
+  /** The number of the frame in which a content starts, if it has that content and it is not empty. */
+  firstFrameOf(sha256: string): number | undefined {
+    return this.index.contents[sha256]?.[0]?.[0];
+  }
+
   /** A frame as it is stored. */
   async stored(n: number): Promise<Uint8Array> {
     const ahead = this.#ahead.get(n);
     this.#ahead.delete(n);
-    return await ahead ?? await readRange(this.store, this.place.path, this.index.frames[n]!);
+    return await ahead ?? await readRange(this.store, this.place.path, this.#frameEntry(n));
   }
 
   /** A frame, unpacked. The last few are kept, and so is their damage. */
@@ -112,10 +130,7 @@ export class Pack {
       if (!isDamage(error)) this.#frames.delete(n);
       throw error;
     });
-    this.#frames.delete(n);
-    this.#frames.set(n, frame);
-    for (const old of [...this.#frames.keys()].slice(0, -FRAMES_KEPT)) this.#frames.delete(old);
-    return frame;
+    return keepRecent(this.#frames, { key: n, value: frame, most: FRAMES_KEPT });
   }
 
   /** Lets go of the frames that it has kept. */
@@ -126,7 +141,7 @@ export class Pack {
 
   /** A content that it has, from `offset` on. */
   async *chunks(sha256: string, offset = 0): AsyncGenerator<Uint8Array> {
-    const slices = this.index.contents[sha256]!;
+    const slices = present(this.index.contents[sha256], "a content of a pack");
     for (const [i, [n, at, sizeBytes]] of slices.entries()) {
       if (offset < sizeBytes) {
         this.#fetchAhead(slices.slice(i, i + FRAMES_AHEAD).map(([n]) => n));
@@ -138,8 +153,9 @@ export class Pack {
 
   /** A content that it has, which is small enough to be read whole. */
   async read(sha256: string): Promise<Uint8Array> {
-    checkSize("a manifest in it", this.sizeOf(sha256)!);
-    const bytes = new Uint8Array(this.sizeOf(sha256)!);
+    const sizeBytes = present(this.sizeOf(sha256), "a content of a pack");
+    checkSize("a manifest in it", sizeBytes);
+    const bytes = new Uint8Array(sizeBytes);
     let at = 0;
     for await (const chunk of this.chunks(sha256)) {
       bytes.set(chunk, at);
@@ -199,11 +215,16 @@ export class Pack {
   }
 
   #unpack(n: number, stored: Uint8Array): Promise<Uint8Array> {
-    return decompressFrame(stored, this.index.frames[n]![2]);
+    return decompressFrame(stored, this.#frameEntry(n)[2]);
+  }
+
+  /** Decoding the index has checked that every slice is in a frame that exists. */
+  #frameEntry(n: number): PackIndex["frames"][number] {
+    return present(this.index.frames[n], "a frame of a pack");
   }
 
   #fetchAhead(wanted: number[]): void {
-    if (this.store.concurrency === 1) return;
+    if (readsAhead(this.store, FRAMES_AHEAD) === 0) return;
     for (const n of this.#ahead.keys()) if (!wanted.includes(n)) this.#ahead.delete(n);
     let budgetBytes = MAX_FRAME_BYTES;
     for (const n of wanted) {

@@ -1,27 +1,14 @@
 /** Compares a seal's files with what their product holds, and stores them without storing any content twice. */
 
 import { mapConcurrent } from "../base/concurrent.ts";
-import { isFinding } from "../base/findings.ts";
-import { readObject } from "../chain/objects.ts";
 import type { Observer } from "../base/progress.ts";
-import {
-  decodeManifest,
-  type EditionId,
-  filePath,
-  FILES_SCHEMA,
-  type Manifest,
-  type ManifestFile,
-  unnested,
-} from "../format/manifest.ts";
-import { editionFolder, manifestPath } from "../format/paths.ts";
+import { findHeld } from "../content/search.ts";
+import { type EditionId, FILES_SCHEMA, type Manifest, unnested } from "../format/manifest.ts";
+import { editionFolder } from "../format/paths.ts";
 import type { Store } from "../store/store.ts";
 import { copiesSaveRoom } from "../store/traits.ts";
 import { type SealFile, transfer } from "./seal_transfer.ts";
 
-/** Reading a manifest costs about as much as storing this much, and each of its files this much more. */
-const [MANIFEST_COST_BYTES, ENTRY_COST_BYTES] = [256 * 1024, 4096];
-/** However small a seal is, this much is spent on looking for its content in older editions. */
-const MIN_SEARCH_BYTES = 4 * 1024 * 1024;
 /** Smaller twins within an edition take a block each, which is not worth a second look. */
 const MIN_TWIN_BYTES = 4096;
 
@@ -62,66 +49,38 @@ export interface NewFiles extends EditionId {
   before: Manifest | null;
 }
 
-/** The manifests in a product's folder, the likeliest first. They are only hints, so none has to be trusted. */
-async function* manifestsOf(store: Store, { product_id, before }: NewFiles): AsyncGenerator<Manifest | null> {
-  if (before) yield before;
-  if (!store.canList) return;
-  for (const { name: edition_id, isFolder } of (await store.list(`products/${product_id}`)).reverse()) {
-    if (!isFolder || edition_id === before?.edition_id) continue;
-    const manifest = await readObject(store, {
-      path: manifestPath(product_id, edition_id),
-      code: "manifest-damaged",
-      decode: (bytes) => decodeManifest(bytes, { product_id, edition_id }),
-    });
-    yield manifest && !isFinding(manifest) && manifest.schema_version === FILES_SCHEMA ? manifest : null;
-  }
-}
-
-/** Points each file at a stored one with its content. The search ends once it has cost more than it could save. */
-async function findHeld(store: Store, edition: NewFiles, observer: Observer): Promise<void> {
-  let wanted = edition.files.filter(({ sizeBytes }) => sizeBytes > 0);
-  let spentBytes = 0;
-  for await (const manifest of manifestsOf(store, edition)) {
-    if (manifest) {
-      const sizes = new Set(manifest.files.map(({ size }) => size));
-      await hashAll(store, wanted.filter(({ sizeBytes }) => sizes.has(sizeBytes)), observer);
-      const held = new Map<string, ManifestFile>();
-      for (const file of manifest.files) held.set(file.digests.sha256, file);
-      wanted = wanted.filter((file) => {
-        const twin = held.get(file.sha256!);
-        if (twin) file.from = filePath(manifest, twin);
-        return !twin;
-      });
-    }
-    spentBytes += MANIFEST_COST_BYTES + (manifest?.files.length ?? 0) * ENTRY_COST_BYTES;
-    const wantedBytes = wanted.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
-    if (wanted.length === 0 || spentBytes > MIN_SEARCH_BYTES + wantedBytes) return;
-  }
-}
-
 /** The files that were stored although an earlier one of their edition has the same content, each pointed at that. */
 function twinsIn({ files }: NewFiles): SealFile[] {
-  const first = new Map<string, SealFile>();
-  return files.filter((file) => {
-    if (file.from || file.sizeBytes < MIN_TWIN_BYTES) return false;
-    file.from = first.get(file.sha256!)?.to;
-    if (!file.from) first.set(file.sha256!, file);
-    return file.from;
+  const firstPaths = new Map<string | undefined, string>();
+  return files.filter(({ to, sha256, sizeBytes }) => {
+    if (!to || to.heldAt || sizeBytes < MIN_TWIN_BYTES) return false;
+    to.heldAt = firstPaths.get(sha256);
+    if (!to.heldAt) firstPaths.set(sha256, to.path);
+    return to.heldAt;
   });
 }
 
 /** Stores the files of new editions, which gives each its hash. */
 export async function storeFiles(store: Store, editions: NewFiles[], { onProgress }: Observer): Promise<void> {
   await mapConcurrent(editions, store.concurrency, async (edition) => {
-    await findHeld(store, edition, { onProgress });
+    const held = await findHeld(store, {
+      productId: edition.product_id,
+      files: edition.files,
+      likeliest: edition.before,
+      hash: (files) => hashAll(store, files, { onProgress }),
+      // StatCat's files are not annals' to share. The threads hash the others before they link to them.
+      accepts: ({ manifest }) => manifest.schema_version === FILES_SCHEMA,
+    });
     // A manifest can be large, and nothing needs it from here on.
     edition.before = null;
     const folder = editionFolder(edition.product_id, edition.edition_id);
-    for (const file of edition.files) file.to = `${folder}/${file.name}`;
+    for (const file of edition.files) {
+      file.to = { productId: edition.product_id, path: `${folder}/${file.name}`, heldAt: held.get(file) };
+    }
   });
   await transfer(store, { files: editions.flatMap(({ files }) => files), task: "Copying", onProgress });
   // Finding twins beforehand would mean reading everything twice. Only a disk gets the room back.
   const twins = copiesSaveRoom(store) ? editions.flatMap(twinsIn) : [];
-  if (twins.length > 0) await store.delete(twins.map(({ to }) => to!));
+  if (twins.length > 0) await store.delete(twins.flatMap(({ to }) => to?.path ?? []));
   await transfer(store, { files: twins, task: "Linking", onProgress });
 }

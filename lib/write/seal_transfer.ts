@@ -1,20 +1,21 @@
 /** Reads the files of a seal, on several threads: hashes them, and stores or shares those that are given a place. */
 
-import { mapConcurrent } from "../base/concurrent.ts";
-import { AnnalsError, type Failure, unfinished, unlessDamaged } from "../base/errors.ts";
-import { digestStream, hasher } from "../base/hash.ts";
+import { present } from "../base/assert.ts";
+import { inGroups } from "../base/concurrent.ts";
+import { AnnalsError, type Failure, unfinished } from "../base/errors.ts";
+import { hasher } from "../base/hash.ts";
+import { BATCH_FILES, PLAN_FILES } from "../base/limits.ts";
 import { isUnchanged, type LocalFile, streamLocal } from "../base/local.ts";
 import type { Observer } from "../base/progress.ts";
-import type { Copy, Store } from "../store/store.ts";
+import { Placer } from "../content/place.ts";
+import type { WantedFile } from "../content/plan.ts";
+import type { Store } from "../store/store.ts";
 import { runTasks, shareOut, threadsFor } from "../store/tasks.ts";
 
 /** Opening a file costs about as much as hashing this much. */
 const FILE_COST_BYTES = 32 * 1024;
 /** After this much work a thread lets its timers run, since progress and the seal's claim depend on them. */
 const TURN_BYTES = 32 * 1024 * 1024;
-/** Threads are given copies of their files' details, so a round is bounded to spare memory. */
-const MAX_ROUND_FILES = 25_000;
-const FILES_AT_ONCE = 4096;
 const PROGRESS_EVERY_MS = 100;
 /** What the threads share: the bytes that are done, and whether one has failed. */
 const [DONE, FAILED] = [0, 1];
@@ -24,9 +25,7 @@ export interface SealFile extends LocalFile {
   /** Known once it has been read. */
   sha256?: string;
   /** Its place in the catalog. Without one it is only hashed. */
-  to?: string;
-  /** A stored file that should have its content. */
-  from?: string;
+  to?: Pick<WantedFile, "productId" | "path" | "heldAt">;
 }
 
 interface Share {
@@ -48,7 +47,8 @@ export async function transfer(
     onProgress?.(task, { done: Math.min(total, Number(Atomics.load(shared, DONE))), total, unit: "bytes" });
   const timer = setInterval(report, PROGRESS_EVERY_MS);
   try {
-    const perRound = Math.ceil(files.length / Math.ceil(files.length / MAX_ROUND_FILES));
+    // Threads are given copies of their files' details, so rounds of equal size bound the memory.
+    const perRound = Math.ceil(files.length / Math.ceil(files.length / PLAN_FILES));
     for (let start = 0; start < files.length; start += perRound) {
       await transferRound(store, { files: files.slice(start, start + perRound), shared });
     }
@@ -77,34 +77,24 @@ async function transferRound(store: Store, { files, shared }: Share): Promise<vo
 export async function* transferShare(store: Store, { files, shared }: Share): AsyncGenerator<Outcome> {
   const reader = new Reader(shared);
   try {
-    for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
-      const batch = files.slice(start, start + FILES_AT_ONCE);
-      for (const file of batch) if (!file.to) { for await (const _ of reader.read(file)); }
-      const unshared = await shareHeld(store, { files: batch.filter(({ to }) => to), reader });
-      if (unshared.length === 0) continue;
-      const objects = unshared.map((file) => ({ path: file.to!, content: () => reader.read(file) }));
-      const clash = unshared[(await store.create(objects, { unseen: true })).indexOf("different")];
-      if (clash) throw unfinished(`Cannot write ${clash.to}: it exists already, with other bytes`);
+    for (const batch of inGroups(files, BATCH_FILES)) {
+      const wanted: WantedFile[] = [];
+      for (const file of batch) {
+        const { to, sizeBytes, sha256 } = file;
+        const origin = (): AsyncIterable<Uint8Array> => reader.read(file);
+        if (to) wanted.push({ ...to, sizeBytes, sha256, found: "nothing", isUnseen: true, origins: [origin] });
+        else for await (const _ of origin());
+      }
+      await new Placer(store, { hasSearched: true, watchHashing: (chunks) => reader.counting(chunks) }).placeAll(
+        wanted,
+      );
     }
-    yield { hashes: files.map(({ sha256 }) => sha256!) };
+    yield { hashes: files.map(({ sha256 }) => present(sha256, "the hash of a sealed file")) };
   } catch (error) {
     const isFirst = Atomics.exchange(shared, FAILED, 1n) === 0n;
     if (!(error instanceof AnnalsError)) throw error;
     yield isFirst ? { failure: error.failure, message: error.message } : null;
   }
-}
-
-/** Copies within the store what it holds with the right hash, and returns the other files. */
-async function shareHeld(store: Store, { files, reader }: { files: SealFile[]; reader: Reader }): Promise<SealFile[]> {
-  const held = files.filter(({ from }) => from);
-  const isSound = await mapConcurrent(held, store.concurrency, async ({ from, sha256 }) => {
-    const stored = await unlessDamaged(() => store.stream(from!));
-    return stored !== null && (await digestStream(reader.counting(stored))).sha256 === sha256;
-  });
-  const sound = held.filter((_, i) => isSound[i]);
-  const isCopied = sound.length > 0 ? await store.copy(sound as Copy[]) : [];
-  const copied = new Set(sound.filter((_, i) => isCopied[i]));
-  return files.filter((file) => !copied.has(file));
 }
 
 /** Reads on behalf of one thread, and keeps the others told. */
