@@ -15,12 +15,18 @@ async function anchored({ migrate = true } = {}) {
   const [catalog, key, anchor] = [at("catalog"), at("key"), at("anchor")];
   const versions = copySample(catalog);
   if (migrate) await ok(["migrate", catalog]);
-  const save = async (name: string, argv: string[]) => (Deno.writeFileSync(at(name), (await ok(argv)).bytes), at(name));
+  const save = async (name: string, argv: string[]) => {
+    Deno.writeFileSync(at(name), (await ok(argv)).bytes);
+    return at(name);
+  };
   const verifier = await save("verifier", ["keygen", "example.org", key]);
   await save("anchor", ["anchor", catalog, "--key", key]);
   const verify = (where = catalog, file = anchor) =>
     annals(["verify", where, "--anchor", file, "--verifier", verifier, "--json"]);
-  const copy = (name: string) => (cpSync(catalog, at(name), { recursive: true }), at(name));
+  const copy = (name: string) => {
+    cpSync(catalog, at(name), { recursive: true });
+    return at(name);
+  };
   return { ...temp, at, catalog, key, anchor, verifier, versions, save, verify, copy };
 }
 

@@ -1,4 +1,7 @@
-/** How much is done together. These limits decide speed and memory, and never a result. */
+/**
+ * How much is done together. These limits decide speed and memory, and never a result. One that follows from a single
+ * back end's protocol, such as the parts of an upload, stays with that back end in `lib/store/`.
+ */
 
 const MIB = 1024 * 1024;
 

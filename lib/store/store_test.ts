@@ -183,7 +183,11 @@ const WRITING: Suite = {
     await assert.rejects(store.lock({ timeoutMs: 300, onWait: () => waits++ }), { failure: "unfinished" });
     assert.equal(waits, 1);
     let isReleased = false;
-    const second = await store.lock({ timeoutMs: 20_000, onWait: () => (isReleased = true, first.release()) });
+    const onWait = () => {
+      isReleased = true;
+      first.release();
+    };
+    const second = await store.lock({ timeoutMs: 20_000, onWait });
     assert.ok(isReleased);
     await second.release();
   },
@@ -218,7 +222,12 @@ minioTest("a store on MinIO keeps the contract, under an awkward prefix", async 
 for (const honoursRange of [true, false]) {
   Deno.test(`a web host that ${honoursRange ? "honours" : "ignores"} Range keeps the reading half`, async (t) => {
     await using host = await staticHost(FILES);
-    if (!honoursRange) host.fault = ({ headers }, pass) => (delete headers.range, pass());
+    if (!honoursRange) {
+      host.fault = ({ headers }, pass) => {
+        delete headers.range;
+        return pass();
+      };
+    }
     const store = await openStore(host.origin);
     await run(t, store);
     await assert.rejects(store.create([object("x", "")]), { failure: "refused" });

@@ -267,7 +267,10 @@ Deno.test("a file with several names is hashed once, and a changed copy of it is
   c.put(paths[2], "some\n");
   const streamed = [];
   const store = new class extends DiskStore {
-    override stream = (path: string) => (streamed.push(path), DiskStore.prototype.stream.call(this, path));
+    override stream = (path: string) => {
+      streamed.push(path);
+      return DiskStore.prototype.stream.call(this, path);
+    };
   }(c.path);
   const { findings, checked } = await verify(store);
   assert.equal(checked.files, 6);

@@ -234,11 +234,28 @@ Deno.test("repair never turns a tampered root into an accepted one", async () =>
   const sound = await Rig.grown(6);
   const forge = (rig, seq) => rig.edit(rootAt(seq), ['"reason": ""', '"reason": "forged"']);
   const attacks = [
-    (rig) => (forge(rig, 6), rig.objects.delete(rig.recordOf(6))),
-    (rig) => (forge(rig, 6), rig.objects.delete(rig.recordOf(6)), rig.objects.delete("CURRENT")),
-    (rig) => (forge(rig, 6), rig.write(rig.recordOf(6), "")),
-    (rig) => (forge(rig, 4), rig.objects.delete(rig.recordOf(4))),
-    (rig) => (forge(rig, 5), rig.objects.delete(rig.recordOf(5)), rig.objects.delete(rig.recordOf(6))),
+    (rig) => {
+      forge(rig, 6);
+      rig.objects.delete(rig.recordOf(6));
+    },
+    (rig) => {
+      forge(rig, 6);
+      rig.objects.delete(rig.recordOf(6));
+      rig.objects.delete("CURRENT");
+    },
+    (rig) => {
+      forge(rig, 6);
+      rig.write(rig.recordOf(6), "");
+    },
+    (rig) => {
+      forge(rig, 4);
+      rig.objects.delete(rig.recordOf(4));
+    },
+    (rig) => {
+      forge(rig, 5);
+      rig.objects.delete(rig.recordOf(5));
+      rig.objects.delete(rig.recordOf(6));
+    },
     (rig) => {
       const [path, hash] = [rig.recordOf(5), hashOf(rig.objects.get(rootAt(5)))];
       forge(rig, 5);

@@ -27,7 +27,11 @@ async function stageOn(azurite: Azurite) {
     lapse,
     /** Holds one request up, past the lease, while something else happens. */
     stall(picks: (asked: Asked) => boolean, meanwhile: () => Promise<unknown>) {
-      staged.proxy.fault = once(picks, async (_, pass) => (await lapse(), await meanwhile(), pass()));
+      staged.proxy.fault = once(picks, async (_, pass) => {
+        await lapse();
+        await meanwhile();
+        return pass();
+      });
     },
   };
 }

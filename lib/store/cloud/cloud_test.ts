@@ -32,7 +32,9 @@ const failingFirst = (faultIn: (cloud: Cloud) => Fault): Scenario => async (s, c
   s.proxy.fault = (asked, pass) => {
     const { method, url, headers } = asked;
     const key = `${method} ${url.href.replace(/[?&]X-Amz-.*/, "")} ${headers["x-ms-lease-action"]}`;
-    return seen.has(key) ? pass() : (seen.add(key), faultIn(cloud)(asked, pass));
+    if (seen.has(key)) return pass();
+    seen.add(key);
+    return faultIn(cloud)(asked, pass);
   };
   await s.rig.seal("a", s.store);
   await s.pull();
@@ -53,7 +55,8 @@ const SCENARIOS: Record<string, Scenario> = {
   "a seal and an expiry get through when every kind of request first loses its reply": failingFirst(() => loseReply),
   "or is first told to slow down": failingFirst((cloud) => () => cloud.failure(503, "SlowDown")),
   "or is first carried out and said to have failed": failingFirst((cloud) => async (_, pass) => {
-    return (await pass(), cloud.failure(500, "InternalError"));
+    await pass();
+    return cloud.failure(500, "InternalError");
   }),
   "or first gets a web page": failingFirst(() => () => ({ status: 200, body: "<html>Sign in</html>" })),
 
@@ -71,7 +74,9 @@ const SCENARIOS: Record<string, Scenario> = {
     const seen = new Set<string>();
     proxy.fault = (asked, pass) => {
       const key = asked.method + asked.url.href.replace(/[?&]X-Amz-[^&]*/g, "");
-      return seen.has(key) || pathOf(asked) !== "large" ? pass() : (seen.add(key), loseReply(asked, pass));
+      if (seen.has(key) || pathOf(asked) !== "large") return pass();
+      seen.add(key);
+      return loseReply(asked, pass);
     };
     assert.notDeepEqual(await store.create([{ path: "large", content }]), ["different"]);
     assert.ok(proxy.requests.every(({ body }) => body.length < content.length));

@@ -12,6 +12,7 @@ import type { NewObject } from "../store.ts";
 const SMALL_BYTES = 1024 * 1024;
 /** How many parts of the first size all of a store's uploads may hold. Of larger parts they may hold two. */
 const PARTS_AT_ONCE = 8;
+/** Parts of one object that the service is asked to copy at once. Many objects may be copied side by side. */
 const COPIES_AT_ONCE = 4;
 
 /** How a cloud takes parts. The size of the whole is not known beforehand, so later parts may have to be larger. */

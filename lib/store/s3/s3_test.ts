@@ -111,7 +111,10 @@ const SCENARIOS: Record<string, (stage: Stage, minio: Minio) => Promise<void>> =
   async "a deletion that comes after the lock has lapsed removes no kind of object"(s) {
     const objects = KINDS.map((path) => ({ path, content: toBytes("the same bytes") }));
     await s.rival.create(objects);
-    const late = pause(s, isDelete, async () => (await s.rival.delete(KINDS), await s.rival.create(objects)));
+    const late = pause(s, isDelete, async () => {
+      await s.rival.delete(KINDS);
+      return await s.rival.create(objects);
+    });
     const lock = await s.store.lock({ timeoutMs: 0 });
     await assert.rejects(s.store.delete(KINDS), { message: /lock was lost/ });
     await lock.release();
@@ -123,7 +126,10 @@ const SCENARIOS: Record<string, (stage: Stage, minio: Minio) => Promise<void>> =
     const objects = [{ path: KINDS[0]!, content: toBytes("x") }];
     await s.rival.create(objects);
     let deliver!: () => Promise<Answer>;
-    s.proxy.fault = once(isDelete, (_, pass) => (deliver = pass, null));
+    s.proxy.fault = once(isDelete, (_, pass) => {
+      deliver = pass;
+      return null;
+    });
     const lock = await s.store.lock({ timeoutMs: 0 });
     await s.store.delete([KINDS[0]!]);
     await lock.release();
@@ -188,7 +194,10 @@ const SCENARIOS: Record<string, (stage: Stage, minio: Minio) => Promise<void>> =
 
   async "bytes that are changed on the way are sent again"({ proxy, store }) {
     for (const [name, content] of Object.entries({ small: toBytes("abc"), large: LARGE })) {
-      proxy.fault = once(isPut((path) => path === name), ({ body }, pass) => (body[0]! ^= 1, pass()));
+      proxy.fault = once(isPut((path) => path === name), ({ body }, pass) => {
+        body[0]! ^= 1;
+        return pass();
+      });
       await store.create([{ path: name, content }]);
       assert.ok(sameBytes((await store.read(name))!, content));
     }
@@ -460,7 +469,10 @@ minioTest("S3 is used as its users set it up", async (t, minio) => {
         const { child, done } = spawn(argv, { env: { ...env, AWS_ENDPOINT_URL: proxy.origin } });
         proxy.fault = once(
           ({ url }) => url.searchParams.has("partNumber"),
-          () => (child.kill(signal), done.then(() => null)),
+          () => {
+            child.kill(signal);
+            return done.then(() => null);
+          },
         );
         await done;
         assert.equal(await openUploads(minio, url, ""), left + others);
