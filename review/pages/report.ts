@@ -1,7 +1,7 @@
 import { counted } from "../../lib/base/counted.ts";
 import type { Coverage, Label } from "../state/coverage.ts";
 import type { Reviewed } from "../state/state.ts";
-import { changesSection } from "./changes.ts";
+import { changesSection, datelineOf } from "./changes.ts";
 import { filters } from "./filters.ts";
 import { absentSection, parkedSection } from "./gaps.ts";
 import { type Content, figures, html, page, section, table } from "./html.ts";
@@ -71,7 +71,7 @@ export async function reportPage(
     </p>
   `;
   return page({
-    kicker: `Document review · ${plan.tier} tier`,
+    kicker: ["Document review", `${plan.tier} tier`, datelineOf(view, state)].filter(Boolean).join(" · "),
     title: plan.framework.name,
     intro: `${
       plan.client ? `For ${plan.client.replace(/\.$/, "")}. ` : ""
@@ -87,6 +87,8 @@ export async function reportPage(
         [unreadUnits(model), "units held or parked"],
         [model.missing.length, "referred to, not found"],
       ]),
+      html`<p class="small downloads">The same findings are in <a href="findings.xlsx">the workbook, findings.xlsx</a>, and in
+        <a href="findings.csv">findings.csv</a>, beside this page.</p>`,
       filters({ issues: model.issues }),
       changesSection(view, { state, model }),
       matrixSection(model),

@@ -160,11 +160,16 @@ function checklist({ issues }: ReportModel): Table<ReportModel["issues"][number]
 }
 
 /** What was covered, so that a workbook that is passed on alone claims no more than the report does. */
-function summary(model: ReportModel, { units, results, checks, labels, documents }: Coverage): Table<[string, Entry]> {
+function summary(
+  model: ReportModel,
+  { units, results, checks, labels, documents }: Coverage,
+  dateline: string | null,
+): Table<[string, Entry]> {
   const isComplete = labels.includes("coverage-certified");
   const cells = model.units.flatMap(({ cells }) => cells);
   const banded = BANDS.map((band) => `${cells.filter((cell) => cell.band === band).length} ${band}`).join(", ");
   const rows: [string, Entry][] = [
+    ["Date", dateline],
     ["Client", model.client],
     ["State", isComplete ? "Complete: every file is accounted for." : "This review is not complete."],
     ["Not met", checks.filter(({ passed }) => !passed).map(({ check }) => check).join("\n")],
@@ -205,9 +210,9 @@ function summary(model: ReportModel, { units, results, checks, labels, documents
 }
 
 /** The report as an XLSX file. */
-export function reportWorkbook(model: ReportModel, coverage: Coverage): Promise<Uint8Array> {
+export function reportWorkbook(model: ReportModel, coverage: Coverage, dateline: string | null): Promise<Uint8Array> {
   return xlsxOf([
-    sheetOf(summary(model, coverage)),
+    sheetOf(summary(model, coverage, dateline)),
     sheetOf(matrix(model)),
     sheetOf(findings(model)),
     sheetOf(requests(model)),

@@ -8,7 +8,7 @@ import { unitsOf } from "../findings/units.ts";
 import { Form } from "../gates/forms.ts";
 import { dispatch, type DispatchOptions } from "../jobs/dispatch.ts";
 import type { Worker } from "../jobs/job.ts";
-import { editionBefore, editionOf, keepIssued } from "../state/issued.ts";
+import { editionOf, keepIssued, withEdition } from "../state/issued.ts";
 import type { Session } from "../state/session.ts";
 import { isReviewed, type Reviewed, type State, stateOf } from "../state/state.ts";
 import { artifactsOf, REPORT_PATHS } from "./derive.ts";
@@ -52,13 +52,14 @@ export async function publish(session: Session, { state, recorded }: { state: St
 }
 
 /** Writes the report, and makes it the one with which later reports are compared. */
-export async function issueReport(session: Session, state: State): Promise<Reviewed> {
+export async function issueReport(session: Session, state: State, now = new Date()): Promise<Reviewed> {
   if (!isReviewed(state)) {
     throw refused('Cannot write the report: the makers have not finished a plan; see "annals review status"');
   }
   const { run } = session;
-  const latest = editionOf(session, state);
-  session.issued = { latest, previous: editionBefore(session.issued, latest) };
+  // The day is the one on the reviewer's own calendar.
+  const dated = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+  session.issued = withEdition(session.issued, { ...editionOf(session, state), dated });
   await keepIssued(run, session.issued);
   await publish(session, { state });
   const held = new Set(heldDocuments(session, state));

@@ -5,6 +5,7 @@ import { resolverArtifacts } from "../families/relate.ts";
 import { Holds } from "../findings/privilege.ts";
 import { reviewArtifacts } from "../findings/review.ts";
 import { mergeArtifacts } from "../metadata/merge.ts";
+import { datelineOf } from "../pages/changes.ts";
 import { reportCsv } from "../pages/csv.ts";
 import { mapPage } from "../pages/gate_1.ts";
 import { frameworkPage } from "../pages/gate_2.ts";
@@ -87,7 +88,7 @@ async function stageArtifacts(
     artifacts.set(REPORT_PATHS.html, await reportPage(view, { state, model, coverage }));
     artifacts.set(REPORT_PATHS.csv, reportCsv(model));
     const { reportWorkbook } = await import("../pages/workbook.ts");
-    artifacts.set(REPORT_PATHS.xlsx, await reportWorkbook(model, coverage));
+    artifacts.set(REPORT_PATHS.xlsx, await reportWorkbook(model, coverage, datelineOf(view, state)));
   }
   return artifacts;
 }

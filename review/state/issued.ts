@@ -19,10 +19,20 @@ export interface Edition {
   units: (Unit & { paths: string[]; outcomes: Record<string, Outcome> })[];
 }
 
-/** The last report that was asked for, and the last before it that said something else. */
+/** A report that was asked for. Before 0.3.0 it had no number and no date. */
+export interface Report extends Edition {
+  number?: number;
+  /** The day on which it was last asked for, as YYYY-MM-DD. */
+  dated?: string;
+}
+
+/** The last report that was asked for, and the earlier ones with which it is compared. */
 export interface Issued {
-  latest: Edition;
-  previous: Edition | null;
+  latest: Report;
+  /** The last that said something else. */
+  previous: Report | null;
+  /** The last that was about other documents or issues, or else the first. */
+  base?: Report;
 }
 
 /** What a report of this review says. */
@@ -43,9 +53,24 @@ export function editionOf({ documents }: Matter, { plan, review }: { plan: Revie
   return { issues: Object.fromEntries(issues), units };
 }
 
-/** The report that `edition` follows: the last one that said something else. */
-export function editionBefore(issued: Issued | null, edition: Edition): Edition | null {
-  return issued && (stableJson(issued.latest) === stableJson(edition) ? issued.previous : issued.latest);
+/** Whether two reports say the same. */
+export const saysTheSame = (a: Edition, b: Edition): boolean =>
+  stableJson([a.issues, a.units]) === stableJson([b.issues, b.units]);
+
+const subjectOf = ({ issues, units }: Edition): string => stableJson([issues, units.map(({ members }) => members)]);
+
+/** What a run has issued once a report says `edition`. A ruling leaves the base where it is, and so erases no change. */
+export function withEdition(issued: Issued | null, edition: Edition & { dated?: string }): Issued {
+  if (!issued) return { latest: { ...edition, number: 1 }, previous: null };
+  const { latest, previous, base } = issued;
+  const number = latest.number ?? (previous ? 2 : 1);
+  if (saysTheSame(latest, edition)) return { ...issued, latest: { ...edition, number } };
+  const isSameSubject = subjectOf(latest) === subjectOf(edition);
+  return {
+    latest: { ...edition, number: number + 1 },
+    previous: latest,
+    base: isSameSubject ? base ?? previous ?? latest : latest,
+  };
 }
 
 /** What a run has issued, or null if no report was ever asked for. */

@@ -3,6 +3,8 @@
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 import { type BrowserContext, chromium, type Locator, type Page } from "playwright-core";
+import { Desk } from "../../../review/run/desk.ts";
+import { serve } from "../../../review/run/serve.ts";
 import { ANNALS } from "../cli.ts";
 import { needs } from "../tools.ts";
 import { STAND_IN, type TestRun } from "./room.ts";
@@ -44,6 +46,13 @@ export async function opened({ folder }: { folder: string }): Promise<{ url: str
     await child.status;
   };
   return { url: JSON.parse(value!).url as string, kill };
+}
+
+/** The same server in this process, with no model. */
+export async function served({ folder }: TestRun, { port = 0 } = {}) {
+  const { url, server } = await serve(new Desk({ folder, dispatch: null }), { port });
+  const stop = (): Promise<void> => server.shutdown();
+  return { url, port: Number(new URL(url).port), stop, [Symbol.asyncDispose]: stop };
 }
 
 /** Saves a served page under a name, and returns the message on the page that follows. */

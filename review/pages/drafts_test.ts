@@ -1,0 +1,222 @@
+/** What is recorded is what a person last saw and saved, whatever the browser and the server do in between. */
+
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Page } from "playwright-core";
+import { BROWSER_TEST, inBrowser, served } from "../../tools/testing/review/browser.ts";
+import { TestRun } from "../../tools/testing/review/room.ts";
+import { findingRulings, privilegeRulings } from "../gates/decisions.ts";
+import { loadSession } from "../state/session.ts";
+
+const STEPS = 70;
+
+/** A field of a page, with the values that the test enters in it. */
+interface Field {
+  gates: number[];
+  entry: string;
+  name: string;
+  values: string[];
+}
+
+type Values = Record<string, string>;
+
+function fieldsOf(run: TestRun): Record<string, Field> {
+  const entry = (kind: string, key: string) => `.entry[data-kind=${kind}][data-key="${key}"]`;
+  const law = entry("finding", run.row({ path: "alder/supply.txt", issue: "governing-law" }).finding_id);
+  const cedar = entry("details", run.id("cedar/services.txt"));
+  const file = entry("privilege", run.id("empty.txt"));
+  return {
+    ruling: { gates: [3], entry: law, name: "ruling", values: ["", "present-high", "present-low"] },
+    value: { gates: [3], entry: law, name: "value", values: ["", "Ohio", "Utah"] },
+    note: { gates: [3], entry: law, name: "note", values: ["", "Ask.", "Settled."] },
+    title: { gates: [1], entry: cedar, name: "title", values: ["", "Carriage Agreement", "Haulage Agreement"] },
+    dated: { gates: [1], entry: cedar, name: "dated", values: ["2021-03-01", "2022-04-05"] },
+    privilege: { gates: [1, 3], entry: file, name: "ruling", values: ["privileged", "not-privileged"] },
+  };
+}
+
+/** What the run's own files say, without any page. */
+async function recordedIn(run: TestRun): Promise<Values> {
+  const session = await loadSession(run.folder);
+  const [ruling] = findingRulings(session).values();
+  const { value, ruling_note } = run.row({ path: "alder/supply.txt", issue: "governing-law" });
+  const { title, dated } = run.metadata("cedar/services.txt");
+  return {
+    ruling: ruling?.ruling ? `${ruling.ruling}-${ruling.band}` : "",
+    value,
+    note: ruling_note,
+    title: title ?? "",
+    dated,
+    privilege: privilegeRulings(session.decisions).get(run.id("empty.txt"))?.ruling ?? "",
+  };
+}
+
+/** What a tab shows, or null if it is at no gate. */
+function lookAt(page: Page, fields: Record<string, Field>) {
+  return page.evaluate((fields) => {
+    const form = JSON.parse(document.getElementById("data")?.textContent ?? "{}").form;
+    if (!form || document.readyState !== "complete") return null;
+    const here = Object.entries(fields).filter(([, { gates }]) => gates.includes(form.gate));
+    const values = here.map(([id, { entry, name }]) => {
+      const place = document.querySelector(entry);
+      if (!place.querySelector("form")) return [id, JSON.parse(place.dataset.fields)[name]];
+      return [id, place.querySelector(`[name=${name}]:is(:checked, :not([type=radio]))`)?.value ?? ""];
+    });
+    const aside = document.querySelectorAll("#set-aside .notice").length;
+    return { gate: form.gate, seen: form.seen, values: Object.fromEntries(values), aside };
+  }, fields);
+}
+
+/** Repeats a check while another tab's news is still on its way. */
+async function soon<T>(check: () => Promise<T>): Promise<T> {
+  for (let tries = 0;; tries++) {
+    try {
+      return await check();
+    } catch (error) {
+      if (tries === 200) throw error;
+      await sleep(25);
+    }
+  }
+}
+
+async function wander(seed: number): Promise<Record<string, number>> {
+  let state = seed;
+  const pick = <T>(items: T[]): T =>
+    items[((state = Math.imul(state, 1664525) + 1013904223 >>> 0) >>> 12) % items.length];
+  using run = await TestRun.planned();
+  await run.work();
+  await run.ok("report");
+  const fields = fieldsOf(run);
+  /** What was recorded after each number of decisions. */
+  const records: Values[] = [{}, await recordedIn(run)];
+  const changedSince = (id: string, from: number, to: number) =>
+    records.slice(from, to + 1).some((record) => record[id] !== records[from][id]);
+  const outcomes = { recorded: 0, refused: 0, setAside: 0, unreachable: 0 };
+  let server = await served(run);
+  await inBrowser(async (first, context) => {
+    const newBrowser = () => ({ drafts: new Map<string, { value: string; seen: number }>(), seen: 0 });
+    const [mine, theirs] = [newBrowser(), newBrowser()];
+    const tabs = [
+      { page: first, browser: mine, by: "A. Tester" },
+      { page: await context.newPage(), browser: mine, by: "A. Tester" },
+      { page: await context.browser()!.newPage(), browser: theirs, by: "B. Tester" },
+    ];
+    type Tab = typeof tabs[number];
+
+    /** Checks that a tab shows what it knows to be recorded, under the drafts that stand. Returns those drafts. */
+    const check = ({ page, browser }: Tab) =>
+      soon(async () => {
+        const view = await lookAt(page, fields);
+        assert.ok(view && view.seen >= browser.seen, "a tab follows what another tab has learned");
+        const { gate, seen, values } = view;
+        const [standing, expected]: Values[] = [{}, {}];
+        let aside = 0;
+        for (const id of Object.keys(values)) {
+          const draft = browser.drafts.get(`${gate} ${id}`);
+          if (draft?.value === records[seen][id]) browser.drafts.delete(`${gate} ${id}`);
+          else if (draft && changedSince(id, draft.seen, seen)) aside++;
+          else if (draft) standing[id] = draft.value;
+          expected[id] = standing[id] ?? records[seen][id];
+        }
+        assert.deepEqual(values, expected);
+        assert.ok(view.aside >= aside, "a draft that was overtaken is shown");
+        outcomes.setAside += aside;
+        browser.seen = seen;
+        return { gate, seen, standing };
+      });
+    /** Checks every tab of one browser that is at a gate of the running server. */
+    const checkAll = async (tab: Tab) => {
+      await check(tab);
+      for (const other of tabs.filter((one) => one !== tab && one.browser === tab.browser)) {
+        if (other.page.url().startsWith(`${server.url}gate`)) await check(other);
+        else await other.page.goto(server.url);
+      }
+    };
+    const open = (tab: Tab) => tab.page.goto(`${server.url}gate-${pick([1, 3, 3])}.html`);
+    const press = async ({ page, by }: Tab) => {
+      await page.click("#save");
+      await page.fill("#by", by);
+      const listed = await page.locator(".change:not(:has-text('back to'))").count();
+      await page.click("#record");
+      return { listed, message: await page.getByText(/^Recorded|^Nothing has|entries are kept/).innerText() };
+    };
+
+    const edit = async (tab: Tab) => {
+      const { gate, seen } = await check(tab);
+      const [id, { entry, name, values }] = pick(Object.entries(fields).filter(([, one]) => one.gates.includes(gate)));
+      const [place, value] = [tab.page.locator(entry), pick(values)];
+      if (await place.locator(".opener").count() > 0) await place.locator(".opener").click();
+      if ((await lookAt(tab.page, fields)).values[id] === value) return;
+      await (name === "ruling"
+        ? place.locator(`[value="${value}"]`).check()
+        : place.locator(`[name=${name}]`).fill(value));
+      tab.browser.drafts.set(`${gate} ${id}`, { value, seen });
+    };
+    const save = async (tab: Tab) => {
+      const { gate, seen, standing } = await check(tab);
+      const before = records.at(-1);
+      await tab.page.evaluate(() => document.getElementById("hint").textContent = "");
+      const { listed, message } = await press(tab);
+      assert.equal(listed, Object.keys(standing).length, "Save lists what it changes");
+      const now = await recordedIn(run);
+      if (/entries are kept/.test(message)) {
+        assert.ok(seen < records.length - 1, `only a page that is out of date is refused: ${message}`);
+        assert.deepEqual(now, before);
+        outcomes.refused++;
+        return void await tab.page.reload();
+      }
+      assert.deepEqual(now, { ...before, ...standing });
+      for (const id of Object.keys(standing)) {
+        assert.ok(now[id] === before[id] || !changedSince(id, seen, records.length - 1), `${id} was changed unseen`);
+        tab.browser.drafts.delete(`${gate} ${id}`);
+      }
+      if (run.paths("decisions/").length < records.length) return;
+      records.push(now);
+      outcomes.recorded++;
+    };
+    const restart = async (tab: Tab) => {
+      await server.stop();
+      assert.match((await press(tab)).message, /not running/);
+      outcomes.unreachable++;
+      server = await served(run, { port: server.port });
+    };
+    const back = async ({ page }: Tab) => {
+      for (let times = pick([1, 2]); times > 0; times--) await page.goBack();
+    };
+    const jump = ({ page }: Tab) => page.locator("nav a:visible").last().click();
+    const reload = ({ page }: Tab) => page.reload();
+    const actions = [...Array(9).fill(edit), save, save, save, save, back, back, jump, reload, open, restart];
+
+    const trail: string[] = [];
+    for (let step = 0; step < STEPS; step++) {
+      const [tab, action] = [pick(tabs), pick(actions)];
+      trail.push(`${tabs.indexOf(tab)} ${action.name}`);
+      try {
+        for (const act of [null, action]) {
+          if (act === restart) await tab.page.evaluate(() => document.getElementById("hint").textContent = "");
+          await act?.(tab);
+          // A tab at an earlier server's address is of no more use, and would otherwise reload at some moment.
+          if (act === restart) { for (const { page } of tabs) await page.goto(server.url); }
+          if (!tab.page.url().startsWith(`${server.url}gate`)) await open(tab);
+          await checkAll(tab);
+        }
+      } catch (error) {
+        throw new Error(`Seed ${seed} failed after: ${trail.join(", ")}`, { cause: error });
+      }
+    }
+  }).finally(() => server.stop());
+  assert.deepEqual(await recordedIn(run), records.at(-1));
+  return outcomes;
+}
+
+/** `ANNALS_TEST_SEEDS=1,2,3` tries others. */
+for (const seed of (Deno.env.get("ANNALS_TEST_SEEDS") ?? "1").split(",").map(Number)) {
+  Deno.test(
+    `edits, saves, Back, reloads, tabs and restarts record what was seen (seed ${seed})`,
+    BROWSER_TEST,
+    async () => {
+      const outcomes = await wander(seed);
+      console.log(outcomes);
+    },
+  );
+}
