@@ -81,6 +81,8 @@ export class Answers {
   readonly invalid = new Set<string>();
   /** The id under which annals 0.1.0 stored a job, by its present one. */
   formerIds: Record<string, string> = {};
+  /** What answers were found to be worth, by job and answer. A server hands it from one action to the next. */
+  validated = new Map<string, { value: unknown }>();
   #run: RunFiles;
   #outcomes = new Map<string, Outcome>();
 
@@ -164,8 +166,12 @@ export class Answers {
       const stored = await this.#readSealed<Record<string, unknown>>(answerPath(id));
       if (stored !== null) {
         const answer = id === task.id ? stored : renamed(stored, task);
-        const checked = await validate(task, answer);
-        if (!Array.isArray(checked)) return { state: "accepted", value: checked.value, answer_id: contentId(answer) };
+        const answer_id = contentId(answer);
+        const checked = this.validated.get(`${task.id} ${answer_id}`) ?? await validate(task, answer);
+        if (!Array.isArray(checked)) {
+          this.validated.set(`${task.id} ${answer_id}`, checked);
+          return { state: "accepted", value: checked.value, answer_id };
+        }
         this.invalid.add(answerPath(id));
       }
       rejections ??= await this.#readSealed<Rejection[]>(attemptsPath(id));

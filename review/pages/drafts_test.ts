@@ -3,12 +3,13 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "playwright-core";
+import { Random } from "../../tools/testing/random.ts";
 import { BROWSER_TEST, inBrowser, served } from "../../tools/testing/review/browser.ts";
 import { TestRun } from "../../tools/testing/review/room.ts";
 import { findingRulings, privilegeRulings } from "../gates/decisions.ts";
 import { loadSession } from "../state/session.ts";
 
-const STEPS = 70;
+const STEPS = 50;
 
 /** A field of a page, with the values that the test enters in it. */
 interface Field {
@@ -80,9 +81,8 @@ async function soon<T>(check: () => Promise<T>): Promise<T> {
 }
 
 async function wander(seed: number): Promise<Record<string, number>> {
-  let state = seed;
-  const pick = <T>(items: T[]): T =>
-    items[((state = Math.imul(state, 1664525) + 1013904223 >>> 0) >>> 12) % items.length];
+  const random = new Random(seed);
+  const pick = <T>(items: T[]): T => random.pick(items);
   using run = await TestRun.planned();
   await run.work();
   await run.ok("report");

@@ -42,7 +42,9 @@ function findingTemplate({ id, value }: Issue): Markup {
     value &&
     (choices
       ? select("value", { label: label!, options: choices })
-      : field("value", `${label} (${VALUE_FORMS[value.type]}; or empty for none)`)),
+      : html`<div data-type="${value.type}">${
+        field("value", `${label} (${VALUE_FORMS[value.type]}; or empty for none)`)
+      }</div>`),
     lines("note", "Note, for the report"),
   ]);
 }

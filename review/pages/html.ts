@@ -18,9 +18,14 @@ function render(content: Content): string {
   return content || content === 0 ? escapeHtml(String(content)) : "";
 }
 
+/** The fixed parts of each template, without their indentation. A large page uses one template thousands of times. */
+const unindented = new WeakMap<TemplateStringsArray, string[]>();
+
 /** A template in which every value stays text, unless it is itself made by this function. */
 export function html(parts: TemplateStringsArray, ...values: Content[]): Markup {
-  return new Markup(parts.map((part, i) => part.replace(/\n\s*/g, "\n") + render(values[i])).join(""));
+  const fixed = unindented.get(parts) ?? parts.map((part) => part.replace(/\n\s*/g, "\n"));
+  unindented.set(parts, fixed);
+  return new Markup(fixed.reduce((text, part, i) => text + part + render(values[i]), ""));
 }
 
 /** `text` with a capital letter first. */

@@ -89,6 +89,8 @@ export class View {
   readonly missing: Referral[][];
   #held: Set<string>;
   #ranks: Map<string, number>;
+  /** The words around each quote. Three pages show the same ones, and would each read every text again. */
+  #contexts = new Map<string, [string, string]>();
 
   constructor(
     readonly session: Session,
@@ -171,7 +173,15 @@ export class View {
     if (!citation?.quote || this.isHeld(id)) return null;
     const { quote, start, end, page, clause } = citation;
     const isText = start !== null && end !== null;
-    const [before, after] = isText ? contextOf((await surfaceToQuote(this.session, id))!.text, { start, end }) : [];
+    const key = `${id} ${start} ${end}`;
+    if (isText && !this.#contexts.has(key)) {
+      // A clone, since a slice would keep its whole document in memory.
+      this.#contexts.set(
+        key,
+        structuredClone(contextOf((await surfaceToQuote(this.session, id))!.text, { start, end })),
+      );
+    }
+    const [before, after] = this.#contexts.get(key) ?? [];
     const how = QUOTE_CHECKS[checkOf(citation)];
     const where = [this.path(id), clause && `§ ${clause}`, page && `page ${page}`, how].filter(Boolean).join(" · ");
     const words = html`<blockquote>${before}<mark>${quote}</mark>${after}</blockquote>`;

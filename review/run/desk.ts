@@ -14,6 +14,7 @@ import { Holds } from "../findings/privilege.ts";
 import commercialDiligence from "../framework/commercial_diligence.json" with { type: "json" };
 import { Framework } from "../framework/framework.ts";
 import { Form } from "../gates/forms.ts";
+import type { Answers } from "../jobs/answers.ts";
 import type { DispatchOptions } from "../jobs/dispatch.ts";
 import { describeIssue } from "../jobs/problems.ts";
 import { homePage, NEXT_STEPS } from "../pages/home.ts";
@@ -58,6 +59,7 @@ export class Desk {
   #options: DeskOptions;
   #queue: Promise<unknown> = Promise.resolve();
   #sending: Sending;
+  #validated: { corpus_id: string; answers: Answers["validated"] } | null = null;
 
   /** What a page can ask for. Each returns a message for the person. */
   readonly actions = new Map<string, (body: unknown) => Promise<string> | string>([
@@ -82,7 +84,7 @@ export class Desk {
 
   /** The overview: where the run stands, and what can be done next. */
   async home(): Promise<string> {
-    const session = await loadSession(this.#options.folder);
+    const session = this.#remembering(await loadSession(this.#options.folder));
     const state = await stateOf(session);
     const { plan, gate } = state;
     return homePage({
@@ -123,6 +125,14 @@ export class Desk {
     if (!this.activity.isWorking) await this.#act((session, state) => publish(session, { state }).then(() => ""));
   }
 
+  /** Finding every quote again would be most of a save's work. While the texts are the same, so is the outcome. */
+  #remembering(session: Session): Session {
+    const { corpus_id } = session.inventory.manifest;
+    if (this.#validated?.corpus_id !== corpus_id) this.#validated = { corpus_id, answers: new Map() };
+    session.answers.validated = this.#validated.answers;
+    return session;
+  }
+
   #inTurn<T>(action: () => Promise<T>): Promise<T> {
     const done = this.#queue.then(action);
     this.#queue = done.catch(() => {});
@@ -139,7 +149,8 @@ export class Desk {
     return this.#first(() =>
       withSession(
         { ...this.#options, despiteRoom },
-        async (session) => [await action(session, await resume(session)), ...session.notices].join(" "),
+        async (session) =>
+          [await action(session, await resume(this.#remembering(session))), ...session.notices].join(" "),
       )
     );
   }

@@ -51,6 +51,10 @@ export interface Summary {
   outdated_scan: boolean;
 }
 
+/** A ruling's note, with its author's name if that is somebody else. */
+const noteOf = ({ by, note, noted_by }: { by: string; note: string; noted_by: string }): string =>
+  note && noted_by !== by ? `Note by ${noted_by}: ${note}` : note;
+
 function tally<T>(items: T[], keyOf: (item: T) => string): Record<string, number> {
   return Object.fromEntries([...Map.groupBy(items, keyOf)].map(([key, same]) => [key, same.length]));
 }
@@ -113,7 +117,7 @@ export async function summarise(session: Session, state: State): Promise<Summary
     held_because: holds.unruled().map((id) => holds.why(id)),
     room_changes,
     outdated_plan: last && !plan ? last.tier : null,
-    revise: ruling?.ruling === "revise" ? { by: ruling.by, note: ruling.note } : null,
+    revise: ruling?.ruling === "revise" ? { by: ruling.by, note: noteOf(ruling) } : null,
     lapsed_rulings: map && last ? lapsedRulings(session, { units: unitsOf(map), framework: last.framework }).length : 0,
     report: await reportOf(session),
     finished: state.step === "report" && !room_changes && await isReportIssued(session),

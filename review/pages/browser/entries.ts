@@ -1,5 +1,8 @@
 /** Gives each entry its controls, and keeps what a person enters in them as drafts. */
 
+import { enteredValue } from "../../framework/entered.ts";
+import type { ValueSpec } from "../../framework/framework.ts";
+import { VALUE_FORMS } from "../../framework/values.ts";
 import type { Fields, Kind } from "../page_data.ts";
 import { all, button, byId, element } from "./dom.ts";
 import type { Draft, Drafts, Field } from "./drafts.ts";
@@ -140,8 +143,14 @@ export class Entry implements Decidable {
     if (this.kind === "scan" && name !== "ruling" && ruling !== "confirm") {
       return "Corrected details need the ruling that they are right.";
     }
-    const isPresent = (ruling || this.place.dataset.unruled)?.startsWith("present");
-    return name === "value" && !isPresent ? "A value needs a ruling of Present." : "";
+    if (name !== "value") return "";
+    if (!(ruling || this.place.dataset.unruled)?.startsWith("present")) return "A value needs a ruling of Present.";
+    const type = this.#template.querySelector<HTMLElement>("[data-type]")?.dataset.type as
+      | ValueSpec["type"]
+      | undefined;
+    const written = this.entered.value?.trim();
+    if (!type || !written || enteredValue({ type, description: "" }, written)) return "";
+    return `Give ${VALUE_FORMS[type]}, and nothing more. Put the rest in the note.`;
   }
 
   #show(typedIn?: Control): void {
