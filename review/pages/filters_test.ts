@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readXlsx } from "hucre/xlsx";
 import { BROWSER_TEST, findingOn, inBrowser, served, visit } from "../../tools/testing/review/browser.ts";
 import { contract, TestRun } from "../../tools/testing/review/room.ts";
 
@@ -58,13 +59,13 @@ Deno.test("a large room's gates are paged and filtered, and are saved from the k
     await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
     assert.match(await open.locator(".pager").innerText(), /^1 to 10 of 29; the filter leaves out 1/);
 
+    await run.confirm(2, (form) => form.ruling = "approve");
+    await run.ok("plan", "--tier", "full");
     await visit(page, run, "report/report.html");
     assert.equal(await shown("article").count(), 31, "the report is whole");
     assert.match(await page.innerText(".figures"), /units held or parked\s+1/);
-    assert.match(
-      run.text("report/findings.xlsx"),
-      /Units held or parked.*<c r="B\d+"[^>]*><v>1<\/v>|<v>1<\/v>.*Units held/s,
-    );
+    const { sheets: [summary] } = await readXlsx(Deno.readFileSync(`${run.folder}/report/findings.xlsx`));
+    assert.equal(summary.rows.find(([label]) => label === "Units held or parked")[1], 1);
     assert.equal(await page.getByText("the workbook").getAttribute("href"), "findings.xlsx");
     await page.fill("#filter-words", "mill-12");
     await page.selectOption("#filter-issue", "assignment");

@@ -21,8 +21,14 @@ const sizeOf = (list: HTMLElement): number =>
 /** Text as it is searched: in small letters, and without accents. */
 const plain = (text: string): string => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
+/** An item's text, without that of its controls, which is the same in all. */
 function textOf(item: HTMLElement): string {
-  const text = texts.get(item) ?? plain(`${item.dataset.words ?? ""} ${item.textContent}`);
+  const own = (): string =>
+    all(".entry, button", item).reduce(
+      (text, { textContent }) => text.replace(textContent ?? "", " "),
+      item.textContent ?? "",
+    );
+  const text = texts.get(item) ?? plain(`${item.dataset.words ?? ""} ${own()}`);
   texts.set(item, text);
   return text;
 }
@@ -129,8 +135,9 @@ function revealTarget(hash: string): void {
 export function enableFilters(): void {
   const kept = wasReloaded() && JSON.parse(storage("sessionStorage")?.getItem(STATE_KEY) ?? "null");
   for (const [i, control] of all<HTMLInputElement>(CONTROLS).entries()) {
-    // What is not recorded yet is known only once the entries are shown.
-    control.value = control.id !== "filter-state" && kept?.values?.[i] || "";
+    const value: string = kept?.values?.[i] ?? "";
+    // After a save, a list of what is not recorded would be empty.
+    control.value = value.startsWith(".draft") ? "" : value;
     control.addEventListener("input", () => {
       pages = [];
       showLists();
