@@ -64,3 +64,10 @@ Deno.test("proof code loads no store's back end", () => {
     assert.deepEqual(loadedWith(name).filter(isBackEnd), [], name);
   }
 });
+
+Deno.test("no caller works out which kind of store it has", () => {
+  const guess = /\.concurrency (?:[!=]==|[<>]=?) \d|\.place\?\.\(|\.place!|\binstanceof \w+Store\b/;
+  const guessing = sources.filter(({ text }) => guess.test(text)).map(({ name }) => name);
+  assert.ok(guessing.includes("lib/store/traits.ts"));
+  assert.deepEqual(guessing.filter((name) => !name.startsWith("lib/store/")), []);
+});
