@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import { unfinished } from "../base/errors.ts";
+import { BATCH_BYTES } from "../base/limits.ts";
 import { fileAt, isUnchanged, streamLocal } from "../base/local.ts";
 import type { Observer } from "../base/progress.ts";
 import type { Spool } from "../base/spool.ts";
@@ -10,9 +11,6 @@ import type { Store } from "../store/store.ts";
 import { type ChangedLine, changedLines, type Rereadable } from "../read/lines.ts";
 import type { EditionFile, PinnedEdition } from "../read/needs.ts";
 import { checkedCopies } from "./read.ts";
-
-/** Files are fetched about this much at a time. */
-const BATCH_BYTES = 16 * 1024 * 1024;
 
 /** A file that differs. A side is null where it is absent. */
 export interface FileChange {

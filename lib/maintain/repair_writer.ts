@@ -4,11 +4,9 @@ import { sameBytes } from "../base/bytes.ts";
 import type { Content } from "../base/content.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { digestStream } from "../base/hash.ts";
+import { BATCH_BYTES } from "../base/limits.ts";
 import type { NewObject, Store } from "../store/store.ts";
 import { createAll, type DryRunOptions } from "../write/writer.ts";
-
-/** Rebuilt objects are written together, up to this much. */
-const BATCH_BYTES = 16 * 1024 * 1024;
 
 /** One object that a repair changed, or would. */
 export interface Mended {

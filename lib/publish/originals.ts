@@ -35,13 +35,13 @@ export class Originals {
     const { manifest, files } = await openManifest(store, edition);
     if (!isFinding(manifest)) return { store, edition, manifest, files: files as EditionFile[] };
     if (isWhollyExpunged(edition.expunged)) return null;
-    const named = (await (this.#named ??= this.#readRoster())).get(editionKey(edition))!;
+    const named = (await (this.#named ??= this.#readNamed())).get(editionKey(edition))!;
     const isReplaced = named.manifest_sha256 !== manifest_sha256;
     if (isReplaced || (named.excuse && manifest.code === "manifest-missing")) return null;
     throw damageFrom(manifest, "Copy it back from a backup.");
   }
 
-  async #readRoster(): Promise<Map<string, NamedEdition>> {
+  async #readNamed(): Promise<Map<string, NamedEdition>> {
     const [namedEditions, slots] = [new NamedEditions(), await this.source.versions()];
     for await (const [, record] of readRecords(this.store, slots)) namedEditions.add(record, record);
     return new Map(Array.from(namedEditions.editions({ slots, isWhole: true }), (named) => [editionKey(named), named]));

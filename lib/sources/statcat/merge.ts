@@ -26,7 +26,7 @@ export interface Found {
 }
 
 /** A version in its place on the chain. */
-export interface Placed extends Found {
+export interface MergedVersion extends Found {
   /** The place of the version that its changes start from, which is `seq - 1`. Null if there is none to be had. */
   parent: number | null;
   /** The place of the version that `previous_inventory` names. */
@@ -53,7 +53,7 @@ function* possibleRoots({ top, segments }: MergeInput): Generator<number> {
 }
 
 /** Every version that can be read, oldest first. */
-export async function* mergeVersions(store: Store, input: MergeInput): AsyncGenerator<Placed> {
+export async function* mergeVersions(store: Store, input: MergeInput): AsyncGenerator<MergedVersion> {
   const unreadable = new Set<number>();
   const links = new Links(input, unreadable);
   for await (const found of merged(readRoots(store, { ...input, unreadable }), input)) {
@@ -140,7 +140,7 @@ class Links {
 
   constructor(readonly input: MergeInput, readonly unreadable: ReadonlySet<number>) {}
 
-  place(found: Found): Placed {
+  place(found: Found): MergedVersion {
     const { restore_epoch, seq, root_sha256, created_at, previous_inventory } = found.outline;
     const parent = this.#parentOf(found);
     const builtFrom = this.#bySeq.get(previous_inventory ?? 0)?.at(-1);

@@ -19,7 +19,7 @@ import {
 import type { Store } from "../../store/store.ts";
 import { type ListedChange, TOMBSTONE } from "./format.ts";
 import { differingEditions, type Held, type KnownLeaf, Ledger } from "./ledger.ts";
-import type { Placed } from "./merge.ts";
+import type { MergedVersion } from "./merge.ts";
 
 /** A leaf as a segment's line gives it. */
 interface ListedLeaf {
@@ -43,7 +43,7 @@ export class LedgerReplay {
   constructor(readonly store: Store, readonly report: (found: Finding) => void) {}
 
   /** Makes `version` the ledger's newest. */
-  async apply(version: Placed): Promise<void> {
+  async apply(version: MergedVersion): Promise<void> {
     const { outline, parent, stored, path } = version;
     this.ledger.begin(parent);
     const follows = parent === null ? this.isKnown.length === 0 && outline.seq === 1 : this.isKnown[parent]!;
@@ -93,7 +93,7 @@ export class LedgerReplay {
     });
   }
 
-  #applyChanges(version: Placed): void {
+  #applyChanges(version: MergedVersion): void {
     const { products, retired } = this.ledger;
     const { outline, stored, path, parent } = version;
     const returned = this.#returnTombstones(version);
@@ -120,7 +120,7 @@ export class LedgerReplay {
   }
 
   /** A correction brings back the tombstones of the version that it is built from. Returns those that differ. */
-  #returnTombstones({ outline, builtFrom }: Placed): Map<string, Tombstone | undefined> {
+  #returnTombstones({ outline, builtFrom }: MergedVersion): Map<string, Tombstone | undefined> {
     const { products, retired } = this.ledger;
     const { kind } = outline.event;
     this.#mayHideTombstones ||= kind === "correct" || kind === "restore";
