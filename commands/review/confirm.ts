@@ -1,6 +1,6 @@
 import { usage } from "../../lib/base/errors.ts";
 import { Form } from "../../review/gates/forms.ts";
-import { confirmOrHold, rulesOnPrivilege } from "../../review/run/hold.ts";
+import { confirmOrHold, holdMeanwhile, rulesOnPrivilege } from "../../review/run/hold.ts";
 import type { Call } from "../cli/command.ts";
 import { printState, withRun } from "./shared.ts";
 import { readUserJson } from "./user_files.ts";
@@ -23,5 +23,7 @@ export async function run(call: Call): Promise<void> {
       call.out.line();
     }
     await printState(call, { session, state, extra: { changes } });
-  }, { despiteRoom: rulesOnPrivilege(form) });
+  }, { despiteRoom: rulesOnPrivilege(form) }).catch(async (error) => {
+    throw await holdMeanwhile(call.arg(0), { form, error });
+  });
 }

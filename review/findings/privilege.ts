@@ -1,7 +1,7 @@
 /** Privilege holds. A hold is a file that names a document; it outlives plans, and only a person's ruling lifts it. */
 
 import { withdrawOutputs } from "../base/artifacts.ts";
-import { hexOf } from "../base/files.ts";
+import { hexOf, type RunFiles } from "../base/files.ts";
 import { type Matter, pathsNamed, privilegeRulings } from "../gates/decisions.ts";
 import { containersOf, holderOf } from "../scan/containers.ts";
 import type { ManifestDocument } from "../scan/manifest.ts";
@@ -35,12 +35,18 @@ export async function addHolds(matter: Matter, ids: string[]): Promise<void> {
   await storeHolds(matter, added);
 }
 
+/** The files for which a run has a hold. */
+export async function loadHolds(run: RunFiles): Promise<string[]> {
+  return (await run.list("holds")).filter((name) => name.endsWith(".json")).map((name) =>
+    `sha256:${name.slice(0, -".json".length)}`
+  );
+}
+
 /** Writes a hold for each of `ids` that has none, so that it outlasts the file. */
 export async function storeHolds({ run }: Matter, ids: string[]): Promise<void> {
-  const stored = new Set(await run.list("holds"));
+  const stored = new Set(await loadHolds(run));
   for (const document_id of ids) {
-    const name = `${hexOf(document_id)}.json`;
-    if (!stored.has(name)) await run.writeJson(`holds/${name}`, { document_id });
+    if (!stored.has(document_id)) await run.writeJson(`holds/${hexOf(document_id)}.json`, { document_id });
   }
 }
 
@@ -174,7 +180,7 @@ export class Holds {
     const others = waiting > 0 ? ` If it is not privileged, that frees ${waiting} more files with the same words.` : "";
     return {
       legend: "It bears a privilege legend.",
-      flag: "A model flagged it.",
+      flag: "A model or a person flagged it.",
       replacement: "It has replaced a file that was ruled privileged.",
       ruling: "A person ruled it privileged.",
       words: `It shares a passage with ${named}.${others}`,

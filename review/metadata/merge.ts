@@ -130,10 +130,18 @@ async function settleRow(corpus: Corpus, { row, merged }: { row: ReadRow; merged
   return verdict;
 }
 
+/** What people have had to do with the reads. */
+interface People {
+  rulings: Map<string, ScanRuling>;
+  /** The documents whose details a person corrected. In a run of 0.2.0, that is the only word on a recognised scan. */
+  corrected: Set<string>;
+  held: Map<string, keyof typeof UNSENT>;
+}
+
 /** Validates every read again, applies the audit and the people's rulings on scans, and accounts for every id. */
 export async function mergeReads(
   corpus: Corpus,
-  { rulings, held }: { rulings: Map<string, ScanRuling>; held: Map<string, keyof typeof UNSENT> },
+  { rulings, corrected, held }: People,
 ): Promise<Merged> {
   const { rows } = corpus.readPlan;
   const counts = { planned: rows.length, accepted: 0, banked: 0, deferred: 0, parked: 0, pending: 0 };
@@ -148,7 +156,7 @@ export async function mergeReads(
     verdicts.push(isKeptBack ? parked(UNSENT[held.get(row.id)!]) : await settleRow(corpus, { row, merged }));
   }
 
-  const recognised = new Set(recognisedToConfirm(corpus));
+  const recognised = new Set(recognisedToConfirm(corpus).filter((id) => !corrected.has(id)));
   for (const [i, { id, read_mode }] of rows.entries()) {
     let verdict = verdicts[i]!;
     if (verdict.state === "banked" && merged.auditFailures.length > 0) verdict = PENDING;

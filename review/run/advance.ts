@@ -3,7 +3,7 @@
 import { refused, unlessDamaged } from "../../lib/base/errors.ts";
 import { keepLastReport, listArtifacts, withdrawLastReport, writeArtifacts } from "../base/artifacts.ts";
 import { stableJson } from "../base/files.ts";
-import { Holds, storeHolds } from "../findings/privilege.ts";
+import { addHolds, Holds, loadHolds, storeHolds } from "../findings/privilege.ts";
 import { unitsOf } from "../findings/units.ts";
 import { Form } from "../gates/forms.ts";
 import { dispatch, type DispatchOptions } from "../jobs/dispatch.ts";
@@ -16,11 +16,17 @@ import { artifactsOf, REPORT_PATHS } from "./derive.ts";
 /** Told of each stored answer that was set aside because it was edited or no longer validates. */
 export type OnDiscard = (path: string) => void;
 
+/** Acts on any hold that a person has placed, from another command, since the run was opened. */
+async function takeUpHolds(session: Session): Promise<void> {
+  await addHolds(session, await loadHolds(session.run));
+}
+
 /** The run's state, after setting aside invalid answers and, if asked, giving parked jobs another chance. */
 export async function resume(
   session: Session,
   { retryParked = false, onDiscard }: { retryParked?: boolean; onDiscard?: OnDiscard } = {},
 ): Promise<State> {
+  await takeUpHolds(session);
   const state = await stateOf(session);
   for (const path of await session.answers.discardInvalid()) onDiscard?.(path);
   if (!retryParked || state.parked.length === 0) return state;
@@ -68,13 +74,18 @@ export async function issueReport(session: Session, state: State, now = new Date
   return state;
 }
 
-/** Thrown in place of sending a job, when an answer has put a hold on a file since the jobs were listed. */
+/** Thrown in place of sending a job, when a hold has been placed since the jobs were listed. */
 class NewHold extends Error {}
 
 /** `worker`, for as long as nothing more is held than now. */
-function untilNewHold({ holds }: Session, worker: Worker): Worker {
-  const held = holds.size;
-  return (...job) => holds.size > held ? Promise.reject(new NewHold()) : worker(...job);
+function untilNewHold(session: Session, worker: Worker): Worker {
+  const held = session.holds.size;
+  return async (job, signal) => {
+    await takeUpHolds(session);
+    if (session.holds.size > held) throw new NewHold();
+    signal.throwIfAborted();
+    return worker(job, signal);
+  };
 }
 
 /** Dispatches stage after stage until the run needs a person. Even if that fails, the artifacts are left current. */

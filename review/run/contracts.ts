@@ -41,8 +41,8 @@ park it with the reason, and go on.
    the map that they confirm. Reads may be deferred only if they expressly approve that, and never in diligence.
 5. Write down the framework's version, the units, the jobs and the parked units. Run makers on a sample.
 6. Run a checker on each high-band finding. Unless it confirms, the finding is unresolved. A unit with an unreadable
-   member is never \`absent\`. One privilege candidate holds its whole unit, and every file inside it, out of
-   every report.
+   member is never \`absent\`. One privilege candidate holds its whole unit, every file inside it and every file that
+   has its words, out of every further job and every report. A file with a privilege legend is one from the start.
 7. **Gate 2.** A person approves the framework. Repeat steps 5 and 6 for the whole room.
 8. **Gate 3.** A person rules on privilege and on what is unresolved. Record rulings beside the findings, not over them.
 9. Report a result or a reason for every unit and issue, and show that planned documents equal accepted, deferred and

@@ -1,8 +1,10 @@
 /** Lets a person place a hold at any moment, even in a form that the run has moved past. */
 
-import { AnnalsError, refused } from "../../lib/base/errors.ts";
+import { AnnalsError, refused, unfinished } from "../../lib/base/errors.ts";
+import { storeHolds } from "../findings/privilege.ts";
+import { privilegeRulings } from "../gates/decisions.ts";
 import type { Form } from "../gates/forms.ts";
-import type { Session } from "../state/session.ts";
+import { loadSession, type Session } from "../state/session.ts";
 import { confirm } from "./confirm.ts";
 
 type Signing = Parameters<typeof confirm>[1];
@@ -39,4 +41,25 @@ export async function confirmOrHold(session: Session, signing: Signing): ReturnT
     session.notices.push(`Only the rulings of privileged were recorded. ${rest}.`);
     return held;
   }
+}
+
+/**
+ * For a form that could not be recorded, perhaps because jobs are running and have the lock. A hold needs none, and the
+ * jobs look for one before each is sent. Returns the error to report.
+ */
+export async function holdMeanwhile(folder: string, { form, error }: { form: Form; error: unknown }): Promise<unknown> {
+  if (form.gate === 2 || !(error instanceof AnnalsError) || error.failure !== "unfinished") return error;
+  const session = await loadSession(folder);
+  const [files, ruled] = [session.inventory.manifest.documents, privilegeRulings(session.decisions)];
+  const ids = (form.privilege ?? []).filter(({ ruling }) => ruling === "privileged").map((row) => row.document_id)
+    .filter((id) => files.some((file) => file.id === id));
+  // A hold alone does not outweigh an earlier ruling.
+  const holdable = ids.filter((id) => (ruled.get(id)?.ruling ?? "privileged") === "privileged");
+  await storeHolds(session, holdable);
+  if (ids.length === 0) return error;
+  return unfinished(
+    holdable.length === ids.length
+      ? `${error.message}. The files that you rule privileged are held from now on; hand in the form again later`
+      : `${error.message}. A file that was released earlier can still be sent: stop the jobs, and hand in the form again`,
+  );
 }

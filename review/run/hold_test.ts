@@ -94,3 +94,17 @@ Deno.test("a file with a legend is released from its page, straight after the sc
   });
   assert.match((await run.try("jobs")).stdout, /We should settle/);
 });
+
+Deno.test("a hold that is handed in while another command runs jobs stops the next of them", async () => {
+  using run = await TestRun.scanned();
+  await run.ok("run");
+  let refusal, last;
+  const status = await run.work(async (_, { input }) => {
+    if (last) return;
+    last = Object.keys(ROOM).find((path) => path !== "empty.txt" && run.id(path) !== input.document_id);
+    refusal = await hold(run, run.json("gates/privilege.json"), last);
+  }, 1);
+  assert.match(refusal.stderr, /are held from now on/);
+  assert.deepEqual([refusal.code, status.held_files, status.documents.accepted], [4, [last], 3]);
+  assert.ok(!JSON.stringify(run.sent).includes(run.id(last)));
+});

@@ -7,7 +7,7 @@ import { driftedArtifacts } from "../base/artifacts.ts";
 import { RunFiles } from "../base/files.ts";
 import { type JournalEntry, readJournal } from "../base/journal.ts";
 import { loadReviewPlan, type ReviewPlan } from "../findings/plan.ts";
-import { followHolds, replacedPrivileged } from "../findings/privilege.ts";
+import { followHolds, loadHolds, replacedPrivileged } from "../findings/privilege.ts";
 import { Screen } from "../scan/screen.ts";
 import { loadDecisions, type Matter } from "../gates/decisions.ts";
 import { Answers } from "../jobs/answers.ts";
@@ -52,7 +52,7 @@ export async function loadSession(folder: string, { afresh = false } = {}): Prom
   const journal = await readJournal(run);
   const reviewPlan = await loadReviewPlan(run);
   const decisions = await loadDecisions(run, journal);
-  const flagged = (await run.list("holds")).map((name) => `sha256:${name.replace(/\.json$/, "")}`);
+  const flagged = await loadHolds(run);
   const screen = await Screen.open(run, { manifest: inventory.manifest, afresh });
   const matter: Matter = {
     run,

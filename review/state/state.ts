@@ -6,7 +6,7 @@ import { isCurrent, type ReviewPlan } from "../findings/plan.ts";
 import { followHolds } from "../findings/privilege.ts";
 import { type Review, reviewOf } from "../findings/review.ts";
 import { corrected } from "../gates/corrections.ts";
-import { rulingOnPlan, scanRulings } from "../gates/decisions.ts";
+import { decisionsAt, rulingOnPlan, scanRulings } from "../gates/decisions.ts";
 import { type ConfirmedMap, type MapGate, mapGateOf } from "../gates/map.ts";
 import type { Task } from "../jobs/job.ts";
 import { type Merged, mergeReads } from "../metadata/merge.ts";
@@ -45,7 +45,9 @@ export const isSettled = (state: State): boolean => isReviewed(state) && state.p
 async function stagesOf(session: Session, tasks: Task[][]): Promise<Stages> {
   const holds = await followHolds(session);
   const held = new Map(holds.all().filter((id) => session.documents.has(id)).map((id) => [id, holds.on(id)!]));
-  const reads = await mergeReads(session, { rulings: scanRulings(session.decisions), held });
+  const details = decisionsAt(session.decisions, 1).flatMap((decision) => decision.details ?? []);
+  const people = { rulings: scanRulings(session.decisions), corrected: new Set(details.map(({ id }) => id)), held };
+  const reads = await mergeReads(session, people);
   const merged = corrected(reads, session.decisions);
   tasks.push(merged.tasks);
   if (merged.counts.pending > 0) return { merged };

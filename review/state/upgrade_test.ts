@@ -111,3 +111,14 @@ Deno.test("a run of 0.2.0 is scanned again, keeps its decisions, and asks only a
   assertDecisionsOf02(run);
   assert.deepEqual((await run.ok("verify")).not_repeated, []);
 });
+
+Deno.test("a recognised scan of 0.2.0 waits for a person after the next scan, unless one has corrected it", async () => {
+  for (const title of [null, "Amendment Two"]) {
+    using run = released("0.2.0");
+    await run.ok("run");
+    if (title) await run.confirm(1, (form) => form.details = [{ id: run.id("alder/second.jpg"), title }]);
+    await run.rescan({});
+    await run.work();
+    assert.equal(run.metadata("alder/second.jpg")?.title ?? null, title);
+  }
+});
