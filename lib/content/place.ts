@@ -102,20 +102,19 @@ export class Placer {
     const byProduct = Map.groupBy(wanted.filter(({ sha256 }) => sha256), ({ productId }) => productId);
     await mapConcurrent([...byProduct], store.concurrency, async ([productId, files]) => {
       const paths = changing.size > 0 && held.products.get(productId);
-      if (paths) { for (const [content, path] of paths) if (changing.has(path)) paths.delete(content); }
+      if (paths) { for (const [sha256, { value }] of paths) if (changing.has(value)) paths.delete(sha256); }
       for (const file of files) if (file.found === "same" && !held.get(file)) held.set(file, file.path);
-      const lacking = (): WantedFile[] => [
-        ...new Map(files.filter((file) => !held.get(file)).map((file) => [file.sha256, file])).values(),
-      ];
-      await mapConcurrent(lacking(), store.concurrency, async (file) => {
+      const lacking = (some: WantedFile[]): WantedFile[] => {
+        const byHash = new Map<string | undefined, WantedFile>();
+        for (const file of some) if (!held.get(file)) byHash.set(file.sha256, file);
+        return [...byHash.values()];
+      };
+      await mapConcurrent(lacking(files.filter(({ heldAt }) => heldAt)), store.concurrency, async (file) => {
         if (file.heldAt && await isSound(file, file.heldAt)) held.set(file, file.heldAt);
       });
       if (hasSearched) return;
-      const found = await findHeld(store, {
-        productId,
-        files: lacking(),
-        accepts: ({ file, path }) => isSound(file, path),
-      });
+      const accepts = ({ file, path }: { file: WantedFile; path: string }): Promise<boolean> => isSound(file, path);
+      const found = await findHeld(store, { productId, files: lacking(files), accepts });
       for (const [file, path] of found) held.set(file, path);
     });
   }

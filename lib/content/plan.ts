@@ -46,16 +46,18 @@ export interface PlacingPlan {
 
 /** One value for each content. Content with no hash never has one. */
 export class ByContent<V> {
-  readonly products = new Map<string, Map<string, V>>();
+  readonly products = new Map<string, Map<string, { sizeBytes: number; value: V }>>();
 
   get({ productId, sha256, sizeBytes }: ProductContent): V | undefined {
-    return this.products.get(productId)?.get(`${sha256} ${sizeBytes}`);
+    const entry = sha256 === undefined ? undefined : this.products.get(productId)?.get(sha256);
+    // A damaged manifest may give a hash with the wrong size.
+    return entry?.sizeBytes === sizeBytes ? entry.value : undefined;
   }
 
   set({ productId, sha256, sizeBytes }: ProductContent, value: V): void {
     if (sha256 === undefined) return;
-    const values = this.products.get(productId) ?? new Map<string, V>();
-    this.products.set(productId, values.set(`${sha256} ${sizeBytes}`, value));
+    const values = this.products.get(productId) ?? new Map();
+    this.products.set(productId, values.set(sha256, { sizeBytes, value }));
   }
 }
 
@@ -66,10 +68,12 @@ export class ByContent<V> {
 export function planPlacing(wanted: WantedFile[], held: ByContent<string>): PlacingPlan {
   const plan: PlacingPlan = { keep: [], fetch: [], link: [] };
   const fetches = new ByContent<Fetch>();
-  const planned = new Map<string, WantedFile>();
+  const planned = new Map<string, string>();
   for (const file of wanted) {
-    if (file.sha256 !== undefined && planned.get(file.path)?.sha256 === file.sha256) continue;
-    planned.set(file.path, file);
+    if (file.sha256 !== undefined) {
+      if (planned.get(file.path) === file.sha256) continue;
+      planned.set(file.path, file.sha256);
+    }
     const heldPath = held.get(file);
     const earlier = fetches.get(file);
     if (file.found === "same" || heldPath === file.path) {

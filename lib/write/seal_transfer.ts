@@ -82,8 +82,21 @@ export async function* transferShare(store: Store, { files, shared }: Share): As
       for (const file of batch) {
         const { to, sizeBytes, sha256 } = file;
         const origin = (): AsyncIterable<Uint8Array> => reader.read(file);
-        if (to) wanted.push({ ...to, sizeBytes, sha256, found: "nothing", isUnseen: true, origins: [origin] });
-        else for await (const _ of origin());
+        if (!to) {
+          for await (const _ of origin());
+          continue;
+        }
+        const { productId, path, heldAt } = to;
+        wanted.push({
+          productId,
+          path,
+          heldAt,
+          sizeBytes,
+          sha256,
+          found: "nothing",
+          isUnseen: true,
+          origins: [origin],
+        });
       }
       await new Placer(store, { hasSearched: true, watchHashing: (chunks) => reader.counting(chunks) }).placeAll(
         wanted,
