@@ -69,7 +69,7 @@ Deno.test("no link is made to a path that has other bytes, or is about to", asyn
 });
 
 Deno.test("mirror and repair read a frame once or twice, however the names are ordered", async () => {
-  const texts = Array.from({ length: 40 }, (_, i) => `${i}\n${rows(1000, i).repeat(40)}`);
+  const texts = Array.from({ length: 100 }, (_, i) => `${i}\n${rows(100, i).repeat(550)}`);
   const named = (step) => Object.fromEntries(texts.map((text, i) => [`${100 + (i * step) % texts.length}.csv`, text]));
   const series = await Series.of(0);
   const sealAndArchive = async (files) => {
@@ -79,7 +79,7 @@ Deno.test("mirror and repair read a frame once or twice, however the names are o
   };
   await sealAndArchive(named(1));
   const dest = await mirrorOf(series.rig);
-  await series.seal(named(17));
+  await series.seal(named(37));
   const plain = series.rig.copy();
   await sealAndArchive({ note: "last" });
 
@@ -87,7 +87,7 @@ Deno.test("mirror and repair read a frame once or twice, however the names are o
     (sum, path) => sum + indexOf(series.rig.objects.get(path)).index.frames.length,
     0,
   );
-  assert.ok(frameCount > 2, `only ${frameCount} frames`);
+  assert.ok(frameCount > 4, `only ${frameCount} frames`);
   const assertFewReads = async (action) => {
     const source = new FaultyStore(new lib.MemoryStore(series.rig.objects));
     await action(source);
