@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { refused } from "../../lib/base/errors.ts";
 import { realPath, walkFolder } from "../../lib/base/local.ts";
-import { auditWords, undoneBefore } from "../../review/jobs/parked.ts";
+import { auditWords, undoneBefore } from "../../review/state/parked.ts";
 import { type OnDiscard, resume } from "../../review/run/advance.ts";
 import { type Session, withSession } from "../../review/state/session.ts";
 import type { State } from "../../review/state/state.ts";

@@ -2,7 +2,7 @@
 
 import { counted } from "../../lib/base/counted.ts";
 import type { ReviewPlan } from "../findings/plan.ts";
-import { auditWords, undoneBefore } from "../jobs/parked.ts";
+import { auditWords, undoneBefore } from "../state/parked.ts";
 import type { Step } from "../state/state.ts";
 import { type Summary, summaryRows } from "../state/summary.ts";
 import { type Content, html, type Markup, page, section, table } from "./html.ts";

@@ -1,7 +1,7 @@
 /** The parked jobs that a person should hear of before they go on. */
 
 import { counted } from "../../lib/base/counted.ts";
-import type { Summary } from "../state/summary.ts";
+import type { Summary } from "./summary.ts";
 
 /** The jobs on which each step rests. Once a step is passed, its parked jobs have been accepted as they are. */
 const JOBS_BEFORE: Partial<Record<Summary["next"], RegExp>> = {
