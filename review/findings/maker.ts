@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Band, BANDS, type Issue, type Lens, type ValueSpec } from "../framework/framework.ts";
-import { parseValue, statesValue, type Value, VALUE_FORMS } from "../framework/values.ts";
+import { isPartOfMore, parseValue, statesValue, type Value, VALUE_FORMS } from "../framework/values.ts";
 import type { Matter } from "../gates/decisions.ts";
 import { type Contract, GROUND_RULES, jobIdOf, type Task } from "../jobs/job.ts";
 import type { Problems } from "../jobs/problems.ts";
@@ -112,7 +112,8 @@ function valueOf(
     const remedy = "give it as the quote does, extend the quote to the words that state it, or give null";
     problems.add("quote-unsupported", `${field}: the quote does not contain the value; ${remedy}`);
   }
-  return value;
+  // One end of a range would be a wrong value. The finding stands without any.
+  return isPartOfMore(spec, written) ? null : value;
 }
 
 function checkCoverage({ results }: MakerAnswer, { lens, problems }: { lens: Lens; problems: Problems }): void {

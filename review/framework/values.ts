@@ -115,10 +115,14 @@ function periodOf(groups: Record<string, string | undefined>): Value {
   return { type: "period", text: `${amount} ${unit}${amount === 1 ? "" : "s"}`, amount, unit };
 }
 
+function plainOf(text: string): string {
+  return text.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "").replace(/\s+/g, " ")
+    .replace(/\p{Pd} ?/gu, "-");
+}
+
 /** Every sum or every period that `text` states. */
 function findAmounts(type: "sum" | "period", text: string): Value[] {
-  const plain = text.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "").replace(/\s+/g, " ")
-    .replace(/\p{Pd} ?/gu, "-");
+  const plain = plainOf(text);
   const matches = (type === "sum" ? SUMS : [PERIOD]).flatMap((form) => [...plain.matchAll(form)]);
   return matches.map(({ groups }) => type === "sum" ? sumOf(groups!) : periodOf(groups!));
 }
@@ -146,6 +150,13 @@ function readings(spec: ValueSpec, text: string): Value[] {
 export function parseValue(spec: ValueSpec, written: string): Value | null {
   const found = readings(spec, written.trim().replace(/\s+/g, " "));
   return new Set(found.map(({ text }) => text)).size === 1 ? found[0]! : null;
+}
+
+/** Whether a sum or a period has a further number beside it, as in "30-60 days" or "half a year". */
+export function isPartOfMore({ type }: ValueSpec, written: string): boolean {
+  if (type !== "sum" && type !== "period") return false;
+  const rest = (type === "sum" ? SUMS : [PERIOD]).reduce((text, form) => text.replace(form, " "), plainOf(written));
+  return new RegExp(String.raw`\d|\b(?:${WORD}|(?:half|third|quarter)s?\b)`, "i").test(rest);
 }
 
 /** Whether `quote` states `value`, in any usual spelling. Nothing is converted: 12 months is not 1 year. */

@@ -101,6 +101,19 @@ Deno.test("a value that its quote lacks is rejected, and no word meant for the m
   }
 });
 
+Deno.test("a model's range or fraction is no value, and its finding stands", async () => {
+  for (const [written, shown] of [["30-60 days", ""], ["half a year", ""], ["sixty (60) days' notice", "60 days"]]) {
+    const body = `Termination for convenience. Buyer may leave on ${written}.`;
+    using run = await TestRun.planned({ "supply.txt": contract("Supply Agreement", { body }) });
+    await run.work((answer) => {
+      for (const result of answer.results ?? []) if (result.issue_id === "termination") result.value = written;
+    });
+    await run.ok("report");
+    const { status, value } = run.row({ ...LAW, issue: "termination" });
+    assert.deepEqual([status, value], ["present", shown]);
+  }
+});
+
 Deno.test("a checker that confirms an issue in a lower band leaves it present, in that band", async () => {
   using run = await TestRun.planned(SUPPLY);
   await run.work((answer, { kind }) => kind === "checker" && void (answer.band = "medium"));

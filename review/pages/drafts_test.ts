@@ -87,6 +87,8 @@ async function wander(seed: number): Promise<Record<string, number>> {
   await run.work();
   await run.ok("report");
   const fields = fieldsOf(run);
+  /** Two fields are entered more often than the rest, so that people meet in them. */
+  const contested = [1, 2, 3].flatMap(() => [["privilege", fields.privilege], ["note", fields.note]]);
   /** What was recorded after each number of decisions. */
   const records: Values[] = [{}, await recordedIn(run)];
   const changedSince = (id: string, from: number, to: number) =>
@@ -143,7 +145,9 @@ async function wander(seed: number): Promise<Record<string, number>> {
 
     const edit = async (tab: Tab) => {
       const { gate, seen } = await check(tab);
-      const [id, { entry, name, values }] = pick(Object.entries(fields).filter(([, one]) => one.gates.includes(gate)));
+      const [id, { entry, name, values }] = pick(
+        [...Object.entries(fields), ...contested].filter(([, one]) => one.gates.includes(gate)),
+      );
       const [place, value] = [tab.page.locator(entry), pick(values)];
       if (await place.locator(".opener").count() > 0) await place.locator(".opener").click();
       if ((await lookAt(tab.page, fields)).values[id] === value) return;
@@ -165,7 +169,7 @@ async function wander(seed: number): Promise<Record<string, number>> {
         outcomes.refused++;
         return void await tab.page.reload();
       }
-      assert.deepEqual(now, { ...before, ...standing });
+      assert.deepEqual(now, { ...before, ...standing }, JSON.stringify({ seen, standing, message, records, now }));
       for (const id of Object.keys(standing)) {
         assert.ok(now[id] === before[id] || !changedSince(id, seen, records.length - 1), `${id} was changed unseen`);
         tab.browser.drafts.delete(`${gate} ${id}`);
@@ -189,7 +193,7 @@ async function wander(seed: number): Promise<Record<string, number>> {
 
     const trail: string[] = [];
     for (let step = 0; step < STEPS; step++) {
-      const [tab, action] = [pick(tabs), pick(actions)];
+      const [tab, action] = [pick([...tabs, tabs[2]]), pick(actions)];
       trail.push(`${tabs.indexOf(tab)} ${action.name}`);
       try {
         for (const act of [null, action]) {
@@ -209,14 +213,15 @@ async function wander(seed: number): Promise<Record<string, number>> {
   return outcomes;
 }
 
-/** `ANNALS_TEST_SEEDS=1,2,3` tries others. */
-for (const seed of (Deno.env.get("ANNALS_TEST_SEEDS") ?? "1").split(",").map(Number)) {
-  Deno.test(
-    `edits, saves, Back, reloads, tabs and restarts record what was seen (seed ${seed})`,
-    BROWSER_TEST,
-    async () => {
-      const outcomes = await wander(seed);
-      console.log(outcomes);
-    },
-  );
-}
+/** `ANNALS_TEST_SEEDS=1,2,3` tries other seeds. */
+const SEEDS = Deno.env.get("ANNALS_TEST_SEEDS")?.split(",").map(Number);
+
+Deno.test("edits, saves, Back, reloads, tabs and restarts record what a person saw", BROWSER_TEST, async () => {
+  const met = new Set<string>();
+  for (const seed of SEEDS ?? [1]) {
+    const outcomes = await wander(seed);
+    console.log(seed, outcomes);
+    for (const [outcome, times] of Object.entries(outcomes)) if (times > 0) met.add(outcome);
+  }
+  assert.deepEqual([...met].sort(), ["recorded", "refused", "setAside", "unreachable"], "the walk meets every case");
+});

@@ -96,7 +96,8 @@ Deno.test(
       for (const one of [page, other]) await one.goto(`${server.url}gate-2.html`);
       await page.getByLabel("Revise it").check();
       await record(page);
-      await other.reload();
+      await Promise.all([other.waitForEvent("load"), other.evaluate("dispatchEvent(new Event('focus'))")]);
+      assert.ok(await other.getByLabel("Revise it").isChecked(), "a page catches up when a person comes back to it");
       await other.getByLabel("Note").fill("Add audit rights.");
       await record(other, "B. Tester");
       assert.match(await other.innerText("main"), /A. Tester asked for .* revised. Note by B. Tester: Add audit/);

@@ -119,7 +119,12 @@ export function page({ kicker, title, intro, body, script }: Page): string {
 }
 
 /** A page as `review open` serves it: allowed to ask its own server, and with the way back to the overview. */
-export function served(text: string, { run, isHome = false }: { run: string; isHome?: boolean }): string {
-  const back = html`<p id="served" data-run="${run}" ${isHome && "hidden"}><a href="./">← Overview</a></p>`;
+export function served(
+  text: string,
+  { run, isHome = false }: { run: { key: string; decided: number }; isHome?: boolean },
+): string {
+  const back = html`<p id="served" data-run="${run.key}" data-decided="${run.decided}" ${
+    isHome && "hidden"
+  }><a href="./">← Overview</a></p>`;
   return text.replace("default-src 'none';", "$& connect-src 'self';").replace("<main>", `$&${back.text}`);
 }

@@ -41,7 +41,10 @@ function download(name: string, content: BodyInit): Response {
 }
 
 async function show(desk: Desk, { name, isDownload }: { name: string; isDownload: boolean }): Promise<Response> {
-  const run = await desk.runKey();
+  // Counted before a page is read, so that no page claims to know of a decision that it lacks.
+  const decided = (await desk.run.list("decisions")).filter((file) => file.endsWith(".json")).length;
+  if (name === "decided") return reply(String(decided));
+  const run = { key: await desk.runKey(), decided };
   if (name === "") return reply(served(await desk.home(), { run, isHome: true }), { type: "text/html" });
   if (name === "activity") return reply(JSON.stringify(desk.activity), { type: "application/json" });
   if (name === "privilege.html") return reply(served(await desk.privilege(), { run }), { type: "text/html" });

@@ -71,6 +71,18 @@ export function storage(name: "localStorage" | "sessionStorage"): Storage | null
   }
 }
 
+/** Loads the page again whenever a person comes back to it and it may no longer show what is recorded. */
+export function reloadWhenBehind(): void {
+  // A page that comes back from the browser's memory is as it was when it was left.
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+  addEventListener("focus", async () => {
+    const response = isServed() && await fetch("decided").catch(() => null);
+    const isBehind = response && response.ok && await response.text() !== byId("served").dataset.decided;
+    // A page that is saving reloads by itself, with the server's answer.
+    if (isBehind && !document.querySelector("main[inert]")) location.reload();
+  });
+}
+
 const MESSAGE_KEY = "annals message";
 
 /** Loads the page again, and hands `message` to the page that comes. */

@@ -1,7 +1,7 @@
 /** A person's entries, kept in the browser from the first keystroke until annals has recorded them. */
 
 import { type GateData, type Kind, lastChangeOf } from "../page_data.ts";
-import { isServed, runKey, storage, wasReloaded } from "./dom.ts";
+import { isServed, reloadWhenBehind, runKey, storage, wasReloaded } from "./dom.ts";
 
 /** Names this page among all that are ever loaded. */
 export const PAGE_ID = [...crypto.getRandomValues(new Uint32Array(3))].map((part) => part.toString(36)).join("");
@@ -54,8 +54,7 @@ export class Drafts {
       if (key === seenName && Number(newValue) > seen) location.reload();
       else if (key !== null && this.#read(key)) this.#announce();
     });
-    // A page that comes back from the browser's memory would show what was recorded when it was left.
-    addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+    reloadWhenBehind();
     addEventListener("hashchange", () => this.#keepInTab());
   }
 

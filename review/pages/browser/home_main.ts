@@ -1,7 +1,7 @@
 /// <reference lib="dom" />
 
 import type { Activity } from "../page_data.ts";
-import { all, byId, pageData, post, reloadWith, storage, takeMessage } from "./dom.ts";
+import { all, byId, pageData, post, reloadWhenBehind, reloadWith, storage, takeMessage } from "./dom.ts";
 
 const POLL_MS = 500;
 
@@ -75,6 +75,5 @@ for (const form of all<HTMLFormElement>("#plan")) {
 }
 const activity = pageData<Activity>();
 say(takeMessage() || activity.message);
-// A page that comes back from the browser's memory would show where the run stood when it was left.
-addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+reloadWhenBehind();
 if (activity.isWorking) watch();
