@@ -1,13 +1,13 @@
 /**
  * `deno task compile [--target TRIPLE] [--output FILE]` and `deno task install [--root DIR]`. Both give annals the same
- * permissions. Further flags go to `deno compile` or `deno install`.
+ * runtime flags. Further flags go to `deno compile` or `deno install`.
  */
 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { walkFolder } from "../lib/base/local.ts";
-import { permissionsFor, V8_FLAGS } from "./runtime.ts";
+import { RUNTIME_FLAGS } from "./runtime.ts";
 
 const PROJECT = fileURLToPath(new URL("..", import.meta.url));
 
@@ -27,21 +27,20 @@ function compileArguments(flags: string[]): string[] {
   return [
     "compile",
     "--exclude-unused-npm",
-    ...permissionsFor(String(target ?? Deno.build.target)),
     ...unseenFiles().flatMap((path) => ["--include", path]),
     ...output ? [] : ["--output", join(PROJECT, "dist", target ? `annals-${target}` : "annals")],
   ];
 }
 
 function installArguments(): string[] {
-  return ["install", "--global", "--force", "--name", "annals", ...permissionsFor(Deno.build.target)];
+  return ["install", "--global", "--force", "--name", "annals"];
 }
 
 const [task, ...flags] = Deno.args;
 const config = ["--config", join(PROJECT, "deno.json")];
 const args = [
   ...task === "install" ? installArguments() : compileArguments(flags),
-  V8_FLAGS,
+  ...RUNTIME_FLAGS,
   ...config,
   ...flags,
   join(PROJECT, "main.ts"),

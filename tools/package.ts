@@ -15,7 +15,7 @@ import {
   walkFolder,
   writeLocal,
 } from "../lib/base/local.ts";
-import { permissionsFor, V8_FLAGS } from "./runtime.ts";
+import { RUNTIME_FLAGS } from "./runtime.ts";
 
 const PROJECT = fileURLToPath(new URL("..", import.meta.url));
 const OUT = Deno.args[0] ?? join(PROJECT, "dist", "npm");
@@ -65,8 +65,6 @@ for (const { name, path } of walkFolder(OUT)) {
   }
 }
 
-const flagsFor = (
-  os: string,
-): string[] => [...ALONE, "--node-modules-dir=manual", "--cached-only", V8_FLAGS, ...permissionsFor(os)];
-await writeLocal(join(OUT, "flags.json"), JSON.stringify({ windows: flagsFor("windows"), other: flagsFor("other") }));
+const flags = [...ALONE, "--node-modules-dir=manual", "--cached-only", ...RUNTIME_FLAGS];
+await writeLocal(join(OUT, "flags.json"), JSON.stringify(flags));
 await writeLocal(join(OUT, "package.json"), '{"type": "module"}');

@@ -37,13 +37,7 @@ export function isAbsent(error: unknown): boolean {
 /** An operating system's error as an `unfinished` one: "Cannot `action`: No space left on device". */
 export function ioFailure(action: string, error: unknown): AnnalsError {
   if (error instanceof AnnalsError) return error;
-  const { name, message } = error as Error;
-  // Deno's own message advises --allow-all, which is not a flag of annals.
-  if (name === "NotCapable") {
-    return unfinished(
-      `Cannot ${action}: annals has no permission for such a system path. Use an ordinary file or folder.`,
-    );
-  }
+  const { message } = error as Error;
   return unfinished(`Cannot ${action}: ${message.replace(/ \(os error \d+\).*/s, "")}`);
 }
 

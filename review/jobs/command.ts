@@ -7,6 +7,7 @@ import process from "node:process";
 import { unfinished } from "../../lib/base/errors.ts";
 import { concat } from "../../lib/base/bytes.ts";
 import { makeTemporaryFolder, removeTemporaryFolder } from "../../lib/base/local.ts";
+import { stopSignals } from "../../lib/base/interrupt.ts";
 import { DETAIL_CHARS, type Worker, WorkerFailure } from "./job.ts";
 
 const MAX_REPLY_BYTES = 4 * 1024 * 1024;
@@ -15,12 +16,9 @@ const IS_WINDOWS = Deno.build.os === "windows";
 /** The exit codes with which a POSIX shell says that it could not start the command. `cmd.exe` has none of its own. */
 const NOT_STARTED = IS_WINDOWS ? [] : [126, 127];
 
-/** The signals that end annals, with the exit code that a shell would report. */
-const STOP_SIGNALS: [Deno.Signal, number][] = IS_WINDOWS ? [] : [["SIGHUP", 129], ["SIGINT", 130], ["SIGTERM", 143]];
-
 /** Each worker that is running, with its folder. */
 const running = new Map<ChildProcess, string>();
-const stopListeners = STOP_SIGNALS.map(([signal, code]) => ({
+const stopListeners = (IS_WINDOWS ? [] : stopSignals()).map(([signal, code]) => ({
   signal,
   listener(): void {
     for (const [child, folder] of running) {
