@@ -17,7 +17,7 @@ function unseenFiles(): string[] {
     walkFolder(join(PROJECT, folder)).filter(({ name }) => pattern.test(name)).map(({ path }) => path);
   return [
     ...filesIn("commands", /(?<!_test)\.ts$/),
-    ...["lib", "review"].flatMap((folder) => filesIn(folder, /worker\.ts$/)),
+    ...["lib", "tables", "review"].flatMap((folder) => filesIn(folder, /worker\.ts$/)),
   ];
 }
 

@@ -6,7 +6,9 @@ import { walkFolder } from "../lib/base/local.ts";
 
 const PROJECT = fileURLToPath(new URL("..", import.meta.url));
 
-const sources = ["commands", "lib", "review", "site", "tools"].flatMap((top) => walkFolder(join(PROJECT, top)))
+const sources = ["commands", "lib", "review", "site", "tables", "tools"].flatMap((top) =>
+  walkFolder(join(PROJECT, top))
+)
   .filter(({ name }) => name.endsWith(".ts") && !name.endsWith("_test.ts"));
 const forBrowsers = sources.filter(({ name }) => /(^|\/)browser\//.test(name)).map(({ path }) => path);
 const forDeno = [

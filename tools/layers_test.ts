@@ -6,11 +6,13 @@ import { walkFolder } from "../lib/base/local.ts";
 import { PROJECT } from "./testing/cli.ts";
 
 const LAYERS = Array.from(
-  Deno.readTextFileSync(`${PROJECT}docs/implementer/design.md`).matchAll(/^\| `((?:lib|review)\/\w+|site)\/` /gm),
+  Deno.readTextFileSync(`${PROJECT}docs/implementer/design.md`).matchAll(
+    /^\| `((?:lib|review)\/\w+|tables|site)\/` /gm,
+  ),
   ([, folder]) => folder,
 );
 
-const sources = ["lib", "site", "review", "commands"].flatMap((top) =>
+const sources = ["lib", "tables", "site", "review", "commands"].flatMap((top) =>
   walkFolder(PROJECT + top).filter(({ name }) => name.endsWith(".ts") && !name.endsWith("_test.ts"))
     .map(({ name, path }) => ({ name: `${top}/${name}`, text: Deno.readTextFileSync(path) }))
 );
@@ -28,7 +30,7 @@ Deno.test("a folder imports only those that the design puts before it", () => {
 });
 
 Deno.test("the library and the catalog commands import no package", () => {
-  const catalog = sources.filter(({ name }) => !/^(commands\/)?review\//.test(name));
+  const catalog = sources.filter(({ name }) => !/^((commands\/)?review|tables)\//.test(name));
   assert.deepEqual(catalog.flatMap(importsOf).filter((to) => !/^(\.|node:)/.test(to)), []);
 });
 

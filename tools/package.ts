@@ -44,6 +44,7 @@ removeTemporaryFolder(OUT);
 transpile([Deno.args[0] ? "--no-check" : "--declaration"], [
   "mod.ts",
   ...sourcesIn("lib"),
+  ...sourcesIn("tables"),
   ...sourcesIn("site").filter((name) => !isForPages(name)),
 ]);
 transpile(["--no-check"], [

@@ -12,14 +12,7 @@ export class Spool {
 
   /** At most `maxBytes` may be written. */
   constructor(maxBytes: number) {
-    this.#held = maxBytes <= MAX_HELD_BYTES ? new Uint8Array(maxBytes) : inTemporaryFolder(() => {
-      const path = Deno.makeTempFileSync({ prefix: "annals-" });
-      try {
-        return Deno.openSync(path, { read: true, write: true });
-      } finally {
-        Deno.removeSync(path);
-      }
-    });
+    this.#held = maxBytes <= MAX_HELD_BYTES ? new Uint8Array(maxBytes) : openNameless();
   }
 
   write(chunk: Uint8Array): void {
@@ -48,7 +41,20 @@ export class Spool {
   }
 }
 
-function inTemporaryFolder<T>(action: () => T): T {
+/** A new temporary file that has no name. */
+export function openNameless(): Deno.FsFile {
+  return inTemporaryFolder(() => {
+    const path = Deno.makeTempFileSync({ prefix: "annals-" });
+    try {
+      return Deno.openSync(path, { read: true, write: true });
+    } finally {
+      Deno.removeSync(path);
+    }
+  });
+}
+
+/** Does I/O on a temporary file. A failure says where that is. */
+export function inTemporaryFolder<T>(action: () => T): T {
   try {
     return action();
   } catch (error) {

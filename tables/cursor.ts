@@ -1,0 +1,62 @@
+/** A scanner that is fed from a stream, a window at a time. */
+
+import { isUtf8 } from "node:buffer";
+import { CR, LF, PADDING, Scanner, type Syntax, TableError } from "./scanner.ts";
+
+/** Reads a table's text. When the scanner finds no whole record, call {@link fill}, until {@link isDone}. */
+export class Cursor extends Scanner {
+  #chunks: AsyncIterator<Uint8Array>;
+  #memory: Uint8Array = new Uint8Array(0);
+
+  /** `chunks` start at a record, on the line `line`. */
+  constructor(name: string, syntax: Syntax, chunks: AsyncIterable<Uint8Array>, line: number) {
+    super(name, syntax);
+    this.#chunks = chunks[Symbol.asyncIterator]();
+    this.nextLine = line;
+  }
+
+  /** Whether every record has been passed. The file has then been checked against its hash. */
+  get isDone(): boolean {
+    return this.isLast && this.next >= this.end;
+  }
+
+  /** Drops the records that have been passed, and loads more text. */
+  async fill(): Promise<void> {
+    if (this.isLast) return;
+    const { done, value } = await this.#chunks.next();
+    const kept = this.end - this.next;
+    const end = kept + (done ? 0 : value.length);
+    if (end + PADDING > this.#memory.length) {
+      const larger = new Uint8Array(Math.ceil(1.5 * end) + PADDING);
+      larger.set(this.#memory.subarray(this.next, this.end));
+      this.#memory = larger;
+    } else this.#memory.copyWithin(0, this.next, this.end);
+    if (!done) this.#memory.set(value, kept);
+    this.load(this.#memory, end, done === true);
+    checkUtf8(this);
+  }
+
+  /** Stops reading. */
+  async close(): Promise<void> {
+    await this.#chunks.return?.();
+  }
+}
+
+/** Refuses loaded text that is not UTF-8. Its last character may be cut, if more is to come. */
+export function checkUtf8({ bytes, end, isLast, name, nextLine }: Scanner): void {
+  let whole = end;
+  if (!isLast) {
+    while (whole > 0 && whole > end - 3 && (bytes[whole - 1] as number) >> 6 === 0b10) whole--;
+    if (whole > 0 && (bytes[whole - 1] as number) >= 0xc0) whole--;
+  }
+  if (isUtf8(bytes.subarray(0, whole))) return;
+  let line = nextLine;
+  for (let start = 0, at = 0; at < whole; at++) {
+    if (bytes[at] !== LF && (bytes[at] !== CR || bytes[at + 1] === LF)) continue;
+    if (!isUtf8(bytes.subarray(start, at))) break;
+    start = at;
+    line++;
+  }
+  const advice = 'Save it as UTF-8, or give its "encoding" in datapackage.json, such as "windows-1252".';
+  throw new TableError(name, line, `it is not UTF-8. ${advice}`);
+}

@@ -1,0 +1,70 @@
+/** Bytes that are appended and then read from any offset, when their size is not known beforehand. */
+
+import { CHUNK_BYTES, writeAll } from "../lib/base/local.ts";
+import { inTemporaryFolder, openNameless } from "../lib/base/spool.ts";
+
+const MAX_HELD_BYTES = 16 * 1024 * 1024;
+
+/** It holds its bytes in memory while they are few, and then in a temporary file that has no name. Close it. */
+export class Tape {
+  sizeBytes = 0;
+  #held: Uint8Array = new Uint8Array(0);
+  #file: Deno.FsFile | null = null;
+  #isAtEnd = true;
+
+  write(chunk: Uint8Array): void {
+    const sizeBytes = this.sizeBytes + chunk.length;
+    if (!this.#file && sizeBytes > MAX_HELD_BYTES) {
+      const file = this.#file = openNameless();
+      inTemporaryFolder(() => writeAll(file, this.#held.subarray(0, this.sizeBytes)));
+      this.#held = new Uint8Array(0);
+    }
+    const file = this.#file;
+    if (file) {
+      if (!this.#isAtEnd) file.seekSync(this.sizeBytes, Deno.SeekMode.Start);
+      this.#isAtEnd = true;
+      inTemporaryFolder(() => writeAll(file, chunk));
+    } else {
+      if (sizeBytes > this.#held.length) {
+        const larger = new Uint8Array(Math.min(MAX_HELD_BYTES, 4 * sizeBytes));
+        larger.set(this.#held.subarray(0, this.sizeBytes));
+        this.#held = larger;
+      }
+      this.#held.set(chunk, this.sizeBytes);
+    }
+    this.sizeBytes = sizeBytes;
+  }
+
+  /** Fills `into` with the bytes from `offset` on, and gives it back. */
+  read(offset: number, into: Uint8Array): Uint8Array {
+    const file = this.#file;
+    if (offset < 0 || offset + into.length > this.sizeBytes) throw new RangeError("a part of it lies past its end");
+    if (!file) into.set(this.#held.subarray(offset, offset + into.length));
+    else {
+      this.#isAtEnd = false;
+      file.seekSync(offset, Deno.SeekMode.Start);
+      for (let at = 0; at < into.length;) at += inTemporaryFolder(() => file.readSync(into.subarray(at))) ?? Infinity;
+    }
+    return into;
+  }
+
+  /** All that was written. A chunk is valid only until the next is asked for. */
+  *chunks(): Generator<Uint8Array> {
+    const room = this.#file && new Uint8Array(CHUNK_BYTES);
+    for (let at = 0; at < this.sizeBytes; at += CHUNK_BYTES) {
+      const length = Math.min(CHUNK_BYTES, this.sizeBytes - at);
+      yield room ? this.read(at, room.subarray(0, length)) : this.#held.subarray(at, at + length);
+    }
+  }
+
+  /** Forgets what was written. Writing over it is faster than taking new room. */
+  rewind(): void {
+    this.sizeBytes = 0;
+    this.#isAtEnd = false;
+  }
+
+  close(): void {
+    this.#file?.close();
+    this.#file = null;
+  }
+}
