@@ -4,11 +4,14 @@ import { counted, sizeText } from "../lib/base/counted.ts";
 import { refused } from "../lib/base/errors.ts";
 import { isWithin, realPath } from "../lib/base/local.ts";
 import { shortName } from "../lib/format/paths.ts";
+import { referenceTo } from "../lib/read/refs.ts";
 import { openStore } from "../lib/store/open.ts";
 import { realFolderOf } from "../lib/store/overlap.ts";
 import { publish } from "../site/publish.ts";
 import { observerOf, storeOf, writeOptionsOf } from "./cli/catalog.ts";
 import type { Call, Outcome } from "./cli/command.ts";
+
+const TAKEN_BACK = { withdrawn: "was withdrawn", embargoed: "went back under embargo", removed: "was removed" };
 
 /** Makes or updates a catalog's public copy. */
 export async function run(call: Call): Promise<Outcome | void> {
@@ -26,12 +29,13 @@ export async function run(call: Call): Promise<Outcome | void> {
     ...writeOptionsOf(call),
     signer,
     refresh: call.has("refresh"),
+    withWithdrawn: call.has("with-withdrawn"),
   });
   const { head, versions, editions, copied_bytes, lost, expunged, signed } = result;
   const verifier = signer ? formatVerifier(signer) : null;
 
   if (call.has("json")) out.json({ dry_run: isDry, ...result, verifier });
-  else if (!head) out.line("Nothing to publish: no edition has been live yet.");
+  else if (!head) out.line("Nothing to publish: no edition is public yet.");
   else {
     const what = `${counted(versions, "version")} and ${counted(editions, "new edition")}`;
     out.line(
@@ -51,6 +55,12 @@ export async function run(call: Call): Promise<Outcome | void> {
     if (call.has("refresh")) out.line(`${isDry ? "Would make" : "Made"} latest/ and index.html again.`);
     if (signed && versions === 0) out.line(`${isDry ? "Would sign" : "Signed"} its history, in anchor.txt.`);
     if (signed && !isDry) out.line(`Readers check it with --verifier ${verifier}`);
+  }
+  for (const edition of call.has("json") ? [] : result.held_back) {
+    out.line(`Left off ${referenceTo(edition)}, which ${TAKEN_BACK[edition.why]} before it was published.`);
+  }
+  if (!call.has("json") && result.held_back.some(({ why }) => why === "withdrawn")) {
+    out.line("To carry withdrawn editions, give --with-withdrawn before any later version is published.");
   }
   if (lost > 0) {
     out.warn(`annals: The source no longer has the files of ${counted(lost, "edition")}, so the copy lists none.`);

@@ -250,6 +250,7 @@ const READ: CommandSpec[] = [
       always has the live files, and index.html. Run it after each release, and serve DEST, never CATALOG.`,
     flags: {
       key: { value: "FILE", help: "Sign DEST's anchor.txt with this key, so that readers need not trust the host" },
+      "with-withdrawn": { help: "Also carry editions that were withdrawn before they were published" },
       refresh: { help: "Make all of latest/ and index.html again" },
       "dry-run": REHEARSING["dry-run"]!,
       "lock-timeout": LOCKING["lock-timeout"]!,

@@ -7,6 +7,7 @@ import { parseJson, prettyValue } from "./json.ts";
 import type { Entry } from "./leaf.ts";
 import { DATA_PATH, type Manifest } from "./manifest.ts";
 import { decodePin, encodePin, type Pin } from "./pin.ts";
+import type { RecordBody } from "./record.ts";
 import type { Producer, Root } from "./root.ts";
 import { checkShape, is, reading } from "./shape.ts";
 
@@ -31,6 +32,11 @@ export const isPublished = ({ producer }: { producer: Producer }): boolean =>
 export function sourceRecordOf(root: Root): string | null {
   const value = JSON.parse(root.frame.fields.get(SOURCE_FIELD) ?? "null");
   return is.sha256(value) ? value : null;
+}
+
+/** The same, from the version's record. */
+export function sourceRecordIn({ rebuild }: RecordBody): string | null {
+  return JSON.parse(new Map(rebuild.root?.fields).get(SOURCE_FIELD) ?? "null");
 }
 
 /**

@@ -1,8 +1,9 @@
 /**
- * Turns source versions into public ones. Each follows from one source version and the public chain before it, and from
- * nothing else: not the clock, a later version, or where a run began. docs/implementer/format.md has the rules.
+ * Turns source versions into public ones. Each follows from one source version, the public chain before it, and which
+ * editions are held back, and never from the clock or from where a run began. docs/implementer/format.md has the rules.
  */
 
+import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { productsOf } from "../chain/entries.ts";
 import { sha256 } from "../base/hash.ts";
@@ -20,15 +21,17 @@ import { RETIRED_STATE } from "../format/record.ts";
 import { type CatalogEvent, decodeRoot, type ProductRef, PRODUCTS } from "../format/root.ts";
 import { instantUs } from "../format/time.ts";
 import { editionKey, type StateChange, stateChanges } from "../read/changes.ts";
-import { knownEditions, showsLive } from "../read/editions.ts";
+import { knownEditions } from "../read/editions.ts";
 import type { History } from "../read/history.ts";
 import type { Store } from "../store/store.ts";
 import { prepare, type Prepared } from "../write/commit.ts";
 import { Draft } from "../write/draft.ts";
+import type { Product } from "../write/transitions.ts";
 import type { Arrival } from "./editions.ts";
 import { type HiddenSeal, SourceSeals } from "./descriptions.ts";
 import type { Originals } from "./originals.ts";
 import type { SourceStep } from "./steps.ts";
+import type { TakenBack } from "./taken_back.ts";
 
 /** Only public versions of these kinds take an edition out altogether. */
 const TAKING_OUT = ["correct", "restore"];
@@ -51,6 +54,7 @@ export interface ChainStart {
   stored: History | null;
   originals: Originals;
   seals: SourceSeals;
+  takenBack: TakenBack;
 }
 
 /** A change that the public sees. `to` is its public state, and `entry` is still the source's. */
@@ -96,6 +100,11 @@ export class PublicChain {
     draft.extensions = extensions;
     draft.expunctions.push(...expunctions);
     const arrivals = await this.#apply(shown, { step, draft });
+    for (const { product_id, edition_id } of expunctions) {
+      // It may have stayed live in place of one that is held back.
+      const entry = (await draft.product(product_id)).entries.find((entry) => entry.edition_id === edition_id);
+      if (entry?.state === "live") draft.move(product_id, [{ edition_id, to: "superseded" }]);
+    }
     const event = publicEvent(record.event, { shown, touchesHidden });
     const prepared = await prepare(draft, { store: this.start.store, before, linker: this.linker, event });
     this.#advance(prepared);
@@ -117,24 +126,28 @@ export class PublicChain {
     return draft;
   }
 
-  async #sortOut({ record }: SourceStep, draft: Draft): Promise<{ shown: Shown[]; touchesHidden: boolean }> {
-    const changes = stateChanges(record);
+  async #sortOut(step: SourceStep, draft: Draft): Promise<{ shown: Shown[]; touchesHidden: boolean }> {
+    const changes = stateChanges(step.record);
     const found = await draft.products(productsOf(changes));
     const products = new Map(found.map((product) => [product.id, product]));
     const entries = new Map(
       found.flatMap(({ id, entries }) => entries.map((entry) => [editionKey({ ...entry, product_id: id }), entry])),
     );
-    const shown: Shown[] = [];
-    let touchesHidden = false;
-    for (const change of changes) {
+    const [shown, hidden]: [Shown[], StateChange[]] = [[], []];
+    for (const change of [...changes, ...overdueChanges(step, found)]) {
       const [product, old] = [products.get(change.product_id), entries.get(editionKey(change))];
       const from = old?.state ?? (product?.isRetired(change.edition_id) ? RETIRED_STATE : null);
-      const wasLive = from !== null || showsLive(change.to, record) || (!!product && await this.#wasTakenOut(change));
-      const to = shownState(change.to, wasLive);
-      touchesHidden ||= !wasLive;
+      const isPublic = from !== null || this.start.takenBack.admits(change, step) ||
+        (!!product && await this.#wasTakenOut(change));
+      const to = shownState(change.to, isPublic);
+      if (!isPublic) hidden.push(change);
       if (to !== from || (old && labelOf(old) !== labelOf(change.entry))) shown.push({ ...change, from, to, old });
     }
-    return { shown, touchesHidden };
+    // An edition does not give way to one that is held back. Readers of the copy had it all the while.
+    const taken = new Set(hidden.filter(({ to }) => to === "live").map(placeOf));
+    const staysLive = (one: Shown): boolean =>
+      one.from === "live" && one.to === "superseded" && taken.has(placeOf(one));
+    return { shown: shown.filter((one) => !staysLive(one)), touchesHidden: hidden.length > 0 };
   }
 
   /** Those that the public chain lacks, of the editions that it has had. */
@@ -160,7 +173,9 @@ export class PublicChain {
       }),
     );
     for (const { change: { product_id }, entry } of made) {
-      if (!await draft.find(product_id)) draft.addProduct(product_id, step.headers.get(product_id)!);
+      if (!await draft.find(product_id)) {
+        draft.addProduct(product_id, present(step.leaves.get(product_id), "a leaf").header);
+      }
       draft.putEntry(product_id, { key: entry.edition_id, text: EDITIONS.render(entry), value: entry });
     }
     for (const change of shown.filter((change) => !isInLeaf(change))) {
@@ -265,6 +280,22 @@ export class PublicChain {
     const { document } = decodeRoot(root.content, { seq: record.seq, previous: this.#head?.root });
     this.#head = new Unstored(this.start.store, { id: record, root: document, made: this.#leaves, base: this.base });
   }
+}
+
+/** Names the place in which one edition at a time is live. */
+const placeOf = ({ product_id, entry }: StateChange): string => JSON.stringify([product_id, entry?.schema_version]);
+
+/** For each edition that stayed live in place of one that was held back, the change that the source made earlier. */
+function overdueChanges({ record, leaves }: SourceStep, products: Product[]): StateChange[] {
+  const byId = new Map(products.map((product) => [product.id, product]));
+  return record.changes.flatMap(({ product_id, entries: changed }) => {
+    const current = changed.some(({ from }) => from === "live") ? byId.get(product_id)?.entries ?? [] : [];
+    return current.flatMap(({ edition_id, state }) => {
+      if (state !== "live" || changed.some((change) => change.edition_id === edition_id)) return [];
+      const entry = leaves.get(product_id)?.block(EDITIONS).get(edition_id)?.value;
+      return entry?.state === "superseded" ? [{ product_id, edition_id, from: state, to: entry.state, entry }] : [];
+    });
+  });
 }
 
 /** An edition arrives when it goes live, and whether it waited until then is not told. */

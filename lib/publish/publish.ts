@@ -13,6 +13,7 @@ import type { Link } from "../chain/link.ts";
 import { listHistory } from "../chain/listing.ts";
 import { Placer } from "../content/place.ts";
 import { expunctionsOf } from "../format/expunged.ts";
+import type { EditionId } from "../format/manifest.ts";
 import {
   ANCHOR_PATH,
   CATALOG_PATH,
@@ -33,10 +34,12 @@ import { checkWritable, type DryRunOptions, withLock } from "../write/writer.ts"
 import { SourceSeals } from "./descriptions.ts";
 import { claimDestination, findPublished, type FoundCopy, pointAt, storeVersions } from "./destination.ts";
 import { publishEditions } from "./editions.ts";
+import { deleteLeftovers, findLeftovers } from "./leftovers.ts";
 import { Originals } from "./originals.ts";
 import { PublicChain, type PublicVersion } from "./public_chain.ts";
 import { isUpToDate, type PageWriter, updateSite } from "./site.ts";
 import { provedSteps, tailAfter } from "./steps.ts";
+import { type HeldBack, TakenBack } from "./taken_back.ts";
 
 /** How to publish. Actors, reasons and times are the source's. */
 export interface PublishOptions extends Omit<DryRunOptions, "actor" | "reason"> {
@@ -44,6 +47,8 @@ export interface PublishOptions extends Omit<DryRunOptions, "actor" | "reason"> 
   signer?: Signer;
   /** Make all of `latest/` and the page again. */
   refresh?: boolean;
+  /** Also carry the editions that were withdrawn before any run had carried them. */
+  withWithdrawn?: boolean;
 }
 
 /** How to publish, and what writes the pages. */
@@ -60,6 +65,8 @@ export interface Published {
   copied_bytes: number;
   /** How many of those editions the source no longer had. */
   lost: number;
+  /** The editions that stay off the copy, because they were taken back before any run carried them. */
+  held_back: HeldBack[];
   /** How many uses of `expunge` were carried out on the copy. */
   expunged: number;
   /** Whether `anchor.txt` is new, or covers more than it did. That needs no new version. */
@@ -71,6 +78,11 @@ export interface Published {
 /** A run that has read both sides, and has written nothing. */
 interface Run extends FoundCopy {
   catalogId: string;
+  /** The stored versions after the trusted ones. */
+  unproved: Link[];
+  held: HeldBack[];
+  /** Those of `held` that a run had begun to copy. */
+  leftovers: EditionId[];
   /** The first public version after the trusted ones, and the others. */
   first: PublicVersion | undefined;
   rest: AsyncGenerator<PublicVersion>;
@@ -84,7 +96,7 @@ export async function publishCopy(source: Store, dest: Store, options: RunOption
   }
   const seen = await pointersOf(dest);
   const run = await startRun(source, dest, options);
-  if (!hasWork(run, options)) return resultAt(run.stored?.head.link ?? null);
+  if (!hasWork(run, options)) return { ...resultAt(run.stored?.head.link ?? null), held_back: run.held };
   return await withLock(dest, { ...options, actor: "" }, async () => {
     const isSame = await pointersOf(dest) === seen;
     return await finish(dest, isSame ? run : await startRun(source, dest, options), options);
@@ -108,8 +120,9 @@ async function startRun(from: Store, dest: Store, options: PublishOptions): Prom
   }
   const tailOf = async (history: History | null): ReturnType<typeof tailAfter> =>
     await tailAfter(source, history && (sourceRecordOf(history.head.root()) ?? ""));
-  const tail = await tailOf(found.trusted);
-  if (!tail || (found.stored && !await tailOf(found.stored))) {
+  const { stored, trusted } = found;
+  const [tail, fresh] = [await tailOf(trusted), await tailOf(stored)];
+  if (!tail || !fresh) {
     throw refused(
       `Cannot publish to ${dest.location}: its version ${shortName(found.stored!.head.id)} came from a record that ` +
         `is not on the chain of ${from.location}. If that came back from a backup, copy its newer history/ back and ` +
@@ -117,8 +130,14 @@ async function startRun(from: Store, dest: Store, options: PublishOptions): Prom
         '"annals get", seal them again, repeat any expunge, and publish to a new, empty place.',
     );
   }
+  const unproved = !stored || stored === trusted ? [] : (await stored.versions()).slice(trusted?.head.id.seq ?? 0);
+  const sides = { source, stored, unproved, tail: tail.versions, fresh: fresh.versions };
+  const takenBack = await TakenBack.read({ ...sides, withWithdrawn: options.withWithdrawn });
+  const held = await takenBack.held();
+  const leftovers = await findLeftovers(dest, held);
   const chain = await PublicChain.open({
     ...found,
+    takenBack,
     store: dest,
     catalogId,
     originals: new Originals(source),
@@ -130,7 +149,7 @@ async function startRun(from: Store, dest: Store, options: PublishOptions): Prom
       if (version) yield version;
     }
   })();
-  return { ...found, catalogId, first: (await rest.next()).value, rest };
+  return { ...found, catalogId, unproved, held, leftovers, first: (await rest.next()).value, rest };
 }
 
 async function openSource(store: Store, options: PublishOptions): Promise<History> {
@@ -143,20 +162,23 @@ async function openSource(store: Store, options: PublishOptions): Promise<Histor
   return source.recordsFirst && store.canList ? await settledHistory(store, action) : history;
 }
 
-function hasWork({ first, stored, site }: Run, { refresh }: PublishOptions): boolean {
-  return !!first || (!!stored && (!!refresh || !isUpToDate(stored, site)));
+function hasWork({ first, stored, site, leftovers }: Run, { refresh }: PublishOptions): boolean {
+  return !!first || leftovers.length > 0 || (!!stored && (!!refresh || !isUpToDate(stored, site)));
 }
 
 function resultAt(link: Link | null): Published {
   const head = link && { ...rootIdOf(link), record_sha256: link.record_sha256 };
-  return { head, versions: 0, editions: 0, copied_bytes: 0, lost: 0, expunged: 0, signed: false, damage: [] };
+  const counts = { versions: 0, editions: 0, copied_bytes: 0, lost: 0, expunged: 0 };
+  return { head, ...counts, held_back: [], signed: false, damage: [] };
 }
 
 async function finish(store: Store, run: Run, options: RunOptions): Promise<Published> {
   const { signer, dryRun, refresh } = options;
   const placer = new Placer(store, { onProgress: options.onProgress });
   if (!run.catalog && !dryRun) await claimDestination(store, run.catalogId);
+  if (!dryRun) await deleteLeftovers(store, run.leftovers, run.stored);
   const { hashes, closesInterval, ...result } = await addVersions(store, run, { placer, dryRun });
+  result.held_back = run.held;
   result.signed = !!signer && !!run.first;
   if (dryRun || !result.head) return result;
   if (result.versions === 0) await pointAt(store, result.head);
@@ -192,9 +214,7 @@ async function addVersions(
   { placer, dryRun }: { placer: Placer; dryRun?: boolean },
 ): Promise<Published & { hashes: Uint8Array[]; closesInterval: boolean }> {
   const { stored, trusted } = run;
-  const unproved = !stored || stored === trusted
-    ? []
-    : (await stored.versions()).slice(trusted?.head.id.seq ?? 0).reverse();
+  const unproved = run.unproved.toReversed();
   const result = { ...resultAt(trusted?.head.link ?? null), hashes: [...run.hashes], closesInterval: false };
   result.expunged = Math.max(0, (stored ? expunctionsOf(stored.head.root()).length : 0) - run.site.expunged);
   const forged = (link: Link): Error =>

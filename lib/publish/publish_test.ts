@@ -359,7 +359,7 @@ Deno.test("a StatCat catalog is published as it is, after migration, and after i
   using temp = tempFolder();
   const [catalog, site, late] = ["catalog", "site", "late"].map((name) => `${temp.path}/${name}`);
   const truth = copySample(catalog);
-  await ok(["publish", catalog, site]);
+  await ok(["publish", catalog, site, "--with-withdrawn"]);
   const live = async (place, at) =>
     Object.fromEntries(
       (await ok(["show", place, "--at", at, "--json"])).json().live.map((one) => [one.product_id, one.edition_id]),
@@ -373,7 +373,7 @@ Deno.test("a StatCat catalog is published as it is, after migration, and after i
   const root = JSON.parse((await ok(["show", site, "--root"])).stdout);
   const { product_id, edition_id } = root.retired[0];
   Deno.removeSync(`${catalog}/products/${product_id}/${edition_id}`, { recursive: true });
-  assert.equal((await ok(["publish", catalog, late, "--json"])).json().lost, 1);
+  assert.equal((await ok(["publish", catalog, late, "--with-withdrawn", "--json"])).json().lost, 1);
   await ok(["verify", late]);
   await fails(["get", late, `${product_id}@${edition_id}`, "-o", `${temp.path}/out`], 3, /before it was published/);
 });

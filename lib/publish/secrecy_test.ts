@@ -177,7 +177,7 @@ const liveIn = async (store) =>
 const chainOf = async (store) =>
   (await (await lib.History.open(store)).versions()).map(({ record_sha256 }) => record_sha256);
 
-Deno.test("nothing unreleased is ever in a published copy, and its chain does not depend on when it was published", async () => {
+Deno.test("nothing unreleased is ever in a published copy, whenever it is published, and its chain can be worked out again", async () => {
   const signer = await generateSigner("example.org");
   const totals = { hidden: 0, kills: 0, versions: 0 };
   for (let seed = 0; seed < SEEDS; seed++) {
@@ -225,14 +225,16 @@ Deno.test("nothing unreleased is ever in a published copy, and its chain does no
     for (const copy of [killed, once]) await lib.publish(rig.store, copy.store, options());
     for (const copy of [steps, killed, once]) {
       assertNoSecret(copy, world.secrets(), `seed ${seed}`);
-      assert.deepEqual(await chainOf(copy.store), await chainOf(steps.store), `seed ${seed}`);
+      const [chain, anchor] = [await chainOf(copy.store), copy.text("anchor.txt")];
+      copy.objects.delete("anchor.txt");
+      await lib.publish(rig.store, copy.store, options());
+      assert.deepEqual([await chainOf(copy.store), copy.text("anchor.txt")], [chain, anchor], `seed ${seed}`);
       const { findings } = await copy.verify(options());
       assert.deepEqual(findings.filter(({ severity }) => severity !== "note"), [], `seed ${seed}`);
       const files = (rig) => rig.paths(/^latest\//).map((path) => [path, rig.text(path)]);
       assert.deepEqual(files(copy), files(once), `seed ${seed}`);
     }
-    assert.deepEqual(killed.paths(/^products\//), once.paths(/^products\//), `seed ${seed}`);
-    const verified = await lib.verifyChain(once.store, { ...options(), depth: "links" });
+    const verified = await lib.verifyChain(steps.store, { ...options(), depth: "links" });
     for (const text of anchors) {
       assert.deepEqual(
         (await lib.checkAnchor(verified, { text, path: "kept", verifier: signer })).findings,

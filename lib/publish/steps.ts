@@ -6,7 +6,7 @@ import { Linker } from "../chain/link.ts";
 import { recordBytes } from "../chain/records.ts";
 import { Replay } from "../chain/replay.ts";
 import type { Version } from "../chain/timeline.ts";
-import type { LeafHeader } from "../format/leaf.ts";
+import type { Leaf } from "../format/leaf.ts";
 import { decodeRecord, type HistoryRecord } from "../format/record.ts";
 import { PRODUCTS, type Root } from "../format/root.ts";
 import { reading } from "../format/shape.ts";
@@ -20,8 +20,8 @@ export interface SourceStep {
   record_sha256: string;
   /** Valid until the next step is asked for. */
   root: Root;
-  /** Of each leaf that it changes, by product. */
-  headers: Map<string, LeafHeader>;
+  /** Each leaf that it changes, by product. */
+  leaves: Map<string, Leaf>;
 }
 
 /** A part of a chain: the versions after `base`, oldest first. Null is the start. */
@@ -64,8 +64,8 @@ export async function* provedSteps(
     if (isFinding(step)) throw damageFrom(step, advice);
     if (step.findings[0]) throw damageFrom(step.findings[0], advice);
     linker.pass(link);
-    const headers = new Map(step.leaves.map(({ product_id, leaf }) => [product_id, leaf.header]));
-    yield { record: step.record, record_sha256: link.record_sha256, root: replay.root!, headers };
+    const leaves = new Map(step.leaves.map(({ product_id, leaf }) => [product_id, leaf]));
+    yield { record: step.record, record_sha256: link.record_sha256, root: replay.root!, leaves };
     onProgress?.("Publishing versions", { done: ++done, total: versions.length });
   }
 }
