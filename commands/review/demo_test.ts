@@ -12,7 +12,7 @@ Deno.test("the review demo passes every gate, withholds the memo, and seals a ru
   assert.deepEqual([status.next, status.families.families, status.rejected.attempts], ["report", 2, 0]);
   assert.deepEqual([status.results.withheld, status.results.parked], [3, 3]);
   const report = Deno.readTextFileSync(`${temp.path}/run/report/report.html`);
-  assert.match(report, /coverage-certified/);
+  assert.match(report, /In force.*Not complete. The room lacks: Office Lease/s);
   assert.doesNotMatch(report, /reagent recall|we settle/);
   assert.equal((await ok(["verify", `${temp.path}/catalog`, "--json"])).json().head.seq, 2);
 });

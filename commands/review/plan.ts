@@ -32,6 +32,7 @@ export async function run(call: Call): Promise<void> {
     framework: call.args[1] === undefined ? undefined : await frameworkNamed(call.args[1]),
     tier: call.text("tier") as Tier | undefined,
     client: call.text("client"),
+    asOf: call.text("as-of"),
     units: call.texts("unit"),
     lenses: call.texts("lens"),
     sampleSize: call.count("size"),

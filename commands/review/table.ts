@@ -97,6 +97,7 @@ export const REVIEW_COMMANDS: CommandSpec[] = [
     flags: {
       tier: { value: "TIER", choices: ["sample", "targeted", "full"], help: "How much to review (default: sample)" },
       client: { value: "NAME", help: "The party that you act for (default: the last plan's)" },
+      "as-of": { value: "DATE", help: "Say what is in force on this day (default: the last plan's, or today)" },
       size: { value: "N", help: "The number of units in a sample (default: 5)" },
       unit: { value: "UNIT", repeat: true, help: "Review this unit: its id, or a file's path within the room" },
       lens: { value: "ID", repeat: true, help: "In a targeted tier, use this lens" },

@@ -70,6 +70,8 @@ export async function walkDemo(folder: string, { annals, answerJobs, exhaustive 
         "sample",
         "--client",
         CLIENT,
+        "--as-of",
+        "2024-06-28",
         "--size",
         exhaustive ? "99" : "2",
       ]),

@@ -1,15 +1,34 @@
 import { ORDINALS } from "../text/dates.ts";
 import { wordsOf } from "../text/normalise.ts";
 import type { Citation, Receipt } from "../text/receipt.ts";
+import type { StandingEvidence } from "./standing.ts";
 
 /** The kinds of document. */
-export const DOC_TYPES = ["agreement", "amendment", "sow", "schedule", "exhibit", "guaranty", "other"] as const;
+export const DOC_TYPES = [
+  "agreement",
+  "amendment",
+  "sow",
+  "schedule",
+  "exhibit",
+  "guaranty",
+  "side-letter",
+  "notice",
+  "other",
+] as const;
 
 /** One of {@link DOC_TYPES}. */
 export type DocType = typeof DOC_TYPES[number];
 
 /** How a document can stand to an instrument that it names. */
-export const REFERENCE_RELATIONS = ["amends", "sow-under", "schedule-of", "guarantees", "supersedes"] as const;
+export const REFERENCE_RELATIONS = [
+  "amends",
+  "sow-under",
+  "schedule-of",
+  "guarantees",
+  "supersedes",
+  "terminates",
+  "side-letter-to",
+] as const;
 
 /** One of {@link REFERENCE_RELATIONS}. */
 export type ReferenceRelation = typeof REFERENCE_RELATIONS[number];
@@ -55,6 +74,10 @@ export interface Metadata<R = Receipt> {
   parties: string[];
   references: Reference<R>[];
   evidence: Evidence<R>;
+  /** Absent from a record of annals 0.2.0 or before, and from a read that left it to the patterns. */
+  standing?: StandingEvidence<R>;
+  /** In a regex record, the sketch of the text by which near copies are known. */
+  sketch?: string;
   status: MetadataStatus;
   /** Who corrected its details at Gate 1. */
   corrected_by?: string;

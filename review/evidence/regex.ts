@@ -7,12 +7,20 @@ import type { DocType, Metadata } from "./metadata.ts";
 import { findParties } from "./parties.ts";
 import { findPreamble, type Preamble } from "./preamble.ts";
 import { type Cited, findReference } from "./references.ts";
+import { findRecitals } from "./recitals.ts";
+import { findSigning } from "./signing.ts";
+import { sketchOf } from "./sketch.ts";
+import type { StandingEvidence } from "./standing.ts";
+import { findTerm, findTermMention } from "./term.ts";
 import { findTitle } from "./title.ts";
 import { areWhole } from "./whole/claims.ts";
 import { type Found, type Span, typeOfTitle } from "./vocabulary.ts";
 
 /** A cover and a table of contents fit in this. No rule looks further, which also bounds the time that they take. */
 const OPENING_CHARS = 30_000;
+
+/** What such a document does to another, no pattern tells. */
+const NEEDS_READER = /\b(?:terminat|cancel|rescission|non-?renewal|release|letter|notice)/i;
 
 /** What the rules made of a document's opening. Offsets count from its start. */
 interface Claims {
@@ -55,6 +63,24 @@ function isReadExactly(surface: Surface, end: number): boolean {
   );
 }
 
+function standingIn(surface: Surface, { type, title, dated }: Claims): StandingEvidence {
+  const main = mainPart(surface);
+  const text = surface.text.slice(main.start, main.end);
+  const receiptOf = ({ start, end }: Span): Receipt =>
+    receiptAt(surface, { start: main.start + start, end: main.start + end });
+  const own = { title: title?.value ?? null, dated: dated?.value ?? null };
+  const mayHideInk = surface.flags.some((flag) => ["recognised", "image-pages", "unread-parts"].includes(flag));
+  const signing = findSigning(text, { mayHideInk });
+  const term = type === "other" ? null : (type === "agreement" && findTerm(text, own.dated)) || findTermMention(text);
+  // A restated contract recites the amendments that it makes needless.
+  const recitals = type === "agreement" ? [] : findRecitals(text, own);
+  return {
+    signing: signing && { value: signing.value, receipt: receiptOf(signing) },
+    term: term && { kind: term.kind, ends: term.ends, receipts: [receiptOf(term)] },
+    recitals: recitals.map((one) => ({ title: one.title, dated: one.dated, receipt: receiptOf(one) })),
+  };
+}
+
 /**
  * What drafting conventions alone say about a document. A claim is made only with a receipt that contains it. The
  * record is bankable only if the title, date, parties and any parent instrument are all shown to be whole.
@@ -83,7 +109,7 @@ export function regexEvidence(id: string, surface: Surface): Metadata {
   const isReceipted = title && dated && parties.length === claims.parties.length && references.length === cited.length;
   const { preamble, reference } = claims;
   const pageStarts = surface.pageStarts.map((start) => start - main.start);
-  const isBankable = isReceipted && preamble && main.alone &&
+  const isBankable = isReceipted && preamble && main.alone && !NEEDS_READER.test(title.value) &&
     isReadExactly(surface, main.start + Math.max(preamble.end, reference?.end ?? 0)) &&
     areWhole(surface.text.slice(main.start, main.end), { preamble, title, dated, parties, reference, pageStarts });
   return {
@@ -94,6 +120,8 @@ export function regexEvidence(id: string, surface: Surface): Metadata {
     parties: parties.map(({ value }) => value),
     references,
     evidence: { title: title && receiptOf(title), dated: dated && receiptOf(dated), parties: parties.map(receiptOf) },
+    standing: standingIn(surface, claims),
+    sketch: sketchOf(surface.text),
     status: isBankable ? "regex-bankable" : "regex-unbankable",
   };
 }

@@ -15,10 +15,8 @@ export interface Mapping {
 export function firstLook({ manifest, evidence }: Inventory): Mapping {
   const { edges, open } = matchRecords([...evidence.values()]);
   const ids = [...new Set(documentRows(manifest).map(({ id }) => id))];
-  return {
-    map: assembleFamilies(ids, edges.map((edge) => ({ ...edge, proposed: true }))),
-    gaps: gapReportOf(manifest, { basis: "regex", open, resolved: [] }),
-  };
+  const map = assembleFamilies(ids, edges.map((edge) => ({ ...edge, proposed: true })));
+  return { map, gaps: gapReportOf(manifest, { basis: "regex", open, resolved: [], map, records: evidence }) };
 }
 
 /** `families.json` and `gap-report.json`, each saying what it rests on. */

@@ -1,5 +1,9 @@
+import type { AnyMetadata } from "../evidence/metadata.ts";
+import { distinctDocuments } from "../metadata/read_plan.ts";
 import type { Manifest } from "../scan/manifest.ts";
 import { isParked } from "../text/surface.ts";
+import { amendmentGaps, type Gap, requestsIn } from "./amendments.ts";
+import type { FamilyMap } from "./assemble.ts";
 import type { Link } from "./link.ts";
 import type { OpenReference } from "./rules.ts";
 
@@ -8,7 +12,7 @@ export interface GapReport {
   /** `regex` until the merge has run: such a report is a first look, and is not canonical. */
   basis: "regex" | "metadata";
   /** Instruments that a document refers to and that were not found, with any documents that resemble them. */
-  absent: { referred_by: string; reference: OpenReference["reference"]; candidates: string[] }[];
+  absent: { why: Gap["why"]; referred_by: string; reference: OpenReference["reference"]; candidates: string[] }[];
   unreadable: { id: string; path: string; readability: string; reason: string | null }[];
   byte_copies: { id: string; paths: string[] }[];
 }
@@ -25,16 +29,46 @@ function stillOpen(open: OpenReference[], links: Link[]): OpenReference[] {
   return open.filter((item) => !closed.has(item));
 }
 
+/** The amendments that the families of `map` lack, each once. */
+function absentAmendments(manifest: Manifest, { map, records }: Pick<Found, "map" | "records">): GapReport["absent"] {
+  const documents = distinctDocuments(manifest);
+  const families = [...map.families.map(({ members }) => members), ...map.orphans.map((id) => [id])];
+  const gaps = [...amendmentGaps(families, { documents, records }).values()].flat();
+  return requestsIn(gaps, documents).flatMap((same) => same.slice(0, 1)).map((
+    { why, src, title, dated, receipt, file },
+  ) => ({
+    why,
+    referred_by: src,
+    reference: title === null ? null : { relation: "amends", title, dated, receipt },
+    candidates: file ? [file] : [],
+  }));
+}
+
+/** What mapping a room has come to. */
+interface Found {
+  basis: GapReport["basis"];
+  open: OpenReference[];
+  resolved: Link[];
+  map: FamilyMap;
+  records: Map<string, AnyMetadata>;
+}
+
 /** The gaps of a room, given the references that rules left `open` and the links that resolvers then found. */
 export function gapReportOf(
-  { documents }: Manifest,
-  { basis, open, resolved }: { basis: GapReport["basis"]; open: OpenReference[]; resolved: Link[] },
+  manifest: Manifest,
+  { basis, open, resolved, ...mapped }: Found,
 ): GapReport {
+  const { documents } = manifest;
+  const named = stillOpen(open, resolved).map(({ src, ...rest }) => ({
+    why: "named" as const,
+    referred_by: src,
+    ...rest,
+  }));
   const unreadable = documents.filter(({ readability }) => isParked(readability));
   const copies = [...Map.groupBy(documents, ({ id }) => id)].filter(([, rows]) => rows.length > 1);
   return {
     basis,
-    absent: stillOpen(open, resolved).map(({ src, ...rest }) => ({ referred_by: src, ...rest })),
+    absent: [...named, ...absentAmendments(manifest, mapped)],
     unreadable: unreadable.map(({ id, path, readability, reason }) => ({ id, path, readability, reason })),
     byte_copies: copies.map(([id, rows]) => ({ id, paths: rows.map(({ path }) => path) })),
   };

@@ -4,7 +4,7 @@ import { type AnyMetadata, partyKey, titleKey } from "../evidence/metadata.ts";
 import { type Link, linkKey, type Need, unmetNeeds } from "./link.ts";
 import { DEPENDENT_TYPES, type Matched, type OpenReference } from "./rules.ts";
 
-const FRAGMENT_TITLE = /\b(amendment|addendum|schedule|exhibit|statement of work|order|guarant(y|ee))\b/i;
+const FRAGMENT_TITLE = /\b(amendment|addendum|schedule|exhibit|statement of work|order|side letter|guarant(y|ee))\b/i;
 
 /** A need, with the words that state it. */
 export interface Referral extends Need, OpenReference {

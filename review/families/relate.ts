@@ -5,6 +5,7 @@ import { parkedReason } from "../jobs/answers.ts";
 import type { Task } from "../jobs/job.ts";
 import type { Corpus } from "../metadata/corpus.ts";
 import { assembleFamilies } from "./assemble.ts";
+import { withPatterns } from "./copies.ts";
 import type { Edge } from "./edge.ts";
 import type { Mapping } from "./first_look.ts";
 import { gapReportOf } from "./gaps.ts";
@@ -22,6 +23,8 @@ export interface Pair {
 /** What relationship mapping has come to so far. */
 export interface Related extends Mapping {
   tasks: Task[];
+  /** The canonical records, with what patterns add to them. */
+  records: Map<string, AnyMetadata>;
   referrals: Referrals;
   pairs: Pair[];
   modelEdges: Edge[];
@@ -35,8 +38,9 @@ export interface Related extends Mapping {
  */
 export async function relate(
   corpus: Corpus,
-  { records, withheld }: { records: Map<string, AnyMetadata>; withheld: Set<string> },
+  { records: read, withheld }: { records: Map<string, AnyMetadata>; withheld: Set<string> },
 ): Promise<Related> {
+  const records = withPatterns(read, corpus.inventory.evidence);
   const matched = matchRecords([...records.values()]);
   const { edges, open } = matched;
   const tasks = new Map<string, Task<Edge | null>>();
@@ -48,7 +52,7 @@ export async function relate(
       if (!isKeptBack) tasks.set(task.id, task);
     }
   }
-  const found: Omit<Related, keyof Mapping | "tasks" | "referrals"> = {
+  const found: Omit<Related, keyof Mapping | "tasks" | "records" | "referrals"> = {
     pairs: [],
     modelEdges: [],
     parked: [],
@@ -62,12 +66,14 @@ export async function relate(
     if (outcome.state === "parked") found.parked.push({ ...pair, reason: parkedReason(outcome) });
     if (outcome.state === "pending") found.isPending = true;
   }
+  const map = assembleFamilies([...corpus.documents.keys()], [...edges, ...found.modelEdges]);
   return {
     ...found,
+    records,
     tasks: [...tasks.values()],
     referrals: referralsOf(records, matched),
-    map: assembleFamilies([...corpus.documents.keys()], [...edges, ...found.modelEdges]),
-    gaps: gapReportOf(corpus.inventory.manifest, { basis: "metadata", open, resolved: found.modelEdges }),
+    map,
+    gaps: gapReportOf(corpus.inventory.manifest, { basis: "metadata", open, resolved: found.modelEdges, map, records }),
   };
 }
 

@@ -28,7 +28,10 @@ not tell whether they belong together. Say how src stands to dst:
 - schedule-of: src is a schedule or an exhibit of dst.
 - guarantees: src guarantees obligations under dst.
 - supersedes: src replaces dst.
-- duplicate-of: they are the same instrument, between the same parties.
+- terminates: src brings dst to an end.
+- side-letter-to: src is a side letter that varies, waives or adds to dst. One that names no contract belongs to the \
+contract between the same parties that was running at its date, unless its words point to another.
+- duplicate-of: they are the same instrument, between the same parties, or one is a draft of the other.
 - none: the records do not show any of these.
 
 Drafters shorten titles, parties change names or trade under another, and a reference may give the signing date where \

@@ -2,6 +2,7 @@ import { compareText } from "../base/files.ts";
 import type { AnyMetadata, DocType } from "../evidence/metadata.ts";
 import type { Citation } from "../text/receipt.ts";
 import { Blocks, type Name, nameOf, type Profile, profileOf } from "./blocking.ts";
+import { versionsOf } from "./copies.ts";
 import { type Edge, NO_CITATION, type Relation, sortedLinks } from "./edge.ts";
 import { groupsOf, type Link } from "./link.ts";
 
@@ -9,7 +10,15 @@ import { groupsOf, type Link } from "./link.ts";
 const MAX_CANDIDATES = 3;
 
 /** The kinds of document that cannot stand alone. */
-export const DEPENDENT_TYPES: DocType[] = ["amendment", "sow", "schedule", "exhibit", "guaranty"];
+export const DEPENDENT_TYPES: DocType[] = [
+  "amendment",
+  "sow",
+  "schedule",
+  "exhibit",
+  "guaranty",
+  "side-letter",
+  "notice",
+];
 
 /** An instrument that a document needs and that no rule found. */
 export interface OpenReference {
@@ -45,12 +54,6 @@ function ruleEdge([src, dst]: [Profile, Profile], why: { relation: Relation; cit
     proposed: sourceOf(src.record) !== "regex" || sourceOf(dst.record) !== "regex",
     ...why.citation ?? NO_CITATION,
   };
-}
-
-/** What two copies of one instrument have in common. A record that lacks any of it is a copy of nothing. */
-function identityOf({ record, title, dated, parties }: Profile): string {
-  if (!title || !dated || parties.length === 0) return record.id;
-  return [record.doc_type, title, dated, ...parties.toSorted()].join("|");
 }
 
 /**
@@ -98,8 +101,7 @@ function candidatesFor(src: Profile, { name, near }: { name: Name; near: Profile
 
 /** Links records by rule, and names the references that need a resolver or are gaps. The order does not matter. */
 export function matchRecords(records: AnyMetadata[]): Matched {
-  const profiles = records.toSorted((a, b) => compareText(a.id, b.id)).map(profileOf);
-  const copies = [...Map.groupBy(profiles, identityOf).values()];
+  const copies = versionsOf(records.map(profileOf)).sort(([a], [b]) => compareText(a!.record.id, b!.record.id));
   const blocks = new Blocks(copies.map((group) => group[0]!));
   const edges: Edge[] = [];
   const open: OpenReference[] = [];

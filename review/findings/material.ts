@@ -1,6 +1,5 @@
 /** The documents of a unit, as makers and checkers are given them and as their quotes are checked. */
 
-import { z } from "zod";
 import type { Matter } from "../gates/decisions.ts";
 import type { PageImage } from "../jobs/job.ts";
 import type { Problems } from "../jobs/problems.ts";
@@ -26,14 +25,16 @@ export const ABOUT_DOCUMENTS = `The documents are one unit: a contract with its 
 guaranties, or one document alone. A document with read_mode "image" is given as page images. One with read_mode \
 "unreadable" exists but cannot be shown. One with a "part" is too long for one job: other jobs read the rest of it.
 
+family, if given, is the unit as a lawyer confirmed it: each document's kind, signing and links, the earliest \
+first. Rely on it. The position in force is the contract as each later amendment and side letter leaves it, and a \
+restated contract replaces the one that it supersedes. A draft changes nothing, nor does a document marked \
+after_review_date; answer from one only if the unit has nothing else. If the contract has expired or was terminated, \
+give its terms as they last stood, and say whether the term outlasts it. missing lists instruments that the room \
+lacks: answer from what you have, and do not guess at them.
+
 purpose says why the review is done. If client is given, the lawyer acts for that party: where an issue's rules speak \
 of one side or the other, take the client's side, and say whom a term binds or helps. Your words go to the lawyer, so \
 call a document by its title, never by its id.`;
-
-/** A field that the schema asks for, and that counts as null in an answer from before it did. */
-export function orNull<T>(schema: z.ZodType<T>): z.ZodType<T | null> {
-  return z.preprocess((value) => value ?? null, schema.nullable());
-}
 
 /** One part of one unit. */
 export class Material {
@@ -49,14 +50,20 @@ export class Material {
 
   /** All that an answer about this material depends on. */
   get binding(): unknown {
-    const { members, readable, parts } = this.#unit;
+    const { members, readable, parts, family, as_before } = this.#unit;
     const texts = members.map((id) => [id, readable.includes(id), this.#matter.documents.get(id)!.text_sha256]);
-    return [texts, parts[this.#part]];
+    return [texts, parts[this.#part], ...family && !as_before ? [family] : []];
   }
 
-  /** The documents, for a job's input. */
-  documents(): Promise<Record<string, unknown>[]> {
-    const { members, readable, parts } = this.#unit;
+  /** The family and its documents, for a job's input. */
+  async input(): Promise<Record<string, unknown>> {
+    const { family } = this.#unit;
+    return { ...family && { family }, documents: await this.#documents() };
+  }
+
+  #documents(): Promise<Record<string, unknown>[]> {
+    const { family, readable, parts } = this.#unit;
+    const members = family?.documents.map(({ document_id }) => document_id) ?? this.#unit.members;
     const slice = parts[this.#part];
     return Promise.all(members.map(async (document_id) => {
       if (!readable.includes(document_id)) return { document_id, read_mode: "unreadable" };

@@ -1,14 +1,16 @@
 /** The review plan: frozen before anything is sent. */
 
 import { damaged, refused, usage } from "../../lib/base/errors.ts";
-import { contentId, type RunFiles } from "../base/files.ts";
+import { contentId, type RunFiles, stableJson } from "../base/files.ts";
 import { writeJournal } from "../base/journal.ts";
 import type { AnyMetadata } from "../evidence/metadata.ts";
 import type { Framework, Lens } from "../framework/framework.ts";
 import { frameworkRuling, type Matter } from "../gates/decisions.ts";
 import type { ConfirmedMap } from "../gates/map.ts";
+import { isoDate } from "../metadata/read_standing.ts";
 import { sampleOf } from "../metadata/read_plan.ts";
 import { Holds } from "./privilege.ts";
+import type { Standings } from "./standings.ts";
 import { lacksContract, MIN_JOB_CHARS, type PlannedUnit, planUnit, type Unit, unitsOf } from "./units.ts";
 
 const PLAN_PATH = "review-plan.json";
@@ -36,6 +38,8 @@ export interface ReviewPlan {
   client?: string;
   /** The number of the decision that asked for this framework to be revised, if the plan was made after one. */
   revises?: number;
+  /** The ISO date on which each unit's standing is stated. A plan of annals 0.2.0 or before has none. */
+  as_of?: string;
   /** What else was asked for, so that the plan can be made again when the room has changed. */
   asked?: Pick<PlanRequest, "units" | "lenses" | "sampleSize" | "maxChars">;
 }
@@ -45,9 +49,12 @@ export interface PlanRequest {
   confirmed: ConfirmedMap;
   /** The canonical records, by id. */
   records: Map<string, AnyMetadata>;
+  standings: Standings;
   framework: Framework;
   tier: Tier;
   client?: string;
+  /** An ISO date. */
+  asOf: string;
   /** Units, each by its id or by the path of one of its files. */
   units?: string[];
   lenses?: string[];
@@ -81,6 +88,7 @@ function checkRequest(matter: Matter, request: PlanRequest): void {
     [tier === "full" && isNarrowed, "a full tier takes every unit and lens; use --tier targeted"],
     [tier === "sample" && lenses.length > 0, "a sample tries every lens"],
     [sampleSize !== undefined && (tier !== "sample" || units.length > 0), "--size is for a sample without --unit"],
+    [!isoDate.safeParse(request.asOf).success, `--as-of must be a date as YYYY-MM-DD, received "${request.asOf}"`],
     [sampleSize === 0, "--size must be at least 1"],
     [maxChars < MIN_JOB_CHARS, `--max-chars must be at least ${MIN_JOB_CHARS}, received ${maxChars}`],
   ];
@@ -119,7 +127,9 @@ function selectUnits(matter: Matter, request: PlanRequest): Pick<ReviewPlan, "un
   const units: PlannedUnit[] = [];
   const parked: ReviewPlan["parked"] = [];
   for (const unit of all) {
-    const planned = planUnit(matter, { unit, records: request.records, maxChars });
+    const family = request.standings.brief(request.asOf, unit);
+    const briefed = { ...unit, family, ...request.standings.isAsBefore(unit, family) && { as_before: true as const } };
+    const planned = planUnit(matter, { unit: briefed, records: request.records, maxChars });
     if (typeof planned === "string") parked.push({ ...unit, reason: planned });
     else units.push(planned);
   }
@@ -148,7 +158,7 @@ export async function freezePlan(matter: Matter, request: PlanRequest): Promise<
   const ruling = frameworkRuling(matter.decisions, scope.framework_id);
   const asking = matter.decisions.findLastIndex((one) => one.gate === 2 && one.framework_id === scope.framework_id);
   const revises = ruling?.ruling === "revise" ? asking + 1 : undefined;
-  const body = { ...scope, client: client || undefined, revises, asked };
+  const body = { ...scope, client: client || undefined, as_of: request.asOf, revises, asked };
   const plan = { review_plan_id: contentId(body), ...body };
   await matter.run.writeJson(PLAN_PATH, plan);
   writeJournal(matter.run, { event: "planned", tier, review_plan_id: plan.review_plan_id });
@@ -164,11 +174,13 @@ export async function loadReviewPlan(run: RunFiles): Promise<ReviewPlan | null> 
   throw damaged(`Cannot use ${PLAN_PATH}: it was changed after it was frozen; delete it and plan again`);
 }
 
-/** Whether a plan is still one for this map, and for what the records say that its documents are. */
+/** Whether a plan is still one for this map, and for what its documents and their standing are now taken to be. */
 export function isCurrent(
   plan: ReviewPlan,
-  { confirmed, records }: Pick<PlanRequest, "confirmed" | "records">,
+  { confirmed, records, standings }: Pick<PlanRequest, "confirmed" | "records" | "standings">,
 ): boolean {
+  const isAsBriefed = (unit: PlannedUnit): boolean =>
+    plan.as_of ? stableJson(unit.family) === stableJson(standings.brief(plan.as_of, unit)) : !standings.isRuled(unit);
   return plan.families_id === confirmed.families_id &&
-    plan.units.every((unit) => unit.lacks_contract === lacksContract(unit, records));
+    plan.units.every((unit) => unit.lacks_contract === lacksContract(unit, records) && isAsBriefed(unit));
 }

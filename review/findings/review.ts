@@ -9,13 +9,15 @@ import { type Outcome, parkedReason } from "../jobs/answers.ts";
 import type { Task } from "../jobs/job.ts";
 import { type Check, checkerTask } from "./checker.ts";
 import { bySuccessor, contradicts, type Lapsed, lapsedRulings } from "./lapsed.ts";
+import { type SecondLook, secondLookAt } from "./later.ts";
 import type { Finding, Ledger } from "./ledger.ts";
+import { passagesOf } from "./maker.ts";
 import { issuesOf, type ReviewPlan } from "./plan.ts";
 import { type Hold, Holds } from "./privilege.ts";
 import { findingIdOf } from "./subject.ts";
 
 /** What can be said of one unit and issue. */
-export type Status = Finding["status"] | Hold | "parked";
+export type Status = Finding["status"] | "deleted" | Hold | "parked";
 
 /** The outcome for one unit and issue. Every output is made from these, and one that is held has no finding. */
 export interface Result {
@@ -25,7 +27,7 @@ export interface Result {
   status: Status;
   /** The status before any person's ruling on the finding. */
   machine_status: Status;
-  /** Null unless it is present. */
+  /** Null unless it is present or deleted. */
   band: Band | null;
   /** Null unless it is present. It is a person's if their ruling has one, and otherwise its quote contains it. */
   value: Value | null;
@@ -33,13 +35,15 @@ export interface Result {
   reason: string | null;
   finding: Finding | null;
   check: Check | null;
+  /** Why a checker was asked whatever the band, if one was. */
+  second_look?: SecondLook;
   ruling: StandingRuling | null;
 }
 
 /** A plan's review, once its makers are done. */
 export interface Review {
   ledger: Ledger;
-  /** The checker job of each high-band finding. */
+  /** The checker job of each finding that needs one. */
   checks: { job_id: string; finding_id: string }[];
   /** The checker jobs, without those of held units, which wait for a ruling. */
   tasks: Task[];
@@ -67,12 +71,13 @@ function doubtOf(outcome: Outcome<Check> | undefined): string | null {
   ];
 }
 
-type Machine = Pick<Result, "machine_status" | "reason" | "finding" | "check">;
+type Machine = Pick<Result, "machine_status" | "reason" | "finding" | "check" | "second_look">;
 
 function machineOf(finding: Finding, outcome: Outcome<Check> | undefined): Machine {
   const reason = [finding.reason, doubtOf(outcome)].filter(Boolean).join("; ") || null;
   const check = outcome?.state === "accepted" ? outcome.value : null;
-  return { machine_status: reason ? "unresolved" : finding.status, reason, finding, check };
+  const status = finding.assessment?.deleted ? "deleted" : finding.status;
+  return { machine_status: reason ? "unresolved" : status, reason, finding, check };
 }
 
 const unread = (machine_status: Status, reason: string): Machine => ({
@@ -89,9 +94,15 @@ function ruledOver(
 ): Omit<Result, "finding_id" | "unit_id" | "issue_id"> {
   const status = ruling?.ruling ?? machine.machine_status;
   const assessment = machine.finding?.assessment;
-  if (status !== "present") return { ...machine, status, band: null, value: null, ruling };
+  if (status !== "present" && status !== "deleted") return { ...machine, status, band: null, value: null, ruling };
   const band = ruling?.band ?? machine.check?.band ?? assessment!.band;
-  return { ...machine, status, band, value: valueUnder(ruling, assessment?.value), ruling };
+  return {
+    ...machine,
+    status,
+    band,
+    value: status === "present" ? valueUnder(ruling, assessment?.value) : null,
+    ruling,
+  };
 }
 
 /** The model's answer does not come back unseen where a person had corrected it, and the correction has lapsed. */
@@ -104,7 +115,7 @@ function afterLapse(machine: Machine, lapsed: Lapsed[] = []): Machine {
   };
 }
 
-/** Lays verdicts, holds and rulings over a ledger. A high-band finding is unresolved until a checker confirms it. */
+/** Lays verdicts, holds and rulings over a ledger. A finding that needs a checker is unresolved until one confirms it. */
 export async function reviewOf(
   matter: Matter,
   { plan, ledger }: { plan: ReviewPlan; ledger: Ledger },
@@ -126,11 +137,16 @@ export async function reviewOf(
       else if ("reason" in unit) machine = unread("parked", unit.reason);
       else {
         const finding = findings.get(finding_id)!;
-        const task = finding.assessment?.band === "high"
-          ? checkerTask(matter, { plan, unit, issue, finding })
+        const { assessment } = finding;
+        const look = assessment?.band ? await secondLookAt(matter, { unit, passages: passagesOf(assessment) }) : null;
+        const task = assessment?.band === "high" || assessment?.deleted || look
+          ? checkerTask(matter, { plan, unit, issue, finding, look })
           : undefined;
         if (task) tasks.push(task);
-        machine = machineOf(finding, task && await matter.answers.outcomeOf(task));
+        machine = {
+          ...machineOf(finding, task && await matter.answers.outcomeOf(task)),
+          ...look && { second_look: look },
+        };
         machine = afterLapse(machine, lapsed.get(finding_id));
       }
       const ruling = hold ? null : rulings.get(finding_id) ?? null;

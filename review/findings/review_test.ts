@@ -55,7 +55,7 @@ Deno.test("a finding whose checker is absent is unresolved, until one confirms i
   await run.work();
   assert.match(run.text("report/findings.csv"), /Assignment,present,high/);
   const inputs = Object.keys(run.sent.at(-1)!.input).sort();
-  assert.deepEqual(inputs, ["claim", "documents", "finding_id", "issue", "job_id", "purpose"]);
+  assert.deepEqual(inputs, ["claim", "documents", "family", "finding_id", "issue", "job_id", "purpose"]);
 });
 
 Deno.test("coverage is certified only after a full tier and every gate, and a ruling leaves the ledger alone", async () => {

@@ -5,12 +5,13 @@ import type { Matter } from "../gates/decisions.ts";
 import { shortId } from "../jobs/job.ts";
 import { MAX_PAGES } from "../metadata/pages.ts";
 import { isIncomplete, isParked, isReadAsImages } from "../text/surface.ts";
+import type { FamilyBrief } from "./standings.ts";
 
 /** Neighbouring parts of a long document share this much, so that a clause on the boundary is whole in one. */
 const OVERLAP_CHARS = 4_000;
 
 /** The kinds of document that hold only some of a contract's terms. */
-const FRAGMENT_TYPES = ["amendment", "sow", "schedule", "exhibit"];
+const FRAGMENT_TYPES = ["amendment", "sow", "schedule", "exhibit", "side-letter", "notice"];
 
 /** The smallest limit at which parts still move forward. */
 export const MIN_JOB_CHARS = 20_000;
@@ -38,6 +39,10 @@ export interface PlannedUnit extends Unit {
   lacks_contract: boolean;
   /** One job for each. A slice cuts one document, and the others are sent whole; null sends everything whole. */
   parts: (Slice | null)[];
+  /** What its jobs are told of it. A plan of annals 0.2.0 or before has none. */
+  family?: FamilyBrief;
+  /** Set if the answers from before there was a `family` still serve, which is then no part of a job's id. */
+  as_before?: true;
 }
 
 /** The units of a map, in a fixed order. */
@@ -67,9 +72,15 @@ function slicesOf(document_id: string, { chars, sliceChars }: { chars: number; s
  */
 export function planUnit(
   matter: Matter,
-  { unit, records, maxChars }: { unit: Unit; records: Map<string, AnyMetadata>; maxChars: number },
+  { unit, records, maxChars }: {
+    unit: Unit & { family: FamilyBrief };
+    records: Map<string, AnyMetadata>;
+    maxChars: number;
+  },
 ): PlannedUnit | string {
-  const documents = unit.members.map((id) => matter.documents.get(id)!);
+  const documents = unit.family.documents.map(({ document_id }) => document_id).sort().map((id) =>
+    matter.documents.get(id)!
+  );
   const texts = documents.filter((one) => !isParked(one.readability) && !isReadAsImages(one));
   const scans = documents.filter(({ id }) => matter.pages.get(id)?.complete);
   const readable = documents.filter((one) => texts.includes(one) || scans.includes(one)).map(({ id }) => id);

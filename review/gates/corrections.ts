@@ -35,7 +35,13 @@ export function withDetails(
     dated: read?.dated === details.dated ? read.evidence.dated : null,
     parties: details.parties.map((party) => read?.evidence.parties[read.parties.indexOf(party)] ?? null),
   };
-  return { id: details.id, ...detailsOf(details), evidence, references: read?.references ?? [] };
+  return {
+    id: details.id,
+    ...detailsOf(details),
+    evidence,
+    references: read?.references ?? [],
+    ...read?.standing && { standing: read.standing },
+  };
 }
 
 /** `merged`, with the latest correction of each document that is still in the room. */

@@ -10,6 +10,7 @@ import type { Band } from "../framework/framework.ts";
 import type { Value } from "../framework/values.ts";
 import type { Corpus } from "../metadata/corpus.ts";
 import type { ScanRuling } from "../metadata/merge.ts";
+import type { StandingRulings } from "./standing.ts";
 
 /** Who decided, and the id of what they were shown. */
 export interface Signed {
@@ -40,6 +41,8 @@ export interface MapDecision extends Signed {
   edges: Link[];
   scans: ScanRuling[];
   approve_deferred: boolean;
+  /** Absent if annals 0.2.0 or before recorded it, which showed no standing. */
+  standing?: StandingRulings;
   details?: (Identity & { id: string })[];
   privilege?: PrivilegeRuling[];
 }
@@ -62,7 +65,7 @@ export interface Subject {
 /** A person's word on a finding. `unresolved` leaves it open, knowingly. With null, only the note stands. */
 export interface FindingRuling {
   finding_id: string;
-  ruling: "present" | "absent" | "unresolved" | null;
+  ruling: "present" | "deleted" | "absent" | "unresolved" | null;
   band: Band | null;
   /** Null leaves the model's value, unless `no_value` is set. A value counts only while the finding is present. */
   value?: Value | null;

@@ -4,7 +4,8 @@ import { z } from "zod";
 import { DOC_TYPES } from "../evidence/metadata.ts";
 import { RELATIONS } from "../families/edge.ts";
 import { BANDS } from "../framework/framework.ts";
-import { isoDate } from "../metadata/reader.ts";
+import { isoDate } from "../metadata/read_standing.ts";
+import { STANDING_ROWS } from "./standing.ts";
 
 const name = z.string().trim().min(1);
 
@@ -39,6 +40,7 @@ const MapForm = z.strictObject({
   scans: z.array(z.strictObject({ ...details, ruling: z.enum(["confirm", "reject"]).nullable() })),
   details: z.array(z.strictObject(details)).optional(),
   privilege: Privilege.optional(),
+  ...STANDING_ROWS,
   approve_deferred: z.boolean(),
 });
 
@@ -56,7 +58,7 @@ const RulingsForm = z.strictObject({
   findings: z.array(z.strictObject({
     about,
     finding_id: z.string(),
-    ruling: z.enum(["present", "absent", "unresolved", "none"]).nullable(),
+    ruling: z.enum(["present", "deleted", "absent", "unresolved", "none"]).nullable(),
     band: z.enum(BANDS).nullable(),
     value: z.string().nullable().optional(),
     no_value: z.boolean().optional().describe("True clears the value, also the model's"),

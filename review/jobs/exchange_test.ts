@@ -86,7 +86,13 @@ Deno.test("a job as text holds its document without escapes, and names its page 
 Deno.test("the contracts hold each prompt and schema, a usable framework, and what must be disclosed", async () => {
   using temp = tempFolder();
   await ok(["review", "contracts", temp.path]);
-  assert.deepEqual(readdirSync(`${temp.path}/prompts`).sort(), ["checker.md", "maker.md", "reader.md", "resolver.md"]);
+  assert.deepEqual(readdirSync(`${temp.path}/prompts`).sort(), [
+    "checker.md",
+    "maker.md",
+    "reader.md",
+    "resolver.md",
+    "term.md",
+  ]);
   assert.equal(readJson(`${temp.path}/schemas/maker.schema.json`).additionalProperties, false);
   assert.equal(Framework.parse(readJson(`${temp.path}/commercial-diligence.json`)).lenses.length, 2);
   assert.match(Deno.readTextFileSync(`${temp.path}/PROCEDURE.md`), /These checks were not done/);

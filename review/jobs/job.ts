@@ -4,7 +4,7 @@ import { contentId, hexOf } from "../base/files.ts";
 import type { Problem, Problems } from "./problems.ts";
 
 /** The kinds of work that a model does. */
-export type JobKind = "reader" | "resolver" | "maker" | "checker";
+export type JobKind = "reader" | "term" | "resolver" | "maker" | "checker";
 
 /** What every job of one kind asks, and the shape of its answer. */
 export interface Contract<Answer = unknown> {
@@ -90,6 +90,11 @@ export function jobIdOf(subject: string[], binding: unknown): string {
 
 /** What a job is about: the part of its id that stays the same from plan to plan. */
 export const subjectOf = (jobId: string): string => jobId.slice(0, jobId.lastIndexOf("-"));
+
+/** A field that the schema asks for, and that counts as null in an answer from before it did. */
+export function orNull<T>(schema: z.ZodType<T>): z.ZodType<T | null> {
+  return z.preprocess((value) => value ?? null, schema.nullable());
+}
 
 /** What every prompt ends with. */
 export const GROUND_RULES = `Rules for every answer:

@@ -9,6 +9,7 @@ import { checkOf } from "../text/receipt.ts";
 import type { Corpus } from "./corpus.ts";
 import { auditOf, type ReadRow, recognisedToConfirm } from "./read_plan.ts";
 import { readerTask } from "./reader.ts";
+import { withTermRead } from "./term_reader.ts";
 
 /** The path of the account of the reads in a run. */
 export const READ_RESULTS_PATH = "read-results.json";
@@ -120,7 +121,8 @@ async function settleRow(corpus: Corpus, { row, merged }: { row: ReadRow; merged
   if (row.read_mode === "image") return readScan(corpus, { id, merged });
   const regex = corpus.inventory.evidence.get(id)!;
   if (disposition === "regex-banked" && !await wasRead(corpus, id)) {
-    return { state: "banked", reason: null, record: { ...regex, status: "regex-banked" } };
+    const record = await withTermRead(corpus, { record: { ...regex, status: "regex-banked" }, tasks: merged.tasks });
+    return record ? { state: "banked", reason: null, record } : PENDING;
   }
   const verdict = await read(corpus, { id, merged });
   if (disposition !== "reader-required" && verdict.state !== "pending") {

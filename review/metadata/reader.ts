@@ -1,20 +1,14 @@
 import { z } from "zod";
 import type { RunFiles } from "../base/files.ts";
 import { type AnyMetadata, DOC_TYPES, REFERENCE_RELATIONS } from "../evidence/metadata.ts";
-import { type Contract, GROUND_RULES, jobIdOf, shortId, type Task } from "../jobs/job.ts";
+import { type Contract, GROUND_RULES, jobIdOf, orNull, shortId, type Task } from "../jobs/job.ts";
 import type { Problems } from "../jobs/problems.ts";
 import type { ManifestDocument } from "../scan/manifest.ts";
 import { loadSurface } from "../scan/stored.ts";
 import { excerptOf } from "../text/excerpt.ts";
-import { type Citation, supportsDate, supportsName } from "../text/receipt.ts";
 import { isReadAsImages, type Surface } from "../text/surface.ts";
 import { loadExcerptImages } from "./pages.ts";
-
-/** A real calendar date, as `YYYY-MM-DD`. Its JSON Schema is kept simple, for servers that compile it to a grammar. */
-export const isoDate: z.ZodString = z.string().describe("YYYY-MM-DD").refine(
-  (text) => z.iso.date().safeParse(text).success,
-  "expected a date as YYYY-MM-DD",
-);
+import { citer, isoDate, STANDING_PROMPT, StandingAnswer, standingRead, termInput } from "./read_standing.ts";
 
 const claim = (value: z.ZodString) => z.strictObject({ value, quote: z.string() });
 
@@ -31,6 +25,7 @@ const ReaderAnswer = z.strictObject({
     dated: isoDate.nullable(),
     quote: z.string(),
   })),
+  standing: orNull(StandingAnswer),
 });
 
 type ReaderAnswer = z.infer<typeof ReaderAnswer>;
@@ -48,7 +43,10 @@ doc_type:
 - sow: a statement of work or an order under a master contract.
 - schedule, exhibit: an attachment to a contract, filed by itself. A filing label such as "Exhibit 10.1" does not count.
 - guaranty: a promise to answer for another's obligations.
-- other: anything else, such as a letter, a memo, a notice or a court paper.
+- side-letter: a letter or a short note in which parties agree to vary, waive or add to a contract between them, \
+whether or not it names that contract.
+- notice: a party's notice under a contract, such as of termination, renewal or assignment.
+- other: anything else, such as a covering letter, a memo or a court paper.
 If the text is a filing that wraps a contract, describe the contract.
 
 title: the document's own heading, in full, without a filing label or a date. For a message, its subject. Null if it \
@@ -59,29 +57,23 @@ effective date, or failing that the date of its last signature. Never the date o
 month or year is blank or missing.
 
 parties: the legal name of each party, once, spelled as in the quote, without its description or short name. Leave out \
-people who only sign for a party, and classes such as "the Lenders". Empty if the document is not a contract.
+people who only sign for a party, and classes such as "the Lenders". For a side letter or a notice, the sender \
+and the addressee. Empty for any other document that is not a contract.
 
 references: the instrument that this one amends, is an order under (sow-under), is attached to (schedule-of), \
-guarantees, or replaces (supersedes). Give its title as written, and its date if stated; the one quote must contain \
+guarantees, replaces (supersedes), brings to an end (terminates), or is a side letter to (side-letter-to). A notice \
+that renews or assigns a contract amends it. Give its title as written, and its date if stated; the one quote must contain \
 both. For an amendment give the contract amended, not the earlier amendments. Leave out instruments that are only \
 mentioned.
+
+${STANDING_PROMPT}
 
 ${GROUND_RULES}`,
 };
 
 function recordOf(answer: ReaderAnswer, context: { surface: Surface | null; problems: Problems }): AnyMetadata {
   const { surface, problems } = context;
-  const cite = (field: string, claimed: { quote: string; name?: string; dated?: string | null }): Citation | null => {
-    const { quote, name, dated } = claimed;
-    const citation = problems.cite(field, { surface, quote });
-    if (citation && name !== undefined && !supportsName(citation.quote, name)) {
-      problems.add("quote-unsupported", `${field}: the quote does not contain the name or title as you give it`);
-    }
-    if (citation && dated && !supportsDate(citation.quote, dated)) {
-      problems.add("quote-unsupported", `${field}: the quote does not state the day, month and year that you give`);
-    }
-    return citation;
-  };
+  const cite = citer(surface, problems);
   const { title, dated, parties, references } = answer;
   return {
     id: answer.document_id,
@@ -98,6 +90,7 @@ function recordOf(answer: ReaderAnswer, context: { surface: Surface | null; prob
       ...reference,
       receipt: cite(`references[${i}]`, { quote, name: reference.title, dated: reference.dated }),
     })),
+    ...answer.standing && { standing: standingRead(answer.standing, { cite, problems }) },
     status: "model-read",
   };
 }
@@ -109,8 +102,12 @@ export function readerTask(run: RunFiles, document: ManifestDocument): Task<AnyM
     id: jobIdOf(["reader", shortId(document.id)], [document.id, document.text_sha256]),
     contract: READER,
     identity: { document_id: document.id },
-    input: async () =>
-      isScan ? { read_mode: "image" } : { read_mode: "text", text: excerptOf(await loadSurface(run, document)) },
+    async input() {
+      if (isScan) return { read_mode: "image" };
+      const surface = await loadSurface(run, document);
+      const text = excerptOf(surface);
+      return { read_mode: "text", text, ...termInput(surface, text) };
+    },
     images: () => isScan ? loadExcerptImages(run, document.id) : Promise.resolve([]),
     check: async (answer, problems) =>
       recordOf(answer, { surface: isScan ? null : await loadSurface(run, document), problems }),

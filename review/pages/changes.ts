@@ -5,12 +5,13 @@ import type { Reviewed } from "../state/state.ts";
 import { capitalised, type Content, html, section, table } from "./html.ts";
 import { unitLink } from "./matrix.ts";
 import type { ReportModel, UnitRow } from "./model.ts";
+import { outcomeName } from "./results.ts";
 import { longDate, type View } from "./view.ts";
 
 type FormerUnit = Edition["units"][number];
 
 const inWords = ({ status, band, value }: Outcome): string =>
-  capitalised(band ?? status) + (value ? ` (${value})` : "");
+  outcomeName({ status, band }) + (value ? ` (${value})` : "");
 
 /** A report by its number and date. */
 function nameOf({ number, dated }: Report): string {

@@ -1,7 +1,7 @@
 import { csvRow } from "../../lib/base/escape.ts";
 import { hasOwnValue } from "../gates/decisions.ts";
 import { checkOf } from "../text/receipt.ts";
-import { type Cell, PRIVILEGE_NAMES, type ReportModel, type UnitRow } from "./model.ts";
+import { type Cell, PRIVILEGE_NAMES, type ReportModel, supportInWords, type UnitRow } from "./model.ts";
 
 /** Excel reads a file as UTF-8 only if it starts with this. */
 const BYTE_ORDER_MARK = "\ufeff";
@@ -48,6 +48,16 @@ function rowOf(unit: UnitRow, cell: Cell): FindingRow {
       .join("; "),
     lapsed_rulings: cell.lapsed.join("; "),
     valued_by: isValueRuled ? ruling.valued_by : null,
+    as_of: unit.standing?.as_of,
+    standing: unit.standing?.status,
+    standing_basis: unit.standing?.basis,
+    standing_quote: unit.standing?.term.receipts[0]?.quote,
+    term_ends: unit.standing?.term.ends,
+    signing: unit.standing?.signing,
+    gaps: unit.standing?.gaps.join("; "),
+    supporting_quotes: supportInWords(cell),
+    second_look: cell.second_look?.reason,
+    not_reviewed: unit.standing?.set_aside.join("; "),
   };
   return Object.fromEntries(Object.entries(row).map(([column, content]) => [column, content ?? null]));
 }

@@ -25,6 +25,7 @@ import {
 } from "./form.ts";
 import { filters } from "./filters.ts";
 import { absentSection, parkedSection } from "./gaps.ts";
+import { gapsSection, STANDING_TEMPLATES, standingPart } from "./gate_1_standing.ts";
 import { type Content, figures, html, list, page, section, table } from "./html.ts";
 import type { Fields, MapData } from "./page_data.ts";
 import { inTurn, longDate, tag, type View } from "./view.ts";
@@ -35,6 +36,8 @@ const RELATION_NAMES: Record<Relation, string> = {
   "schedule-of": "Is a schedule of",
   "guarantees": "Guarantees",
   "supersedes": "Supersedes",
+  "terminates": "Terminates",
+  "side-letter-to": "Is a side letter to",
   "duplicate-of": "Duplicates",
   "related": "Belongs with",
 };
@@ -46,6 +49,8 @@ const TYPE_NAMES: Record<DocType, string> = {
   schedule: "Schedule",
   exhibit: "Exhibit",
   guaranty: "Guaranty",
+  "side-letter": "Side letter",
+  notice: "Notice",
   other: "Other",
 };
 
@@ -86,6 +91,7 @@ const TEMPLATES = [
     html`<label class="choice"><input type="checkbox" name="approved" value="yes" required> I approve the deferred lane</label>`,
   ),
   PRIVILEGE_TEMPLATES,
+  STANDING_TEMPLATES,
 ];
 
 function fieldsOf({ doc_type, title, dated, parties }: Identity): Fields {
@@ -113,6 +119,7 @@ async function documentCard(view: View, { id, state, isScan }: ReadResult & { is
         tag(`Corrected by ${record.corrected_by}`)}</p>
       ${view.files(id)} ${record && await receipts(view, record)}
       <div class="actions"><button class="linker">Link to…</button>${details}${hold}</div>
+      ${await standingPart(view, id)}
     </div>
   `;
 }
@@ -210,7 +217,8 @@ export async function mapPage(
     ...Map.groupBy(needs.filter(({ src }) => !view.isHeld(src)), ({ instrument }) => instrument).values(),
   ];
   const data: MapData = {
-    ...gateData(form, view.session.decisions),
+    // The page states only what a person enters, so it needs none of the blank rows on standing.
+    ...gateData({ ...form, signatures: [], terms: [], gaps: [] }, view.session.decisions),
     proposed: gate.proposed.map(bareLink),
     relations: RELATION_NAMES,
     needs: instruments.flat().map(({ reference: _words, instrument: _name, ...need }) => need),
@@ -237,6 +245,7 @@ export async function mapPage(
     section("Links that you removed", { items: [html`<div id="removed"></div>`] }),
     section("Scans to confirm", { lead: scansLead, items: list(scans) }),
     await absentSection(view, instruments),
+    await gapsSection(view),
     parkedSection(view),
     unsettledSection(view, related),
     section("Documents that stand alone", { items: [html`<div id="alone" class="list"></div>`] }),
@@ -249,7 +258,7 @@ export async function mapPage(
     kicker: "Document review · Gate 1",
     title: "Confirm the document families",
     intro: "Each family is reviewed as one contract. A link marked Proposed rests on a model's reading. Remove any " +
-      "link that is wrong, add any that is missing, then save. Saving accepts every link that you leave.",
+      "link that is wrong, add any that is missing, then save. Saving accepts every link, signing and term that you leave.",
     body,
     script: { name: "map.js", data },
   });

@@ -7,18 +7,21 @@ import { checkOf } from "../text/receipt.ts";
 import { capitalised, type Content, html, type Markup, section, table } from "./html.ts";
 import { type Cell, isOverruled, placeOf, type ReportModel, touchOf, type UnitRow } from "./model.ts";
 import { filterMarks, rulingOf, statusTag, valueText } from "./results.ts";
-import { particularsOf } from "./view.ts";
+import { standingTags } from "./standing.ts";
+import { longDate, particularsOf } from "./view.ts";
 
 /** So many columns fit on a printed page, beside the contract's name. More go into a further table. */
 const MAX_COLUMNS = 6;
 
-const STATUSES = ["present", "absent", "unresolved", "held", "withheld", "parked"];
+const STATUSES = ["present", "deleted", "absent", "unresolved", "held", "withheld", "parked"];
 
 /** A unit's name, as a link to its findings, above its date and parties. */
 export function unitLink(unit: UnitRow): Markup {
   const others = unit.members.length > 1 && `with ${counted(unit.members.length - 1, "other document")}`;
   const particulars = [particularsOf(unit), others].filter(Boolean).join(" · ");
-  return html`<a href="#${unit.unit_id}">${unit.name}</a><p class="small">${particulars}</p>`;
+  return html`<a href="#${unit.unit_id}">${unit.name}</a><p class="small">${particulars}</p>${
+    standingTags(unit.standing)
+  }`;
 }
 
 /** What a search finds a unit's row by, besides its text. */
@@ -28,9 +31,15 @@ const anchorOf = ({ finding, ruling, finding_id, unit_id }: Cell): string => fin
 
 function summaryOf(cell: Cell): Markup {
   const value = cell.value && html`<span class="value">${valueText(cell.value)}</span>`;
-  const passage = cell.status === "present" ? cell.finding?.assessment?.passage : null;
+  const passage = cell.band ? cell.finding?.assessment?.passage : null;
   const doubt = passage && checkOf(passage) !== "script-verified" && "from a scan";
-  const notes = [placeOf(cell), doubt, touchOf(cell), cell.lapsed.length > 0 && "ruling lapsed"].filter(Boolean).join(
+  const notes = [
+    placeOf(cell),
+    doubt,
+    touchOf(cell),
+    cell.gap && "family has a gap",
+    cell.lapsed.length > 0 && "ruling lapsed",
+  ].filter(Boolean).join(
     " · ",
   );
   const small = notes && html`<span class="small">${notes}</span>`;
@@ -66,7 +75,8 @@ export function matrixSection(model: ReportModel): Content {
     `);
   }
   const lead = "Each row is a unit: a contract with the documents that belong to it. High, Medium and Low mean that " +
-    "the issue is present. Choose a cell to see its finding.";
+    "the issue is present. Choose a cell to see its finding." +
+    (model.as_of ? ` Standing is stated on ${longDate(model.as_of)}, from the documents in the room.` : "");
   return section("At a glance", { lead, items: tables });
 }
 
@@ -107,7 +117,7 @@ export function issuesSection({ issues, units }: ReportModel): Content {
 /** Everything that has no answer, each with the reason. */
 export function openSection({ units }: ReportModel): Content {
   const rows = units.flatMap((unit) => {
-    const open = unit.cells.filter(({ status }) => status !== "present" && status !== "absent");
+    const open = unit.cells.filter(({ status, band }) => !band && status !== "absent");
     const isWhole = unit.cells.every(({ finding, ruling }) => !finding && !ruling);
     return (isWhole ? open.slice(0, 1) : open).map((cell) => [
       unitLink(unit),

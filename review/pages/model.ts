@@ -2,13 +2,16 @@
 
 import { compareText } from "../base/files.ts";
 import type { DocType } from "../evidence/metadata.ts";
+import { oneLine } from "../evidence/vocabulary.ts";
 import { bySuccessor, type Lapsed, lapsedRulings } from "../findings/lapsed.ts";
+import type { Assessment } from "../findings/maker.ts";
 import { issuesOf } from "../findings/plan.ts";
 import type { Result } from "../findings/review.ts";
 import type { Issue } from "../framework/framework.ts";
 import { hasOwnValue, type PrivilegeRuling, privilegeRulings, type StandingRuling } from "../gates/decisions.ts";
 import type { Reviewed } from "../state/state.ts";
-import { checkOf } from "../text/receipt.ts";
+import { checkOf, type Citation } from "../text/receipt.ts";
+import { gapCause, gapName, gapNote, type StandingRow, standingRow } from "./standing.ts";
 import type { View } from "./view.ts";
 
 /** One unit under one issue. */
@@ -20,6 +23,10 @@ export interface Cell extends Result {
   quoted_from: string | null;
   /** The path of the document that is quoted. */
   quote_file: string | null;
+  /** The other words that it rests on. */
+  supporting: (NonNullable<Assessment["supporting"]>[number] & { file: string })[];
+  /** What its unit lacks, as a sentence. Null if nothing. */
+  gap: string | null;
   /** The maker's words, with any document's id replaced by its name. */
   characterization: string | null;
   position_after_amendments: string | null;
@@ -37,6 +44,8 @@ export interface UnitRow {
   path: string;
   dated: string | null;
   parties: string[];
+  /** Null if the unit is held, or the plan has no date. */
+  standing: StandingRow | null;
   /** In how many parts it was read. */
   parts: number;
   /** The rulings on privilege in its members, and in the files around them. */
@@ -58,6 +67,8 @@ export interface MissingRow {
   dated: string | null;
   /** The parties of the document that needs it. */
   parties: string[];
+  /** How the gap is known, for an amendment. */
+  cause?: string;
   needed_by: {
     name: string;
     path: string;
@@ -71,6 +82,8 @@ export interface MissingRow {
 export interface ReportModel {
   title: string;
   client: string | null;
+  /** The date on which standing is stated. */
+  as_of: string | null;
   issues: Issue[];
   /** Those with the most high-band findings first, then by path, and last those that no model read. */
   units: UnitRow[];
@@ -93,12 +106,14 @@ const KINDS: Record<DocType, string> = {
   schedule: "a schedule",
   exhibit: "an exhibit",
   guaranty: "a guaranty",
+  "side-letter": "a side letter",
+  notice: "a notice",
   other: "another document",
 };
 
 /** Where a present issue stands in its unit, such as "§ 2 of an amendment". */
-export function placeOf({ status, clause, quoted_from }: Cell): string | null {
-  if (status !== "present" || !(clause || quoted_from)) return null;
+export function placeOf({ band, clause, quoted_from }: Cell): string | null {
+  if (!band || !(clause || quoted_from)) return null;
   return clause ? `§\u00a0${clause}${quoted_from ? ` of ${quoted_from}` : ""}` : `in ${quoted_from}`;
 }
 
@@ -117,6 +132,14 @@ export function touchOf(cell: Cell): string | null {
 export function valueCredit(ruling: StandingRuling): string | null {
   if (!hasOwnValue(ruling) || (ruling.ruling ?? "present") !== "present") return null;
   return `Value ${ruling.value ? `given as ${ruling.value.text}` : "cleared"} by ${ruling.valued_by}.`;
+}
+
+/** The further quotes of a result, one on each line, with its role and its place. */
+export function supportInWords({ supporting }: Cell): string {
+  return supporting.map((one) => {
+    const where = [one.file, one.clause && `§ ${one.clause}`, one.page && `page ${one.page}`, checkOf(one)];
+    return `${one.role}: “${oneLine(one.quote)}” (${where.filter(Boolean).join(", ")})`;
+  }).join("\n");
 }
 
 /** How many units are held, withheld or parked. */
@@ -139,17 +162,25 @@ function lapseInWords(view: View, lapsed: Lapsed): string {
 
 function cellOf(
   view: View,
-  { result, issue, first, lapsed = [] }: { result: Result; issue: Issue; first: string; lapsed?: Lapsed[] },
+  { result, issue, first, gap, lapsed = [] }: {
+    result: Result;
+    issue: Issue;
+    first: string;
+    gap: string | null;
+    lapsed?: Lapsed[];
+  },
 ): Cell {
-  const { passage, characterization, position_after_amendments } = result.finding?.assessment ?? {};
+  const { passage, supporting = [], characterization, position_after_amendments } = result.finding?.assessment ?? {};
   return {
     ...result,
     issue,
-    clause: result.status === "present" && passage?.clause || null,
+    clause: result.band && passage?.clause || null,
     quoted_from: passage && passage.document_id !== first
       ? KINDS[view.record(passage.document_id)?.doc_type ?? "other"]
       : null,
     quote_file: passage ? view.path(passage.document_id) : null,
+    supporting: supporting.map((one) => ({ ...one, file: view.path(one.document_id) })),
+    gap,
     characterization: view.prose(characterization),
     position_after_amendments: view.prose(position_after_amendments),
     checker_reason: view.prose(result.check?.reason),
@@ -157,22 +188,31 @@ function cellOf(
   };
 }
 
+function neededBy(
+  view: View,
+  { src, receipt }: { src: string; receipt?: Citation | null },
+): MissingRow["needed_by"][number] {
+  const { quote = null, page = null } = receipt ?? {};
+  return { name: view.name(src), path: view.path(src), quote, check: receipt ? checkOf(receipt) : null, page };
+}
+
 function missingRows(view: View): MissingRow[] {
-  return view.missing.map((referrals) => ({
+  const named = view.missing.map((referrals) => ({
     title: referrals[0]!.reference?.title ?? null,
     dated: referrals[0]!.reference?.dated ?? null,
     parties: view.record(referrals[0]!.src)?.parties ?? [],
-    needed_by: referrals.map(({ src, reference }) => {
-      const { quote = null, page = null } = reference?.receipt ?? {};
-      return {
-        name: view.name(src),
-        path: view.path(src),
-        quote,
-        check: reference?.receipt ? checkOf(reference.receipt) : null,
-        page,
-      };
-    }),
+    needed_by: referrals.map(({ src, reference }) => neededBy(view, { src, receipt: reference?.receipt })),
   }));
+  const amendments = view.requests.flatMap((gaps) =>
+    gaps.slice(0, 1).map((gap) => ({
+      title: gapName(view, { ...gap, dated: null }),
+      dated: gap.dated,
+      parties: view.record(gap.src)?.parties ?? [],
+      cause: gapCause(view, gap),
+      needed_by: gaps.map((one) => neededBy(view, one)),
+    }))
+  );
+  return [...named, ...amendments];
 }
 
 /** The content of a run's report. */
@@ -191,17 +231,25 @@ export function modelOf(view: View, { plan, review }: Reviewed): ReportModel {
     const { dated = null, parties = [] } = view.record(first) ?? {};
     const files = new Set(members.flatMap((id) => [id, ...view.holds.containersOf(id)]));
     const privilege = [...files].flatMap((id) => ruled.get(id) ?? []);
+    const standing = standingRow(view, { unit: { unit_id, members }, as_of: plan.as_of });
     const cells = results.map((result) =>
-      cellOf(view, { result, issue: issues.get(result.issue_id)!, first, lapsed: replaced.get(result.finding_id) })
+      cellOf(view, {
+        result,
+        issue: issues.get(result.issue_id)!,
+        first,
+        gap: gapNote(standing),
+        lapsed: replaced.get(result.finding_id),
+      })
     );
     const named = { name: view.name(first), path: view.path(first), dated, parties };
-    return { unit_id, members, ...named, parts: parts.get(unit_id) ?? 0, privilege, cells };
+    return { unit_id, members, ...named, standing, parts: parts.get(unit_id) ?? 0, privilege, cells };
   });
   const weight = ({ cells }: UnitRow): number =>
     cells[0]!.finding ? cells.filter(({ band }) => band === "high").length : -1;
   return {
     title: plan.framework.name,
     client: plan.client ?? null,
+    as_of: plan.as_of ?? null,
     issues: [...issues.values()],
     units: units.sort((a, b) => weight(b) - weight(a) || compareText(a.path, b.path)),
     missing: missingRows(view),

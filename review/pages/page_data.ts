@@ -3,7 +3,17 @@
 import type { Link, Need } from "../families/link.ts";
 
 /** What a person can decide on a page. */
-export type Kind = "link" | "scan" | "details" | "lane" | "framework" | "privilege" | "finding";
+export type Kind =
+  | "link"
+  | "scan"
+  | "details"
+  | "lane"
+  | "framework"
+  | "privilege"
+  | "finding"
+  | "signature"
+  | "term"
+  | "gap";
 
 /** The values of an entry's controls, by their names. */
 export type Fields = Record<string, string>;

@@ -9,6 +9,7 @@ import { issuesSection, matrixSection, openSection } from "./matrix.ts";
 import { type ReportModel, unreadUnits } from "./model.ts";
 import { decisionsSection, lapsedSection, privilegeSection } from "./people.ts";
 import { findingsSection, frameworkSection } from "./results.ts";
+import { requestsSection } from "./standing.ts";
 import { tag, type View } from "./view.ts";
 
 const LABEL_MEANINGS: Record<Label, string> = {
@@ -30,7 +31,9 @@ function countRows({ files, documents: d, units, results: r, quotes, high_band }
     ],
     [
       counted(r.expected, "result"),
-      `${r.present} present + ${r.absent} absent + ${r.unresolved} unresolved + ${r.held} held + ` +
+      `${r.present} present + ${
+        r.deleted > 0 ? `${r.deleted} deleted + ` : ""
+      }${r.absent} absent + ${r.unresolved} unresolved + ${r.held} held + ` +
       `${r.withheld} withheld + ${r.parked} parked`,
     ],
     [
@@ -64,9 +67,13 @@ export async function reportPage(
   const { units, results, labels } = coverage;
   const inPlan = units.planned + units.parked;
   const banded = (band: string): number => review.results.filter((result) => result.band === band).length;
+  const lacking = units.with_gaps > 0 && `, and a needed instrument is missing for ${units.with_gaps}`;
   const notice = html`
     <p class="notice">
-      This review is not complete. It covers ${inPlan} of ${counted(units.total, "unit")}; the coverage receipt says
+      This review is not complete. It covers ${inPlan} of ${counted(
+        units.total,
+        "unit",
+      )}${lacking}; the coverage receipt says
       which conditions are not met.
     </p>
   `;
@@ -96,6 +103,7 @@ export async function reportPage(
       openSection(model),
       await findingsSection(view, model),
       await absentSection(view, view.missing),
+      await requestsSection(view),
       parkedSection(view),
       privilegeSection(model),
       lapsedSection(view, model),

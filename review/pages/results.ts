@@ -7,11 +7,17 @@ import { choiceNames, type Value } from "../framework/values.ts";
 import type { StandingRuling } from "../gates/decisions.ts";
 import { capitalised, type Content, html, list, type Markup, section, table } from "./html.ts";
 import { type Cell, isOverruled, type ReportModel, type UnitRow, valueCredit } from "./model.ts";
+import { signingTag, standingDetail } from "./standing.ts";
 import { inTurn, longDate, particularsOf, tag, type View } from "./view.ts";
 
-/** The band of what is present, and otherwise the status. */
-export const statusTag = ({ status, band }: Pick<Result, "status" | "band">): Markup =>
-  tag(capitalised(band ?? status), band ?? status);
+/** The band of what is present, and otherwise the status. A deletion has both. */
+export function outcomeName({ status, band }: Pick<Result, "status" | "band">): string {
+  return status === "deleted" ? `Deleted, ${band}` : capitalised(band ?? status);
+}
+
+/** {@link outcomeName}, as a label in its colour. */
+export const statusTag = (result: Pick<Result, "status" | "band">): Markup =>
+  tag(outcomeName(result), result.band ?? result.status);
 
 /** The attributes by which a page's filters know an element for a result. */
 export const filterMarks = ({ issue_id, status, band }: Result): Markup =>
@@ -28,12 +34,16 @@ function passages(view: View, cited: (Passage | null)[]): Promise<Content[]> {
 async function assessmentOf(view: View, cell: Cell): Promise<Content> {
   const { finding, characterization, position_after_amendments: position } = cell;
   if (!finding?.assessment) return null;
-  const { status, band, passage, value } = finding.assessment;
+  const { status, band, passage, value, deleted } = finding.assessment;
   const stands = cell.machine_status !== "unresolved" && !isOverruled(cell) && !cell.check?.band;
-  const claim = [band ?? status, value && valueText(value)].filter(Boolean).join(", ");
+  const claim = [deleted && "deleted", band ?? status, value && valueText(value)].filter(Boolean).join(", ");
   return [
     html`<p>${!stands && html`<em>The model's reading (${claim}):</em>`} ${characterization}</p>`,
     await passages(view, [passage, ...finding.other_passages]),
+    await inTurn(
+      cell.supporting,
+      async (one) => [html`<p class="small">With the ${one.role}:</p>`, await view.quote(one.document_id, one)],
+    ),
     position && html`<p><em>After amendments:</em> ${position}</p>`,
   ];
 }
@@ -53,9 +63,15 @@ export async function cellDetail(view: View, { cell, after }: { cell: Cell; afte
   const verdict = check?.band ? `present, but ${check.band}` : check?.verdict;
   const parts = [
     ruling && rulingOf(ruling),
+    cell.gap && html`<p class="notice">${cell.gap}</p>`,
     cell.lapsed.map((words) => html`<p class="notice">${words}</p>`),
     reason && finding && html`<p class="small">Referred to a person because ${reason}.</p>`,
     await assessmentOf(view, cell),
+    cell.second_look &&
+    html`<details><summary>Sent to a checker because ${cell.second_look.reason}</summary>${await passages(
+      view,
+      cell.second_look.mentions,
+    )}</details>`,
     check && html`<p><em>Checker (${verdict}):</em> ${cell.checker_reason}</p>`,
     check && (check.verdict !== "confirmed" || check.band) && await passages(view, [check.passage]),
   ];
@@ -65,14 +81,18 @@ export async function cellDetail(view: View, { cell, after }: { cell: Cell; afte
 }
 
 /** A unit's name and documents, above `body`. */
-export function unitCard(view: View, { unit, body, id }: { unit: UnitRow; body: Content; id?: string }): Markup {
+export async function unitCard(
+  view: View,
+  { unit, body, id }: { unit: UnitRow; body: Content; id?: string },
+): Promise<Markup> {
   const heading = html`
     <h3>${unit.name}</h3>
     <p>${particularsOf(unit)}</p>
   `;
-  const files = unit.members.map((id) => view.files(id));
+  const files = unit.members.map((id) => view.files(id, unit.standing && signingTag(view, id)));
+  const standing = await standingDetail(view, unit.standing);
   const split = unit.parts > 1 && tag(`Read in ${unit.parts} parts; the highest band found is shown`, "unresolved");
-  return html`<article class="card" id="${id ?? unit.unit_id}">${heading}${files}${split}${body}</article>`;
+  return html`<article class="card" id="${id ?? unit.unit_id}">${heading}${files}${standing}${split}${body}</article>`;
 }
 
 /** Why no model's findings are shown for a unit, if that is so. */

@@ -4,10 +4,11 @@ import { toBase64 } from "../../lib/base/bytes.ts";
 import { compareText } from "../base/files.ts";
 import type { AnyMetadata } from "../evidence/metadata.ts";
 import { oneLine } from "../evidence/vocabulary.ts";
-import type { Link } from "../families/link.ts";
+import type { Gap } from "../families/amendments.ts";
 import { missingInstruments, type Referral } from "../families/missing.ts";
 import type { Related } from "../families/relate.ts";
 import { Holds } from "../findings/privilege.ts";
+import { Standings } from "../findings/standings.ts";
 import { type Unit, unitsOf } from "../findings/units.ts";
 import { privilegeRulings } from "../gates/decisions.ts";
 import type { MapGate } from "../gates/map.ts";
@@ -53,18 +54,6 @@ export function particularsOf({ dated, parties = [] }: { dated?: string | null; 
   return [dated && longDate(dated), parties.join("; ")].filter(Boolean).join(" · ");
 }
 
-/** How unfit each linked document is to name its unit: 1 if it was superseded, 2 if it depends on another. */
-function ranksOf(links: Link[]): Map<string, number> {
-  const replacements = links.filter(({ relation }) => relation === "supersedes");
-  const replaces = new Set(replacements.map(({ src, dst }) => `${src} ${dst}`));
-  // An amended and restated contract both amends and supersedes the old one.
-  const dependent = links.filter(({ src, dst }) => !replaces.has(`${src} ${dst}`));
-  return new Map([
-    ...replacements.map(({ dst }) => [dst, 1] as const),
-    ...dependent.map(({ src }) => [src, 2] as const),
-  ]);
-}
-
 /** A small label. `kind` chooses its colour. */
 export const tag = (text: string, kind = ""): Markup => html`<span class="tag ${kind}">${text}</span>`;
 
@@ -87,8 +76,10 @@ export class View {
   readonly privilege: ReturnType<typeof privilegeRulings>;
   /** For each instrument that the room lacks, the referrals to it. */
   readonly missing: Referral[][];
+  readonly standings: Standings;
+  /** For each amendment to ask for, the gaps that it would fill. */
+  readonly requests: Gap[][];
   #held: Set<string>;
-  #ranks: Map<string, number>;
   /** The words around each quote. Three pages show the same ones, and would each read every text again. */
   #contexts = new Map<string, [string, string]>();
 
@@ -101,7 +92,8 @@ export class View {
     this.units = unitsOf(gate.map);
     this.privilege = privilegeRulings(session.decisions);
     this.#held = this.holds.membersOf(this.units);
-    this.#ranks = ranksOf(gate.edges);
+    this.standings = Standings.of(session, { related, gate });
+    this.requests = this.standings.requests((id) => this.isHeld(id));
     this.missing = missingInstruments(related.referrals, { links: gate.edges, held: this.#held });
   }
 
@@ -143,7 +135,7 @@ export class View {
   }
 
   /** Every path that a document has, and what a person should know about its text. */
-  files(id: string): Markup {
+  files(id: string, label?: Content): Markup {
     const document = this.session.documents.get(id);
     const flags = document && !isReadAsImages(document) ? document.flags : [];
     const notes = flags.map((flag) =>
@@ -151,7 +143,7 @@ export class View {
         ${tag(FLAG_NOTES[flag], "unresolved")}
       `
     );
-    return html`<p class="file">${this.holds.paths(id).join(" = ")}${notes}</p>`;
+    return html`<p class="file">${this.holds.paths(id).join(" = ")}${label && [" ", label]}${notes}</p>`;
   }
 
   /** `ids` by date, and then by path. */
@@ -160,11 +152,10 @@ export class View {
     return ids.toSorted((a, b) => compareText(keyOf(a), keyOf(b)));
   }
 
-  /** A unit's documents, with the contract that is in force first. */
+  /** A unit's documents, with its main contract first. */
   members(unit: Unit): string[] {
     const members = this.inOrder(unit.members);
-    const rankOf = (id: string): number =>
-      (this.#ranks.get(id) ?? 0) + (this.record(id)?.doc_type === "agreement" ? 0 : 0.5);
+    const rankOf = (id: string): number => this.standings.headedBy(id) ? -1 : this.standings.member(id)?.rank ?? 0;
     return members.sort((a, b) => rankOf(a) - rankOf(b));
   }
 

@@ -12,13 +12,15 @@ import {
   placeOf,
   PRIVILEGE_NAMES,
   type ReportModel,
+  supportInWords,
   touchOf,
   type UnitRow,
   unreadUnits,
   valueCredit,
 } from "./model.ts";
-import { valueText } from "./results.ts";
-import { QUOTE_CHECKS } from "./view.ts";
+import { outcomeName, valueText } from "./results.ts";
+import { SIGNING_NAMES } from "./standing.ts";
+import { longDate, QUOTE_CHECKS } from "./view.ts";
 import { type Column, type Entry, sheetOf, type Table, xlsxOf } from "./xlsx.ts";
 
 const COLOURS: Record<string, string | undefined> = {
@@ -38,13 +40,14 @@ function column<Row>(header: string, width: number, entry: (row: Row) => Entry):
 
 /** A result in a few words: its value, then its band or status, its clause, and what it rests on. */
 function glanceAt(cell: Cell): string {
-  const { value, band, status } = cell;
-  const isRecognised = status === "present" && passageOf(cell)?.recognised;
+  const { value, band } = cell;
+  const isRecognised = band && passageOf(cell)?.recognised;
   const notes = [
-    capitalised(band ?? status),
+    outcomeName(cell),
     placeOf(cell),
     isRecognised && "recognised text",
     touchOf(cell),
+    cell.gap && "family has a gap",
     cell.lapsed.length > 0 && "ruling lapsed",
   ];
   return joined([value && valueText(value), joined(notes, " · ")], "\n");
@@ -55,6 +58,7 @@ function matrix({ issues, units }: ReportModel): Table<UnitRow> {
     column("Contract", 32, ({ name }) => name),
     column("Parties", 32, ({ parties }) => parties.join("\n")),
     column("Date", 14, ({ dated }) => dateOf(dated)),
+    column("Standing", 18, ({ standing }) => standing?.name),
     ...issues.map(({ name }, i): Column<UnitRow> => ({
       ...column(name, 20, ({ cells }) => glanceAt(cells[i]!)),
       colour: ({ cells }) => colourOf(cells[i]!),
@@ -68,10 +72,16 @@ function matrix({ issues, units }: ReportModel): Table<UnitRow> {
 /** What the maker said. Where that does not stand, it is set out as a claim. */
 function readingOf({ finding, characterization, status, band, value }: Cell): string | null {
   const claim = finding?.assessment;
-  if (!claim || (claim.status === status && claim.band === band && claim.value?.text === value?.text)) {
+  if (
+    !claim ||
+    ((claim.deleted ? "deleted" : claim.status) === status && claim.band === band && claim.value?.text === value?.text)
+  ) {
     return characterization;
   }
-  const what = joined([claim.band ?? claim.status, claim.value && valueText(claim.value)], ", ");
+  const what = joined(
+    [claim.deleted && "deleted", claim.band ?? claim.status, claim.value && valueText(claim.value)],
+    ", ",
+  );
   return `The model's reading (${what}): ${characterization}`;
 }
 
@@ -110,9 +120,28 @@ function findings({ units }: ReportModel): Table<FindingRow> {
     column("Note", 30, ({ ruling }) => ruling?.note && `${ruling.note} (${ruling.noted_by})`),
     column("File", 30, ({ quote_file, unit }) => quote_file ?? unit.path),
     column("Page", 10, (cell) => passageOf(cell)?.page),
+    column("Standing", 18, ({ unit }) => unit.standing?.name),
+    column("Gap", 40, ({ gap }) => gap),
+    column("Supporting quotes", 62, supportInWords),
     column("Value as a number or date", 16, ({ value }) => value?.type === "date" ? dateOf(value.text) : value?.amount),
   ];
   return { name: "Findings", columns, rows: units.flatMap((unit) => unit.cells.map((cell) => ({ ...cell, unit }))) };
+}
+
+function standings({ units }: ReportModel): Table<UnitRow> {
+  const columns: Column<UnitRow>[] = [
+    column("Contract", 32, ({ name }) => name),
+    column("Parties", 32, ({ parties }) => parties.join("\n")),
+    column("Standing", 18, ({ standing }) => standing?.name),
+    column("Ends", 14, ({ standing }) => dateOf(standing?.term.ends ?? null)),
+    column("Signing", 12, ({ standing }) => standing?.signing && SIGNING_NAMES[standing.signing]),
+    column("Basis", 44, ({ standing }) => standing?.basis),
+    column("Quote", 62, ({ standing }) => standing?.term.receipts.map(({ quote }) => `“${oneLine(quote)}”`).join("\n")),
+    column("Gaps", 40, ({ standing }) => standing && [...standing.gaps, ...standing.waived].join("\n")),
+    column("Versions not reviewed", 32, ({ standing }) => standing?.set_aside.join("\n")),
+    column("File", 32, ({ path }) => path),
+  ];
+  return { name: "Standing", columns, rows: units.filter(({ standing }) => standing) };
 }
 
 function requests({ missing }: ReportModel): Table<MissingRow> {
@@ -131,6 +160,7 @@ function requests({ missing }: ReportModel): Table<MissingRow> {
       ),
     ),
     column("File", 38, each(({ path, page }) => page ? `${path}, page ${page}` : path)),
+    column("Why", 44, ({ cause }) => cause),
   ];
   return { name: "To request", columns, rows: missing };
 }
@@ -167,10 +197,13 @@ function summary(
 ): Table<[string, Entry]> {
   const isComplete = labels.includes("coverage-certified");
   const cells = model.units.flatMap(({ cells }) => cells);
-  const banded = BANDS.map((band) => `${cells.filter((cell) => cell.band === band).length} ${band}`).join(", ");
+  const banded = BANDS.map((band) =>
+    `${cells.filter((cell) => cell.status === "present" && cell.band === band).length} ${band}`
+  ).join(", ");
   const rows: [string, Entry][] = [
     ["Date", dateline],
     ["Client", model.client],
+    ["Standing is stated on", model.as_of && longDate(model.as_of)],
     ["State", isComplete ? "Complete: every file is accounted for." : "This review is not complete."],
     ["Not met", checks.filter(({ passed }) => !passed).map(({ check }) => check).join("\n")],
     [
@@ -180,9 +213,11 @@ function summary(
       }. A unit is a contract with the documents that belong to it.`,
     ],
     ["Present", `${results.present}: ${banded}`],
+    ["Deleted by a later document", results.deleted || null],
     ["Absent", results.absent],
     ["Unresolved", results.unresolved],
     ["Units held or parked", unreadUnits(model)],
+    ["Units with a gap", units.with_gaps || null],
     ["Instruments to request", model.missing.length],
     ["Files not catalogued", documents.parked > 0 ? `${documents.parked}, which report.html lists` : null],
     [
@@ -216,6 +251,7 @@ export function reportWorkbook(model: ReportModel, coverage: Coverage, dateline:
     sheetOf(matrix(model)),
     sheetOf(findings(model)),
     sheetOf(requests(model)),
+    ...model.as_of ? [sheetOf(standings(model))] : [],
     ...model.privilege.length > 0 ? [sheetOf(privilege(model))] : [],
     sheetOf(checklist(model)),
   ]);

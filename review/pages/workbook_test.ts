@@ -40,7 +40,7 @@ Deno.test("the workbook has each result of the CSV, with rulings, and the instru
     form.findings = [{ finding_id, ruling: "present", band: "medium", note: "=SUM(A1)" }];
   });
   const sheets = await sheetsOf(run);
-  assert.deepEqual(Object.keys(sheets), ["Summary", "At a glance", "Findings", "To request", "Framework"]);
+  assert.deepEqual(Object.keys(sheets), ["Summary", "At a glance", "Findings", "To request", "Standing", "Framework"]);
   assert.equal(sheets.Findings.length, run.json("coverage.json").results.expected);
 
   const supply = (issue: string) =>
@@ -67,7 +67,11 @@ Deno.test("the workbook has each result of the CSV, with rulings, and the instru
   ]);
   assert.deepEqual(
     sheets["To request"].map((row) => [row["Missing instrument"], row.Date, row.File]),
-    [["Haulage Agreement", new Date("2019-05-04"), "elm/amendment.txt"]],
+    [["Haulage Agreement", new Date("2019-05-04"), "elm/amendment.txt"], [
+      "Amendment No. 1",
+      null,
+      "elm/amendment.txt",
+    ]],
   );
   assert.match(run.text(PATH), /This review is not complete/);
 });

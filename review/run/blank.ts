@@ -6,6 +6,7 @@ import { detailsOf } from "../gates/corrections.ts";
 import { type Decision, rulingOnPlan } from "../gates/decisions.ts";
 import type { FormOf } from "../gates/forms.ts";
 import type { MapGate } from "../gates/map.ts";
+import { standingRows } from "../pages/gate_1_standing.ts";
 import type { View } from "../pages/view.ts";
 import type { Reviewed } from "../state/state.ts";
 
@@ -18,7 +19,7 @@ function privilegeRows(view: View, ids: string[]): FormOf<3>["privilege"] {
   return ids.map((document_id) => ({ about: view.path(document_id), document_id, ruling: null }));
 }
 
-/** Gate 1's form. Handing it in unchanged confirms the map, but no scan and no deferred lane. */
+/** Gate 1's form. Handing it in unchanged confirms the map and the standing, but no scan and no deferred lane. */
 export function blankMapForm(view: View, { plan_id, edges, confirmed }: MapGate): FormOf<1> {
   const { imageReads, records, counts } = view.merged;
   const scans = imageReads.filter(({ id }) => !view.isHeld(id)).map(({ id, proposal }) => (
@@ -27,7 +28,17 @@ export function blankMapForm(view: View, { plan_id, edges, confirmed }: MapGate)
   const approve_deferred = confirmed !== null && counts.deferred > 0;
   const seen = seenBy(1, view.session.decisions);
   const privilege = privilegeRows(view, view.holds.unruled());
-  return { gate: 1, plan_id, seen, edges: edges.map(bareLink), scans, details: [], privilege, approve_deferred };
+  return {
+    gate: 1,
+    plan_id,
+    seen,
+    edges: edges.map(bareLink),
+    scans,
+    details: [],
+    privilege,
+    ...standingRows(view),
+    approve_deferred,
+  };
 }
 
 /** Gate 2's form. */

@@ -94,8 +94,8 @@ export function findingsOf(rows: Row[], context: Context): FindingRuling[] {
     const what = `${issue.name} in ${changes.holds.path((view?.members(unit) ?? unit.members)[0]!)}`;
     const stated = row.ruling ? row : { ruling: before?.ruling ?? null, band: row.band ?? before?.band ?? null };
     const ruling = stated.ruling === "none" ? null : stated.ruling;
-    if ((ruling === "present") !== (stated.band !== null)) {
-      throw changes.invalid(`${what} must have a band if it is ruled present, and otherwise none`);
+    if ((ruling === "present" || ruling === "deleted") !== (stated.band !== null)) {
+      throw changes.invalid(`${what} must have a band if it is ruled present or deleted, and otherwise none`);
     }
     const valued = valueOf(row, { issue, what, before, result }, changes);
     const ruled = { finding_id, ruling, band: stated.band, ...valued, note, about: aboutOf(unit, issue) };

@@ -12,6 +12,7 @@ import type { ScanRuling } from "../metadata/merge.ts";
 import type { Session } from "../state/session.ts";
 import type { State } from "../state/state.ts";
 import type { Changes } from "./changes.ts";
+import { standingDecision } from "./confirm_standing.ts";
 
 interface Context {
   session: Session;
@@ -114,6 +115,7 @@ export function mapDecision(form: FormOf<1>, context: Context): Omit<MapDecision
     edges,
     scans,
     details,
+    standing: standingDecision(form, { ...context, edges }),
     approve_deferred,
   };
 }

@@ -8,6 +8,7 @@ import { Framework } from "../framework/framework.ts";
 import { MAKER } from "../findings/maker.ts";
 import { Form } from "../gates/forms.ts";
 import { READER } from "../metadata/reader.ts";
+import { TERM } from "../metadata/term_reader.ts";
 
 const PROCEDURE = `# Reviewing documents without annals
 
@@ -72,7 +73,7 @@ const jsonText = (value: unknown): string => JSON.stringify(value, null, 2) + "\
 /** The files that `review contracts` writes, by their relative paths. */
 export function contractFiles(): Map<string, string> {
   const files = new Map([["PROCEDURE.md", PROCEDURE]]);
-  for (const { kind, prompt, schema } of [READER, RESOLVER, MAKER, CHECKER]) {
+  for (const { kind, prompt, schema } of [READER, TERM, RESOLVER, MAKER, CHECKER]) {
     files.set(`prompts/${kind}.md`, prompt + "\n");
     files.set(`schemas/${kind}.schema.json`, jsonText(z.toJSONSchema(schema)));
   }

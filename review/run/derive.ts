@@ -65,6 +65,10 @@ async function stageArtifacts(
   if (!gate) return artifacts;
 
   const view = new View(session, { merged, related: related!, gate });
+  artifacts.set(
+    "standing.json",
+    stableJson({ units: [...view.standings.units.values()].filter(({ head }) => !view.isHeld(head)) }),
+  );
   const mapForm = blankMapForm(view, gate);
   artifacts.set("gates/gate-1.json", stableJson(mapForm));
   artifacts.set("gates/gate-1.html", await mapPage(view, { gate, related: related!, form: mapForm }));

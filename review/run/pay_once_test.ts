@@ -151,10 +151,11 @@ Deno.test("answers and rulings outlast the sample, a new link, and its removal",
   assert.equal(run.text("report/findings.csv"), csv);
 });
 
-Deno.test("a corrected kind of document is planned again for nothing, and decides whether anything is absent", async () => {
+Deno.test("a corrected kind of document is asked about again, and decides whether anything is absent", async () => {
   using run = await TestRun.planned({ "lease.txt": FILES["elm/lease.txt"] });
   assert.equal((await run.work()).results.absent, 5);
   const { id, title, dated, parties } = run.metadata("lease.txt");
   await run.confirm(1, (form) => form.details.push({ id, doc_type: "amendment", title, dated, parties }));
-  assert.deepEqual((await run.ok("plan")).results, { present: 1, unresolved: 5 });
+  assert.equal((await run.ok("plan")).plan.makers.to_send, 2);
+  assert.deepEqual((await run.work()).results, { present: 1, unresolved: 5 });
 });

@@ -6,6 +6,7 @@ import { partyKey } from "../evidence/metadata.ts";
 import { lapsedRulings } from "../findings/lapsed.ts";
 import { makerTasks, unitsToSend } from "../findings/ledger.ts";
 import { freezePlan, lensesOf, type PlanRequest, type ReviewPlan } from "../findings/plan.ts";
+import { Standings } from "../findings/standings.ts";
 import { type PlannedUnit, unitsOf } from "../findings/units.ts";
 import { findingRulings } from "../gates/decisions.ts";
 import type { Session } from "../state/session.ts";
@@ -15,8 +16,10 @@ import { publish } from "./advance.ts";
 
 const CHARS_PER_TOKEN = 4;
 
+type Asked = Omit<PlanRequest, "confirmed" | "records" | "standings">;
+
 /** What a person asks to have planned. */
-export type Wish = Partial<Omit<PlanRequest, "confirmed" | "records">>;
+export type Wish = Partial<Asked>;
 
 /** What a plan still costs, and what it takes over from earlier ones. */
 export interface Workload {
@@ -30,8 +33,14 @@ export interface Workload {
   client_units: number | null;
 }
 
-/** With no framework, the last plan is made again. Its client and its limit on a job's size stay until changed. */
-function completed(wish: Wish, last: ReviewPlan | null): Omit<PlanRequest, "confirmed" | "records"> {
+/** The date on this machine's calendar. */
+function today(): string {
+  const now = new Date();
+  return new Date(Date.UTC(now.getFullYear(), now.getMonth(), now.getDate())).toISOString().slice(0, 10);
+}
+
+/** With no framework, the last plan is made again. Its client, its date and its limit on a job's size stay until changed. */
+function completed(wish: Wish, last: ReviewPlan | null): Asked {
   const named = wish.framework ?? last?.framework;
   if (!named) throw usage("Cannot plan the review: there is no earlier plan to repeat; name a FRAMEWORK");
   // `$schema` is for editors. It is left out, so that it does not make an approved framework a new one.
@@ -41,16 +50,18 @@ function completed(wish: Wish, last: ReviewPlan | null): Omit<PlanRequest, "conf
   const scope = !wish.framework && !isNarrowed && tier === last!.tier ? last!.asked : wish;
   const { units, lenses, sampleSize } = scope ?? {};
   const [client, maxChars] = [wish.client ?? last?.client, wish.maxChars ?? last?.asked?.maxChars];
-  return { framework, tier, units, lenses, sampleSize, client: client?.trim(), maxChars };
+  const asOf = wish.asOf ?? last?.as_of ?? today();
+  return { framework, tier, asOf, units, lenses, sampleSize, client: client?.trim(), maxChars };
 }
 
 /** Freezes a plan in place of the last, and brings the run up to date. Nothing is sent. */
 export async function planReview(session: Session, { state, wish }: { state: State; wish: Wish }): Promise<State> {
-  const { gate, merged: { records } } = state;
-  if (!gate?.confirmed) {
+  const { gate, related, merged: { records } } = state;
+  if (!related || !gate?.confirmed) {
     throw refused('Cannot plan the review: the families have not passed Gate 1; see "annals review status"');
   }
-  const request = { ...completed(wish, session.reviewPlan), confirmed: gate.confirmed, records };
+  const standings = Standings.of(session, { related, gate });
+  const request = { ...completed(wish, session.reviewPlan), confirmed: gate.confirmed, records, standings };
   session.reviewPlan = await freezePlan(session, request);
   const planned = await stateOf(session);
   await publish(session, { state: planned });
@@ -101,14 +112,21 @@ export async function workloadOf(session: Session, state: State): Promise<Worklo
 }
 
 /** A plan and its workload, as the rows of a table. */
-export function workloadRows({ units, parked, lens_ids, client }: ReviewPlan, load: Workload): string[][] {
+export function workloadRows({ units, parked, lens_ids, client, as_of }: ReviewPlan, load: Workload): string[][] {
   const { makers, characters, tokens, images, rulings } = load;
   const split = units.filter(({ parts }) => parts.length > 1).length;
+  const counts = [...Map.groupBy(units, ({ family }) => family?.standing ?? "")]
+    .map(([status, same]) => `${same.length} ${status.replace("-", " ")}`).sort();
+  const lacking = units.filter(({ family }) => family?.missing.length).length;
   return [
     ["Units", `${units.length} to review (${split} split into parts), ${parked.length} parked`],
+    ...as_of ? [["Standing", `on ${as_of}: ${counts.join(", ")}${lacking > 0 ? `; ${lacking} with a gap` : ""}`]] : [],
     ...client ? [["Client", `${client}, a party in ${load.client_units} of them`]] : [],
     ["Lenses", lens_ids.join(", ")],
-    ["Jobs", `${makers.to_send} for makers, then one for a checker on each new high-band finding`],
+    [
+      "Jobs",
+      `${makers.to_send} for makers, then one for a checker on each new finding that is high, or that an amendment touches`,
+    ],
     ["To makers", `${characters} characters (about ${tokens} tokens), ${counted(images, "page image")}`],
     ["Reused", `${makers.reused} of ${counted(makers.total, "maker answer")}, and ${counted(rulings.kept, "ruling")}`],
     ...rulings.lapsed > 0 ? [["Lapsed", `${counted(rulings.lapsed, "ruling")}, which the report lists`]] : [],

@@ -3,8 +3,8 @@ import { VERSION } from "../../lib/base/version.ts";
 import type { Metadata } from "../evidence/metadata.ts";
 import type { Format, Readability, SurfaceFlag } from "../text/surface.ts";
 
-/** Names the rules by which documents are read. Raise its last number whenever the same bytes would give other text. */
-export const READ_BY = `${VERSION}+8`;
+/** Names the rules by which documents are read. Raise its last number whenever the same bytes would give other text or evidence. */
+export const READ_BY = `${VERSION}+9`;
 
 /** One file of the room, or one file inside another. Byte copies have a row each, and share an id. */
 export interface ManifestDocument {

@@ -4,6 +4,7 @@ import { frameworkRuling } from "../gates/decisions.ts";
 import type { Merged } from "../metadata/merge.ts";
 import type { Session } from "./session.ts";
 import type { Reviewed } from "./state.ts";
+import { passagesOf } from "../findings/maker.ts";
 import { issuesOf } from "../findings/plan.ts";
 import type { Status } from "../findings/review.ts";
 import { unitsOf } from "../findings/units.ts";
@@ -18,7 +19,7 @@ export interface Coverage {
   review_plan_id: string;
   files: number;
   documents: Merged["counts"];
-  units: { total: number; planned: number; parked: number; outside_tier: number };
+  units: { total: number; planned: number; parked: number; outside_tier: number; with_gaps: number };
   /** `expected` is the plan's units times its issues. The others add up to it. */
   results: Record<Status | "expected", number>;
   /** `recognised` counts those in text that was recognised in a scan, and is left out if there are none. */
@@ -31,7 +32,7 @@ export interface Coverage {
 
 function countResults({ plan, review }: Reviewed): Coverage["results"] {
   const expected = (plan.units.length + plan.parked.length) * issuesOf(plan).size;
-  const counts = { expected, present: 0, absent: 0, unresolved: 0, held: 0, withheld: 0, parked: 0 };
+  const counts = { expected, present: 0, deleted: 0, absent: 0, unresolved: 0, held: 0, withheld: 0, parked: 0 };
   for (const { status } of review.results) counts[status]++;
   return counts;
 }
@@ -43,10 +44,11 @@ export function coverageOf(session: Session, state: Reviewed): Coverage {
   const total = unitsOf(state.gate.confirmed).length;
   const [planned, parked] = [plan.units.length, plan.parked.length];
   const results = countResults(state);
-  const passages = review.results.flatMap(({ finding }) => finding?.assessment?.passage ?? []);
+  const passages = review.results.flatMap(({ finding }) => passagesOf(finding?.assessment));
   const count = (check: ReturnType<typeof checkOf>): number => passages.filter((one) => checkOf(one) === check).length;
   const [in_text, recognised] = [count("script-verified"), count("recognised")];
   const high = review.results.filter(({ finding }) => finding?.assessment?.band === "high");
+  const lacking = plan.units.filter(({ family }) => family?.missing.length).length;
   const checks = Object.entries({
     "Every source file has the hash that it had at the scan": session.room !== null,
     "Planned documents equal accepted, banked, deferred and parked":
@@ -59,6 +61,7 @@ export function coverageOf(session: Session, state: Reviewed): Coverage {
       frameworkRuling(session.decisions, plan.framework_id)?.ruling === "approve",
     "A person ruled on every hold and unresolved finding at Gate 3":
       review.unruled.privilege + review.unruled.findings === 0,
+    ...plan.as_of && { "No unit lacks an instrument, unless a person ruled it not needed": lacking === 0 },
   }).map(([check, passed]) => ({ check, passed }));
   const earned: [Label, boolean][] = [
     ["deterministic-visible-text", session.inventory.evidence.size > 0],
@@ -70,7 +73,7 @@ export function coverageOf(session: Session, state: Reviewed): Coverage {
     review_plan_id: plan.review_plan_id,
     files: manifest.documents.length,
     documents: counts,
-    units: { total, planned, parked, outside_tier: total - planned - parked },
+    units: { total, planned, parked, outside_tier: total - planned - parked, with_gaps: lacking },
     results,
     quotes: { in_text, from_images: count("image-read"), ...recognised > 0 && { recognised } },
     high_band: {

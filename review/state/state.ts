@@ -5,6 +5,7 @@ import { mergeFindings } from "../findings/ledger.ts";
 import { isCurrent, type ReviewPlan } from "../findings/plan.ts";
 import { followHolds } from "../findings/privilege.ts";
 import { type Review, reviewOf } from "../findings/review.ts";
+import { Standings } from "../findings/standings.ts";
 import { corrected } from "../gates/corrections.ts";
 import { decisionsAt, rulingOnPlan, scanRulings } from "../gates/decisions.ts";
 import { type ConfirmedMap, type MapGate, mapGateOf } from "../gates/map.ts";
@@ -59,7 +60,9 @@ async function stagesOf(session: Session, tasks: Task[][]): Promise<Stages> {
   const gate = mapGateOf(session, { merged: reads, related });
   const plan = session.reviewPlan;
   const { confirmed } = gate;
-  if (!plan || !confirmed || !isCurrent(plan, { confirmed, records: merged.records })) return { merged, related, gate };
+  if (!plan || !confirmed) return { merged, related, gate };
+  const standings = Standings.of(session, { related, gate });
+  if (!isCurrent(plan, { confirmed, records: merged.records, standings })) return { merged, related, gate };
 
   const flagged = session.holds.size;
   const { tasks: makers, ledger } = await mergeFindings(session, plan);

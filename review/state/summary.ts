@@ -7,6 +7,7 @@ import { missingInstruments } from "../families/missing.ts";
 import { lapsedRulings } from "../findings/lapsed.ts";
 import { Holds } from "../findings/privilege.ts";
 import type { Status } from "../findings/review.ts";
+import { Standings } from "../findings/standings.ts";
 import { unitsOf } from "../findings/units.ts";
 import { rulingOnPlan } from "../gates/decisions.ts";
 import { parkedReason } from "../jobs/answers.ts";
@@ -75,6 +76,14 @@ async function isReportIssued({ run }: Session): Promise<boolean> {
   return !!current && !!last && sameBytes(current, last);
 }
 
+function absentCount(
+  session: Session,
+  { related, gate, held }: Required<Pick<State, "related" | "gate">> & { held: Set<string> },
+): number {
+  return missingInstruments(related.referrals, { links: gate.edges, held }).length +
+    Standings.of(session, { related, gate }).requests((id) => held.has(id)).length;
+}
+
 /** Sums up a run. */
 export async function summarise(session: Session, state: State): Promise<Summary> {
   const { merged, related, gate, plan, review } = state;
@@ -107,7 +116,7 @@ export async function summarise(session: Session, state: State): Promise<Summary
     families: !map ? null : {
       families: map.families.length,
       lone_documents: map.orphans.length,
-      absent: missingInstruments(related!.referrals, { links: gate.edges, held: holds.membersOf(unitsOf(map)) }).length,
+      absent: absentCount(session, { related: related!, gate, held: holds.membersOf(unitsOf(map)) }),
       confirmed: gate.confirmed !== null,
     },
     tier: plan?.tier ?? null,

@@ -106,7 +106,9 @@ Deno.test("a run of 0.2.0 is scanned again, keeps its decisions, and asks only a
   await run.confirm(1, ({ scans }) => scans.forEach((scan) => scan.ruling = "confirm"));
   await run.ok("plan");
   await run.work();
-  assert.deepEqual(run.sent.filter((job) => !JSON.stringify(job.input).includes("Oak LLC")), []);
+  // A second look at what an amendment may have changed is a check that 0.2.0 never made.
+  const repeated = run.sent.filter(({ input }) => !input.second_look && !JSON.stringify(input).includes("Oak LLC"));
+  assert.deepEqual(repeated, []);
   await run.ok("report");
   assertDecisionsOf02(run);
   assert.deepEqual((await run.ok("verify")).not_repeated, []);

@@ -138,6 +138,11 @@ export class Entry implements Decidable {
 
   /** Why what is entered in a field would count for nothing, if that is so. */
   #objectionTo(name: string): string {
+    if (this.kind === "term" && name === "dated") {
+      const hasEnd = ["fixed", "extendable", "terminated"].includes(this.fields.ruling ?? "");
+      if (hasEnd && !this.fields.dated) return "This ruling needs a date.";
+      return !hasEnd && this.entered.dated ? "A date needs a ruling that the contract ends on it." : "";
+    }
     if (this.entered[name] === undefined || this.entered[name] === this.recorded[name]) return "";
     const { ruling } = this.fields;
     if (this.kind === "scan" && name !== "ruling" && ruling !== "confirm") {

@@ -42,6 +42,12 @@ export function formOf({ form }: GateData, entries: Entry[]): object {
     scans: rows("scan", (entry) => ({ ...detailsOf(entry), ruling: entry.entered.ruling || null })),
     details: rows("details", detailsOf),
     privilege,
+    signatures: rows("signature", ({ key, fields }) => ({ id: key, ruling: fields.ruling || "none" })),
+    terms: rows(
+      "term",
+      ({ key, fields }) => ({ id: key, ruling: fields.ruling || "none", ends: fields.dated || null }),
+    ),
+    gaps: rows("gap", ({ key, fields }) => ({ gap_id: key, ruling: fields.ruling || "none" })),
     approve_deferred: !!only("lane")?.fields.approved,
   };
 }

@@ -54,12 +54,14 @@ function maker({ lens, documents }: any): object {
   return { results, privilege_candidates: find(/My legal advice.*/) };
 }
 
+const term = (): object => ({ term: null });
+
 const checker = (): object => ({ verdict: "confirmed", reason: "It stands.", document_id: null, quote: null });
 
 /** A valid answer to `job`. */
 export function standIn({ kind, input, schema }: Job): any {
   const ids = Object.entries(input).filter(([field]) => field in (schema.properties as object));
-  return { ...Object.fromEntries(ids), ...{ reader, resolver, maker, checker }[kind](input) };
+  return { ...Object.fromEntries(ids), ...{ reader, term, resolver, maker, checker }[kind](input) };
 }
 
 if (import.meta.main) console.log(JSON.stringify(standIn(await new Response(Deno.stdin.readable).json())));
