@@ -5,5 +5,8 @@
  */
 
 export * from "./lib/mod.ts";
+export { type DatedOptions, pastFromNames } from "./importers/dated_files.ts";
+export { type GitOptions, type GitPast, pastFromGit } from "./importers/git.ts";
+export { pastFromList } from "./importers/list.ts";
 export { exportHistory, type ExportOptions } from "./site/export.ts";
 export { publish } from "./site/publish.ts";

@@ -2,7 +2,7 @@ import { counted, sizeText } from "../lib/base/counted.ts";
 import { usage } from "../lib/base/errors.ts";
 import { labelOf } from "../lib/format/leaf.ts";
 import { editionName } from "../lib/read/refs.ts";
-import type { LeftOut } from "../lib/read/selection.ts";
+import { WHY_LEFT_OUT } from "../lib/read/selection.ts";
 import { sealChanged, type SealedProduct } from "../lib/write/seal.ts";
 import { instantArgument, storeOf, writeOptionsOf } from "./cli/catalog.ts";
 import type { Call } from "./cli/command.ts";
@@ -10,12 +10,6 @@ import { committedJson, printCommitted, timeText } from "./cli/print.ts";
 
 const NAMED_AT_MOST = 10;
 const CHANGES = ["added", "changed", "removed"] as const;
-const WHY: Record<LeftOut["why"], string> = {
-  "version-control": "version control",
-  env: "may hold secrets",
-  litter: "system litter",
-  excluded: "excluded",
-};
 
 /** Seals folders or files as new editions. */
 export async function run(call: Call): Promise<void> {
@@ -76,7 +70,7 @@ function printProduct(call: Call, product: SealedProduct): void {
   };
   call.out.line(`${product.product_id}: ${summaryOf(product)}`);
   if (isDry) { for (const change of CHANGES) list(change, product[change]); }
-  for (const [why, text] of Object.entries(WHY)) {
+  for (const [why, text] of Object.entries(WHY_LEFT_OUT)) {
     list("left out", product.left_out.filter((left) => left.why === why).map(({ path }) => `${path} (${text})`));
   }
   list("dropped", product.empty_folders.map((path) => `${path}/ (an empty folder)`));

@@ -4,10 +4,12 @@ import type { Edition } from "../lib/chain/entries.ts";
 import { type About, aboutOf } from "../lib/format/description.ts";
 import { type RootId, shortName } from "../lib/format/paths.ts";
 import type { RootHeader } from "../lib/format/root.ts";
+import { ImportedPast } from "../lib/read/imported_past.ts";
 import { editionName, noSuchProduct } from "../lib/read/refs.ts";
 import { whenFlag } from "./cli/catalog.ts";
 import type { Call } from "./cli/command.ts";
-import { historyOf, noteRebuilt } from "./cli/reading.ts";
+import { sinceText } from "./cli/print.ts";
+import { editionsIn, historyOf, momentOf, noteRebuilt } from "./cli/reading.ts";
 
 /** Shows a version: what was live, or the exact bytes of its root or of a leaf. */
 export async function run(call: Call): Promise<void> {
@@ -18,42 +20,43 @@ export async function run(call: Call): Promise<void> {
   }
   const history = await historyOf(call);
   if (productId !== undefined) {
-    const { id, header, about, editions, damage } = await history.product(productId, when);
-    noteRebuilt(call, damage);
-    if (!editions) throw noSuchProduct(productId, id);
-    return printLive(call, { id, header, about: await about() }, editions.filter(({ state }) => state === "live"));
+    const past = await ImportedPast.at(history, { when, productId });
+    const then = past.isBeforeHistory ? null : await history.product(productId, when);
+    noteRebuilt(call, then?.damage ?? []);
+    if (then && !then.editions && past.editions.length === 0) throw noSuchProduct(productId, then.id);
+    const live = past.over(then?.editions ?? []).filter(({ state }) => state === "live");
+    return printLive(call, then && { id: then.id, header: then.header, about: await then.about() }, live);
   }
-  const snapshot = await history.snapshot(when);
-  if (call.has("root")) return out.bytes(snapshot.rootBytes());
+  if (call.has("root")) return out.bytes((await history.snapshot(when)).rootBytes());
   if (leafOf !== undefined) {
+    const snapshot = await history.snapshot(when);
     const leaf = await snapshot.leafBytes(leafOf);
     if (!leaf) throw noSuchProduct(leafOf, snapshot.id);
     return out.bytes(leaf);
   }
-  const { id, root } = snapshot;
-  printLive(call, { id, header: root.header, about: aboutOf(root) }, await snapshot.editions({ state: "live" }));
-  noteRebuilt(call, snapshot.damage);
+  const moment = await momentOf(history, when);
+  const { snapshot } = moment;
+  const version = snapshot && { id: snapshot.id, header: snapshot.root.header, about: aboutOf(snapshot.root) };
+  printLive(call, version, await editionsIn(moment, ["live"]));
+  noteRebuilt(call, snapshot?.damage ?? []);
 }
 
+/** There is no `version` for a time before the history, when only imported editions were live. */
 function printLive(
   call: Call,
-  { id, header, about }: { id: RootId; header: RootHeader; about: About },
+  version: { id: RootId; header: RootHeader; about: About } | null,
   live: Edition[],
 ): void {
   const { out } = call;
-  const { restore_epoch, seq, root_sha256 } = id;
-  const { created_at, embargo, event } = header;
+  const { restore_epoch = null, seq = null, root_sha256 = null } = version?.id ?? {};
+  const { created_at = null, embargo = false, event = null } = version?.header ?? {};
+  const about = version?.about ?? { title: null, licence: null };
   if (call.has("json")) {
     return out.json({ restore_epoch, seq, created_at, root_sha256, embargo, event, ...about, live });
   }
   if (about.title) out.line(about.title);
   if (about.licence) out.line(`Licence: ${about.licence}`);
-  out.line(
-    `Version ${shortName(id)}, made at ${created_at}: ${counted(live.length, "live edition")}${
-      embargo ? ", embargo on" : ""
-    }`,
-  );
-  out.table(
-    live.map((edition) => [`  ${edition.product_id}`, editionName(edition), `live since ${edition.state_changed_at}`]),
-  );
+  const heading = version ? `Version ${shortName(version.id)}, made at ${created_at}` : "Before the first version";
+  out.line(`${heading}: ${counted(live.length, "live edition")}${embargo ? ", embargo on" : ""}`);
+  out.table(live.map((edition) => [`  ${edition.product_id}`, editionName(edition), sinceText(edition)]));
 }

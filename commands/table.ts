@@ -84,6 +84,29 @@ const WRITE: CommandSpec[] = [
     example: 'annals seal ./catalog cpi ./out/cpi -m "March figures"',
   },
   {
+    name: "import",
+    args: "CATALOG PRODUCT [PATH …]",
+    summary: "Bring in a product's past, from Git, dated files or a list",
+    details: `Each PATH is a file or folder with a date in its name, such as flu_2024-01-10.csv, 2024-03 or 2024Q1, or a
+      folder of those. With --git, each commit that changed PATH is an edition. With --list, each row of a CSV file gives
+      a date and a path, and may give a label and a reason.
+
+      Whatever answers by date uses these dates, and says that they were imported. Running it again adds only what is
+      new. Commits' ids and subjects are published with their editions, so look at --dry-run first.`,
+    flags: {
+      git: { value: "PATH", help: "A repository, or a folder or file in its work tree" },
+      tags: { value: "GLOB", help: "With --git, take only the commits whose tags match" },
+      list: { value: "FILE", help: "A CSV file with the columns date and path" },
+      until: { value: "DATE", help: "Leave out what is dated after this day or instant" },
+      exclude: { value: "GLOB", repeat: true, help: "Leave these files out" },
+      include: { value: "GLOB", repeat: true, help: "Take these files, although they would be left out" },
+      "already-public": { help: "Import although the embargo is on: all of this past has been public" },
+      force: { help: "Accept what was taken back, and names that Windows or macOS cannot have" },
+      ...REHEARSING,
+    },
+    example: "annals import ./catalog flu --git ./hub/target-data",
+  },
+  {
     name: "release",
     args: "CATALOG [PRODUCT [REF]]",
     summary: "Make an embargoed edition live",

@@ -17,6 +17,7 @@ export { getFiles, type GetOptions, type Got } from "./content/get.ts";
 export { catFile, type CheckedStream, readFiles } from "./content/read.ts";
 export type { Catalog, Retention } from "./format/catalog.ts";
 export { shortId } from "./format/edition_id.ts";
+export type { ImportedClaim } from "./format/imported.ts";
 export { EDITIONS, type Entry, type Leaf } from "./format/leaf.ts";
 export type { RootId, VersionId } from "./format/paths.ts";
 export type { Pin } from "./format/pin.ts";
@@ -54,6 +55,7 @@ export { type FileSet, findFile, listFiles } from "./read/files.ts";
 export { History } from "./read/history.ts";
 export { type Identified, identify } from "./read/identify.ts";
 export type { ChangedLine } from "./read/lines.ts";
+export type { LiveSpan } from "./read/live_spans.ts";
 export type { EditionFile, PinnedEdition } from "./read/needs.ts";
 export { findEdition, type FoundEdition, parseReference, type Reference } from "./read/refs.ts";
 export { type EditionSummary, listEditions } from "./read/summaries.ts";
@@ -94,6 +96,8 @@ export {
   setEmbargo,
   withdraw,
 } from "./write/events.ts";
+export { type ImportedEdition, importPast, type ImportResult } from "./write/import.ts";
+export type { ImportOptions, PastContent, PastEdition, PastFile } from "./write/import_plan.ts";
 export { init } from "./write/init.ts";
 export { release, type Released, releaseDue } from "./write/release.ts";
 export { seal, sealChanged, type Sealed, type SealedProduct, type SealOptions } from "./write/seal.ts";

@@ -6,7 +6,7 @@ import { walkFolder } from "../lib/base/local.ts";
 
 const PROJECT = fileURLToPath(new URL("..", import.meta.url));
 
-const sources = ["commands", "lib", "review", "site", "tables", "tools"].flatMap((top) =>
+const sources = ["commands", "importers", "lib", "review", "site", "tables", "tools"].flatMap((top) =>
   walkFolder(join(PROJECT, top))
 )
   .filter(({ name }) => name.endsWith(".ts") && !name.endsWith("_test.ts"));

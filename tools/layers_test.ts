@@ -7,12 +7,12 @@ import { PROJECT } from "./testing/cli.ts";
 
 const LAYERS = Array.from(
   Deno.readTextFileSync(`${PROJECT}docs/implementer/design.md`).matchAll(
-    /^\| `((?:lib|review)\/\w+|tables|site)\/` /gm,
+    /^\| `((?:lib|review)\/\w+|tables|importers|site)\/` /gm,
   ),
   ([, folder]) => folder,
 );
 
-const sources = ["lib", "tables", "site", "review", "commands"].flatMap((top) =>
+const sources = ["lib", "tables", "importers", "site", "review", "commands"].flatMap((top) =>
   walkFolder(PROJECT + top).filter(({ name }) => name.endsWith(".ts") && !name.endsWith("_test.ts"))
     .map(({ name, path }) => ({ name: `${top}/${name}`, text: Deno.readTextFileSync(path) }))
 );

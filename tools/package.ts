@@ -45,6 +45,7 @@ transpile([Deno.args[0] ? "--no-check" : "--declaration"], [
   "mod.ts",
   ...sourcesIn("lib"),
   ...sourcesIn("tables"),
+  ...sourcesIn("importers"),
   ...sourcesIn("site").filter((name) => !isForPages(name)),
 ]);
 transpile(["--no-check"], [

@@ -2,6 +2,8 @@
 
 import { shellWord } from "../../lib/base/escape.ts";
 import type { Finding } from "../../lib/base/findings.ts";
+import { liveSince } from "../../lib/format/imported.ts";
+import type { Entry } from "../../lib/format/leaf.ts";
 import { shortName } from "../../lib/format/paths.ts";
 import type { HistoryRecord } from "../../lib/format/record.ts";
 import type { StateChange } from "../../lib/read/changes.ts";
@@ -15,13 +17,20 @@ import type { Output } from "./output.ts";
 /** An instant without its fraction of a second. */
 export const timeText = (instant: string): string => instant.replace(/\.\d+/, "");
 
+/** Since when a live edition has been live. */
+export function sinceText(entry: Entry): string {
+  const { from, imported } = liveSince(entry);
+  return `live since ${from}${imported ? " (imported)" : ""}`;
+}
+
 /** An edition's state. It has none once a correction or a restore has taken it out. */
 export const stateText = ({ state, lost }: EditionSummary): string => state ?? (lost ? "lost" : "removed");
 
 /** When an edition was live, or will be, and why it was withdrawn. */
 export function lifeText({ state, live, release_at, withdrawn }: EditionSummary): string {
-  const spans = live.map(({ from, until }) =>
-    until ? `from ${timeText(from)} to ${timeText(until)}` : `since ${timeText(from)}`
+  const spans = live.map(({ from, until, imported }) =>
+    (until ? `from ${timeText(from)} to ${timeText(until)}` : `since ${timeText(from)}`) +
+    (imported ? " (imported)" : "")
   );
   return [
     spans.length > 0 && `live ${spans.join(", and ")}`,

@@ -2,8 +2,12 @@
 
 import { usage } from "../../lib/base/errors.ts";
 import { type Finding, SEE_REPAIR, summarise } from "../../lib/base/findings.ts";
+import type { Edition } from "../../lib/chain/entries.ts";
+import type { Snapshot } from "../../lib/chain/snapshot.ts";
 import { isUuid } from "../../lib/format/edition_id.ts";
+import { instantUs } from "../../lib/format/time.ts";
 import { History } from "../../lib/read/history.ts";
+import { ImportedPast } from "../../lib/read/imported_past.ts";
 import type { EditionFile } from "../../lib/read/needs.ts";
 import {
   findEdition,
@@ -13,6 +17,7 @@ import {
   type Reference,
   referenceTo,
 } from "../../lib/read/refs.ts";
+import type { When } from "../../lib/read/when.ts";
 import { observerOf, storeOf, whenFlag } from "./catalog.ts";
 import type { Call } from "./command.ts";
 
@@ -35,7 +40,38 @@ export function noteRebuilt({ out }: Call, damage: Finding[]): void {
 
 /** The edition that `PRODUCT[@REF]` and `--at` name. */
 export async function editionOf(call: Call, history: History, text: string): Promise<FoundEdition> {
-  return await findEdition(history, { ...await parseReference(history, text), at: whenFlag(call, "at") });
+  return await editionNamed(call, history, await parseReference(history, text));
+}
+
+/** Like {@link editionOf}. The user is told if the date that found it is a claim, and was not recorded at the time. */
+export async function editionNamed(call: Call, history: History, reference: Reference): Promise<FoundEdition> {
+  const at = whenFlag(call, "at");
+  const edition = await findEdition(history, { ...reference, at });
+  const { imported, state } = edition;
+  if (imported && state === "live" && at && "endUs" in at && at.endUs < instantUs(imported.at)) {
+    call.out.warn(
+      `annals: ${referenceTo(edition)} was imported on ${imported.at.slice(0, 10)}. Its publisher says that it was ` +
+        `live from ${imported.live_from}.`,
+    );
+  }
+  return edition;
+}
+
+/** The catalog at one time: the version of that time, unless it is before the history, and what imports have added. */
+export interface Moment {
+  snapshot: Snapshot | null;
+  past: ImportedPast;
+}
+
+/** The catalog at `when`, or now. */
+export async function momentOf(history: History, when?: When): Promise<Moment> {
+  const past = await ImportedPast.at(history, { when });
+  return { snapshot: past.isBeforeHistory ? null : await history.snapshot(when), past };
+}
+
+/** The editions that were in one of `states`. */
+export async function editionsIn({ snapshot, past }: Moment, states: string[]): Promise<Edition[]> {
+  return past.over(await snapshot?.editions({ state: states }) ?? []).filter(({ state }) => states.includes(state));
 }
 
 /** Like {@link editionOf}, for handing over its data. The user is told if that should not be in use. */
@@ -72,8 +108,8 @@ export async function targetOf(call: Call): Promise<{ productId: string; edition
 }
 
 /** The JSON that names an edition. */
-export function editionJson({ product_id, edition_id, label, state, manifest_sha256 }: FoundEdition): object {
-  return { product_id, edition_id, label, state, manifest_sha256 };
+export function editionJson({ product_id, edition_id, label, state, manifest_sha256, imported }: FoundEdition): object {
+  return { product_id, edition_id, label, state, manifest_sha256, imported };
 }
 
 /** The JSON for one of an edition's files. */

@@ -2,6 +2,7 @@
 
 import { mapConcurrent } from "../base/concurrent.ts";
 import { isFinding } from "../base/findings.ts";
+import { claimField } from "../format/imported.ts";
 import { decodeEntries, type Entry, entryOf, labelField } from "../format/leaf.ts";
 import type { EditionId } from "../format/manifest.ts";
 import type { ProductRef } from "../format/root.ts";
@@ -22,7 +23,7 @@ export type Edition = Entry & { product_id: string };
 
 /** The known fields of one of a product's entries. */
 export function editionIn(product_id: string, entry: Entry): Edition {
-  return { product_id, ...entryOf(entry), ...labelField(entry) };
+  return { product_id, ...entryOf(entry), ...labelField(entry), ...claimField(entry) };
 }
 
 /** The id of each product that has one of `editions`. */

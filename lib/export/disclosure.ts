@@ -19,6 +19,7 @@ export interface ShownEdition {
   label: string | null;
   /** The reason given for sealing it, if that version is left out and so cannot give it. */
   description: string | null;
+  isImported: boolean;
 }
 
 /** One stay of an edition in one state. */
@@ -216,6 +217,7 @@ class Censor {
         schemaVersion,
         label,
         description: this.#descriptions.get(source) ?? source.description,
+        isImported: source.isImported,
       };
       this.#descriptions.delete(source);
       this.#editions.set(source, edition);

@@ -2,13 +2,17 @@
 
 import { refused } from "../base/errors.ts";
 import { readDeletionLog } from "../chain/deletion_log.ts";
+import type { ImportedClaim } from "../format/imported.ts";
 import { byChainOrder, type VersionId, versionName } from "../format/paths.ts";
 import { instantUs } from "../format/time.ts";
 import { Chain, type Range } from "../read/chain.ts";
+import { editionKey } from "../read/changes.ts";
+import type { LiveSpan } from "../read/live_spans.ts";
+import { listEditions } from "../read/summaries.ts";
 import type { When } from "../read/when.ts";
 import type { Verified } from "../verify/inspect.ts";
 import { chainOf } from "../verify/verify.ts";
-import { disclose, type Disclosed, type ShownVersion } from "./disclosure.ts";
+import { disclose, type Disclosed, type ShownEdition, type ShownVersion } from "./disclosure.ts";
 import { readRecorded } from "./recorded.ts";
 
 /** What to export. */
@@ -29,6 +33,11 @@ export interface ShownExpiry {
   roots: number;
 }
 
+/** A stretch of time in which an imported edition is said to have been live. No version recorded it at the time. */
+export interface ClaimedStay extends LiveSpan {
+  claim: ImportedClaim;
+}
+
 /** What an export tells. Links in it can lead to versions outside the selection, and never to a hidden one. */
 export interface Excerpt {
   catalogId: string;
@@ -39,6 +48,7 @@ export interface Excerpt {
   earlier: ShownVersion[];
   expiries: ShownExpiry[];
   datings: Disclosed["datings"];
+  claims: Map<ShownEdition, ClaimedStay>;
   /** The first version of the history. */
   start: VersionId & { effectiveUs: number };
   /** The range, as times. An open end is infinite. */
@@ -72,7 +82,20 @@ export async function readExcerpt(verified: Verified, selection: Selection): Pro
     roots: plan.roots.length,
   })).filter(({ atUs }) => productId === undefined && atUs >= startUs && atUs <= endUs);
   const start = (await history.versions())[0]!;
-  return { catalogId, selection, steps, earlier, expiries, datings: disclosed.datings, start, startUs, endUs };
+  const [{ datings }, claims] = [disclosed, await claimsIn(all, history)];
+  return { catalogId, selection, steps, earlier, expiries, datings, claims, start, startUs, endUs };
+}
+
+/** The claims that stand, of the editions that `steps` show. */
+async function claimsIn(steps: ShownVersion[], history: Chain): Promise<Excerpt["claims"]> {
+  const imported = steps.flatMap(({ moves }) => moves.flatMap(({ edition }) => edition.isImported ? edition : []));
+  const shown = new Map(imported.map((one) => [editionKey({ product_id: one.productId, edition_id: one.id }), one]));
+  const claims: Excerpt["claims"] = new Map();
+  for (const summary of shown.size > 0 ? await listEditions(history) : []) {
+    const [edition, span] = [shown.get(editionKey(summary)), summary.live.find(({ imported }) => imported)];
+    if (edition && span && summary.imported) claims.set(edition, { ...span, claim: summary.imported });
+  }
+  return claims;
 }
 
 /** Drops all other products from `steps`, and returns those that have something left. */

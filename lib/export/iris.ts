@@ -80,6 +80,10 @@ export class Iris {
     return `${this.base}state/${pathPart(productId)}/${pathPart(id)}/${versionPath(entered)}`;
   }
 
+  claim(productId: string, editionId: string): string {
+    return `${this.base}claim/${pathPart(productId)}/${pathPart(editionId)}`;
+  }
+
   leaf(productId: string, id: VersionId): string {
     return `${this.base}leaf/${pathPart(productId)}/${versionPath(id)}`;
   }

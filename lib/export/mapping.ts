@@ -2,7 +2,7 @@
 
 import { formatInstant, instantUs } from "../format/time.ts";
 import type { Occurrence, ShownEdition, ShownVersion, Stay } from "./disclosure.ts";
-import type { Excerpt, ShownExpiry } from "./excerpt.ts";
+import type { ClaimedStay, Excerpt, ShownExpiry } from "./excerpt.ts";
 import type { Iris } from "./iris.ts";
 import { KINDS, type Term } from "./vocabulary.ts";
 
@@ -30,7 +30,7 @@ export function graphOf(excerpt: Excerpt, iris: Iris): Graph {
   return {
     base: iris.base,
     activities: () => new Activities(iris).of(excerpt),
-    entities: () => new Entities(iris, excerpt.steps).all(),
+    entities: () => new Entities(iris, excerpt).all(),
   };
 }
 
@@ -109,8 +109,8 @@ class Entities {
   #hashes = new Set<string>();
   #editions = new Map<string, Set<ShownEdition>>();
 
-  constructor(readonly iris: Iris, steps: ShownVersion[]) {
-    this.#selected = new Set(steps);
+  constructor(readonly iris: Iris, readonly excerpt: Excerpt) {
+    this.#selected = new Set(excerpt.steps);
   }
 
   *all(): Generator<Node> {
@@ -127,7 +127,11 @@ class Entities {
       if (bytes && isNew(this.#hashes, leaf.sha256)) yield { iri: bytes, types: ["prov:Entity"], facts: [] };
     }
     for (const { edition, from, to } of step.moves) {
-      if (isNew(this.#editionsOf(edition.productId), edition)) yield this.#edition(edition);
+      if (isNew(this.#editionsOf(edition.productId), edition)) {
+        yield this.#edition(edition);
+        const claimed = this.excerpt.claims.get(edition);
+        if (claimed) yield this.#claimed(edition, claimed);
+      }
       if (from && !this.#selected.has(from.entered)) yield this.#interval(from);
       if (to) yield this.#interval(to);
     }
@@ -188,6 +192,18 @@ class Entities {
       );
     }
     return { iri: this.iris.state(edition, entered), types: ["prov:Entity", "stc:StateInterval"], facts };
+  }
+
+  /** It has no time of generation, since PROV's times are kept for what annals recorded. */
+  #claimed({ productId, id }: ShownEdition, { from, until, claim }: ClaimedStay): Node {
+    const facts: Node["facts"] = [
+      ["prov:specializationOf", { iri: this.iris.edition(productId, id) }],
+      ["stc:claimedFrom", { time: from }],
+      ["stc:claimSource", claim.source],
+    ];
+    if (until !== null) facts.push(["stc:claimedUntil", { time: until }]);
+    if (claim.commit) facts.push(["stc:commit", claim.commit]);
+    return { iri: this.iris.claim(productId, id), types: ["prov:Entity", "stc:ClaimedInterval"], facts };
   }
 
   #product(productId: string, editions: Set<ShownEdition>): Node {

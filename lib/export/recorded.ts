@@ -2,6 +2,7 @@
 
 import { readRecords } from "../chain/records.ts";
 import type { TimedVersion } from "../chain/timeline.ts";
+import { claimOf } from "../format/imported.ts";
 import { labelOf, sealReasonIn } from "../format/leaf.ts";
 import { expunctionsInRecord } from "../format/expunged.ts";
 import type { HistoryRecord } from "../format/record.ts";
@@ -25,6 +26,7 @@ export interface RecordedEdition {
   schemaVersion: string | null;
   label: string | null;
   description: string | null;
+  isImported: boolean;
   wasLive: boolean;
 }
 
@@ -84,7 +86,8 @@ function movesOf(
   record: HistoryRecord,
   { productOf, isLateStart, now }: { productOf(id: string): RecordedProduct; isLateStart: boolean; now: string | null },
 ): RecordedMove[] {
-  return stateChanges(record).map(({ product_id, edition_id, to, entry }) => {
+  return stateChanges(record).map((change) => {
+    const { product_id, edition_id, to, entry } = change;
     const edition = editionOf(productOf(product_id), edition_id);
     if (entry && edition.manifestSha256 === null) {
       edition.previous = entry.previous ?? null;
@@ -92,8 +95,9 @@ function movesOf(
       edition.schemaVersion = entry.schema_version;
       edition.label = labelOf(entry);
       edition.description = sealReasonIn(entry);
+      edition.isImported = claimOf(entry) !== null;
     }
-    edition.wasLive ||= showsLive(to, record);
+    edition.wasLive ||= showsLive(change, record);
     return {
       edition,
       to,
@@ -116,6 +120,7 @@ function editionOf(product: RecordedProduct, id: string): RecordedEdition {
       schemaVersion: null,
       label: null,
       description: null,
+      isImported: false,
       wasLive: false,
     };
     product.editions.set(id, edition);

@@ -19,6 +19,7 @@ export const TURTLE_PREFIXES = Object.entries(PREFIXES).map(([name, iri]) => `@p
 /** The class of each kind of event, and what it means. */
 export const KINDS = new Map<string, { term: Term; meaning: string }>([
   ["seal", { term: "stc:Seal", meaning: "Adds new editions." }],
+  ["import", { term: "stc:Import", meaning: "Adds editions that were live before the catalog had them." }],
   ["release", { term: "stc:Release", meaning: "Makes sealed editions live." }],
   ["rollback", { term: "stc:Rollback", meaning: "Withdraws a live edition, and makes an earlier one live again." }],
   ["withdraw", { term: "stc:Withdraw", meaning: "Withdraws an edition before its release." }],
@@ -38,6 +39,11 @@ const CLASSES: [Term, parent: Term, meaning: string][] = [
   ["stc:LeafOccurrence", "prov:Entity", "The list of a product's editions, as one version wrote it."],
   ["stc:Edition", "prov:Entity", "One unchanging set of a product's files."],
   ["stc:StateInterval", "prov:Entity", "One stay of an edition in one state."],
+  [
+    "stc:ClaimedInterval",
+    "prov:Entity",
+    "When an imported edition is said to have been live. Nobody recorded it then.",
+  ],
 ];
 
 const PROPERTIES: [Term, domain: Term, range: Term, meaning: string][] = [
@@ -53,6 +59,10 @@ const PROPERTIES: [Term, domain: Term, range: Term, meaning: string][] = [
   ["stc:manifest", "stc:Edition", "prov:Entity", "The bytes of the manifest that lists the edition's files."],
   ["stc:state", "stc:StateInterval", "xsd:string", "One of embargoed, live, superseded, withdrawn and retired."],
   ["stc:releaseAt", "stc:StateInterval", "xsd:dateTime", "When an embargoed edition is due to be released."],
+  ["stc:claimedFrom", "stc:ClaimedInterval", "xsd:dateTime", "From when the publisher says that it was live."],
+  ["stc:claimedUntil", "stc:ClaimedInterval", "xsd:dateTime", "When the next claim or recorded change ended it."],
+  ["stc:claimSource", "stc:ClaimedInterval", "xsd:string", "What gave the date: git, name or list."],
+  ["stc:commit", "stc:ClaimedInterval", "xsd:string", "The id of the Git commit that the edition came from."],
   ["stc:expiredAt", "stc:Expiry", "xsd:dateTime", "When the expiry was planned."],
   ["stc:expiredRoots", "stc:Expiry", "xsd:integer", "How many stored roots the plan lists."],
 ];
@@ -81,8 +91,8 @@ export function vocabularyTurtle(): string {
     ),
     ...PROPERTIES.map(([term, domain, range, meaning]) => {
       const type = range.startsWith("xsd:") ? "a owl:DatatypeProperty" : "a owl:ObjectProperty";
-      const kin = term === "stc:reason" ? ["a owl:AnnotationProperty", "rdfs:subPropertyOf rdfs:comment"] : [type];
-      return definition(term, { facts: [...kin, `rdfs:domain ${domain}`, `rdfs:range ${range}`], meaning });
+      const types = term === "stc:reason" ? ["a owl:AnnotationProperty", "rdfs:subPropertyOf rdfs:comment"] : [type];
+      return definition(term, { facts: [...types, `rdfs:domain ${domain}`, `rdfs:range ${range}`], meaning });
     }),
     ...ROLES.map(([term, meaning]) => definition(term, { facts: ["a prov:Role"], meaning })),
   ].join("\n");

@@ -22,6 +22,10 @@ export interface Retention {
 /** The retention of a new catalog. */
 const DEFAULT_RETENTION: Retention = { keep_versions: 10, expire_after: "30d", grace: "1h", reader_lag: "5m" };
 
+/** What a catalog can hold that an older annals would get wrong, and so must not open. */
+const FEATURES = ["import"] as const;
+export type Feature = typeof FEATURES[number];
+
 /** What `catalog.json` says. */
 export interface Catalog {
   /**
@@ -39,6 +43,8 @@ export interface Catalog {
   retention: Retention;
   /** Whether it is a published copy, to which only `publish` commits. */
   published: boolean;
+  /** What a program must know in order to use it. A catalog that has any of these is stored as 3.0. */
+  requires: Feature[];
   /** The stored text, so that fields which annals does not know outlive a rewrite. */
   text: string;
 }
@@ -84,6 +90,7 @@ export function newCatalog(catalogId: string): Catalog {
     last_plan: 0,
     retention: DEFAULT_RETENTION,
     published: false,
+    requires: [],
     text: "{}",
   };
 }
@@ -96,10 +103,12 @@ export function decodeCatalog(bytes: Uint8Array): Catalog {
     const { format_version } = checkShape<{ format_version: string }>(value, {
       format_version: (version) => typeof version === "string" && /^[1-9]\d*\.\d+$/.test(version),
     });
-    if (parseInt(format_version) > 2) {
-      throw unfinished(
-        `Cannot read ${CATALOG_PATH}: its format is ${format_version}, and this annals reads 1.x and 2.x`,
-      );
+    const isThird = parseInt(format_version) === 3;
+    const requires = isThird ? checkShape<Catalog>(value, { requires: is.listOf(is.text) }).requires : [];
+    const unknown = requires.find((feature) => !FEATURES.includes(feature));
+    if (parseInt(format_version) > 3 || unknown) {
+      const what = unknown ? `it requires ${JSON.stringify(unknown)}` : `its format is ${format_version}`;
+      throw unfinished(`Cannot read ${CATALOG_PATH}: ${what}, which this annals does not know. Install a newer one.`);
     }
     const stored = checkShape<Catalog>(value, { catalog_id: is.text, restore_epoch: is.count });
     const common = { ...newCatalog(stored.catalog_id), restore_epoch: stored.restore_epoch, text };
@@ -113,15 +122,17 @@ export function decodeCatalog(bytes: Uint8Array): Catalog {
       last_plan: last_plan ?? 0,
       retention: { ...DEFAULT_RETENTION, ...retention },
       published: stored.published === true,
+      requires,
     };
   });
 }
 
-/** Writes `catalog.json` 2.0. */
+/** Writes `catalog.json` 2.0, or 3.0 if it requires anything. */
 export function encodeCatalog(catalog: Catalog): Uint8Array {
-  const { catalog_id, restore_epoch, history_starts_at, expired_through, last_plan, retention } = catalog;
+  const { catalog_id, restore_epoch, history_starts_at, expired_through, last_plan, retention, requires } = catalog;
   const known = {
-    format_version: "2.0",
+    format_version: requires.length > 0 ? "3.0" : "2.0",
+    requires: requires.length > 0 ? requires : undefined,
     catalog_id,
     restore_epoch,
     history_starts_at,
@@ -136,10 +147,15 @@ export function encodeCatalog(catalog: Catalog): Uint8Array {
   return toBytes(pretty(objectText(fields)) + "\n");
 }
 
+/** `catalog`, with one more thing that it requires. */
+export function requiring(catalog: Catalog, feature: Feature): Catalog {
+  return catalog.requires.includes(feature) ? catalog : { ...catalog, requires: [...catalog.requires, feature] };
+}
+
 /** Writes `catalog.json` 1.0, which StatCat's programs open. */
 export function encodeStatcatCatalog(catalog: Catalog): Uint8Array {
   const fields = fieldsOf(toText(encodeCatalog(catalog))).set("format_version", '"1.0"');
-  for (const key in ANNALS_SHAPE) fields.delete(key);
+  for (const key of [...Object.keys(ANNALS_SHAPE), "requires"]) fields.delete(key);
   return toBytes(pretty(objectText(fields)) + "\n");
 }
 

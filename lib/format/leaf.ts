@@ -3,6 +3,7 @@
 import { damaged } from "../base/errors.ts";
 import type { MemberKind } from "./block.ts";
 import { type Decoded, decodeDocument, type Document, type DocumentKind, parseFields } from "./document.ts";
+import type { ImportedClaim } from "./imported.ts";
 import { MAX_DEPTH, parseJson, prettyValue } from "./json.ts";
 import { leafPath } from "./paths.ts";
 import type { ProductRef } from "./root.ts";
@@ -20,8 +21,10 @@ export interface Entry {
   release_at: string | null;
   /** What people call the edition. Another writer may have put anything here, so read it with {@link labelOf}. */
   label?: string;
-  /** In a published copy: the reason that it was sealed with. Read it with {@link sealReasonIn}. */
+  /** The notes of an imported edition, or in a published copy, its seal's reason. Read it with {@link sealReasonIn}. */
   description?: string;
+  /** Read it with `claimOf`. */
+  imported?: ImportedClaim;
 }
 
 /** The small fields of a leaf. */

@@ -1,6 +1,7 @@
 /** A manifest: the list of an edition's files. */
 
 import { posix } from "node:path";
+import { present } from "../base/assert.ts";
 import { damaged } from "../base/errors.ts";
 import { concat, toBytes } from "../base/bytes.ts";
 import { BATCH_OBJECTS } from "../base/limits.ts";
@@ -78,6 +79,14 @@ export function decodeManifest(bytes: Uint8Array, id: EditionId): Manifest {
       extensions: manifest.extensions,
     };
   });
+}
+
+/** A file of a sealed folder, as its manifest lists it. */
+export function manifestFile(
+  { name, sizeBytes, sha256 }: { name: string; sizeBytes: number; sha256?: string },
+): ManifestFile {
+  const digests = { sha256: present(sha256, `the hash of ${name}`) };
+  return { path: name, size: sizeBytes, root: "edition", tier: "required", digests };
 }
 
 /** Writes the manifest of a folder of files. */

@@ -9,13 +9,14 @@ import { isFinding, SEE_REPAIR } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
 import { exists, readCatalog } from "../chain/objects.ts";
 import { type Catalog, encodeCatalog, encodeCurrent, newCatalog } from "../format/catalog.ts";
+import { claimOf } from "../format/imported.ts";
 import { ANCHOR_PATH, CATALOG_PATH, CURRENT_PATH, LATEST_PATH, type RootId, rootPath } from "../format/paths.ts";
 import { isPublished, NO_SITE, type Site } from "../format/published.ts";
 import type { History } from "../read/history.ts";
 import { readSite } from "../read/latest.ts";
 import type { Store } from "../store/store.ts";
 import { writableHistory } from "../write/commit.ts";
-import { advanceCurrent, createAll, writeCatalog } from "../write/writer.ts";
+import { advanceCurrent, createAll, requireFeature, writeCatalog } from "../write/writer.ts";
 import type { PublicVersion } from "./public_chain.ts";
 
 /** What hosts and file systems keep at the top of a site, besides names that start with a dot. */
@@ -90,6 +91,9 @@ export function claimDestination(store: Store, catalogId: string): Promise<void>
 
 /** Stores versions whose editions are there already. */
 export async function storeVersions(store: Store, versions: PublicVersion[]): Promise<void> {
+  if (versions.some(({ changes }) => changes.some(({ entry }) => claimOf(entry)))) {
+    await requireFeature(store, "import");
+  }
   const leaves = new Map(versions.flatMap(({ stages }) => stages.slice(0, -1).flat()).map((leaf) => [leaf.path, leaf]));
   await createAll(store, [...leaves.values()]);
   await createAll(store, versions.flatMap(({ stages, root }) => [...stages.at(-1)!, root]), { inOrder: true });

@@ -13,6 +13,7 @@ import { Snapshot } from "../chain/snapshot.ts";
 import { shownEvent, shownState } from "../export/disclosure.ts";
 import { aboutOf } from "../format/description.ts";
 import { type Expunction, expunctionsOf } from "../format/expunged.ts";
+import { claimOf, knownClaim } from "../format/imported.ts";
 import { decodeLeaf, EDITIONS, type Entry, labelField, labelOf, type Leaf, sealReasonIn } from "../format/leaf.ts";
 import type { EditionId } from "../format/manifest.ts";
 import { leafPath } from "../format/paths.ts";
@@ -176,7 +177,7 @@ export class PublicChain {
       if (!await draft.find(product_id)) {
         draft.addProduct(product_id, present(step.leaves.get(product_id), "a leaf").header);
       }
-      draft.putEntry(product_id, { key: entry.edition_id, text: EDITIONS.render(entry), value: entry });
+      draft.putEntries(product_id, [{ key: entry.edition_id, text: EDITIONS.render(entry), value: entry }]);
     }
     for (const change of shown.filter((change) => !isInLeaf(change))) {
       const { product_id, edition_id, to, old } = change;
@@ -208,11 +209,18 @@ export class PublicChain {
     const original = old ? null : await this.start.originals.open({ ...own, product_id });
     const kept = original ? undefined : earlier ?? await this.#lastEntry(this.start.stored, change);
     const manifest = encodePublicManifest({ ...own, product_id, files: original?.manifest.files ?? [] });
-    // A history that starts late has only its entries to say since when, and after which edition.
+    // A history that starts late has only its entries to say since when, and after which edition. An imported
+    // edition follows the one before it in time, and not the one that is live.
     const isInherited = step.record.previous === null;
-    const follows = isInherited
-      ? shown.find((other) => other.product_id === product_id && other.edition_id === own.previous)
-      : replaced;
+    const claim = claimOf(own);
+    const before = own.previous ? { product_id, edition_id: own.previous } : undefined;
+    const arrives = (id: EditionId): boolean =>
+      shown.some((one) => one.edition_id === id.edition_id && one.product_id === product_id);
+    const follows = !isInherited && !claim
+      ? replaced
+      : before && (arrives(before) || (claim && await this.#hasHad(before, draft)))
+      ? before
+      : undefined;
     const entry: Entry = {
       edition_id,
       previous: earlier ? earlier.previous : follows?.edition_id ?? null,
@@ -222,7 +230,8 @@ export class PublicChain {
       state_changed_at: from === to ? old!.state_changed_at : isInherited ? own.state_changed_at : draft.createdAt,
       release_at: null,
       ...labelField(own),
-      description: (earlier && sealReasonIn(earlier)) ?? description,
+      description: (claim && sealReasonIn(own)) ?? (earlier && sealReasonIn(earlier)) ?? description,
+      imported: claim ? knownClaim(claim) : undefined,
       ...(kept ? hasLostFiles(kept) : !original) && { files_lost: true },
     };
     if (kept) return { entry };

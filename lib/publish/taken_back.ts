@@ -124,5 +124,5 @@ export class TakenBack {
 
 /** An edition can join the public chain when it goes live, or when it comes into the source as one that has been. */
 function canJoin(change: StateChange, version: Pick<Version, "previous">): boolean {
-  return showsLive(change.to, version) && (change.to === "live" || change.from === null);
+  return showsLive(change, version) && (change.to === "live" || change.from === null);
 }

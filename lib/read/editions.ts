@@ -2,6 +2,7 @@
 
 import { readRecords } from "../chain/records.ts";
 import type { TimedVersion, Version } from "../chain/timeline.ts";
+import { claimOf } from "../format/imported.ts";
 import type { Entry } from "../format/leaf.ts";
 import type { EditionId } from "../format/manifest.ts";
 import { byChainOrder, type VersionId } from "../format/paths.ts";
@@ -56,12 +57,15 @@ export function isLost({ transits }: Pick<KnownEdition, "transits">): boolean {
   return last?.to === null && last.version.event.kind === "restore";
 }
 
-/** Whether a state shows that an edition has been live. One that is withdrawn or retired in the first record may not have been. */
-export function showsLive(state: string | null, { previous }: Pick<Version, "previous">): boolean {
-  return state === "live" || (state === "superseded" && previous === null);
+/**
+ * Whether a change shows that an edition has been live. An imported one has been. One that is withdrawn or retired in
+ * the first record may not have been.
+ */
+export function showsLive({ to, entry }: StateChange, { previous }: Pick<Version, "previous">): boolean {
+  return to === "live" || (to === "superseded" && previous === null) || claimOf(entry) !== null;
 }
 
 /** Whether an edition has ever been live. */
 export function wasLive({ transits }: Pick<KnownEdition, "transits">): boolean {
-  return transits.some(({ to, version }) => showsLive(to, version));
+  return transits.some((transit) => showsLive(transit, transit.version));
 }

@@ -5,6 +5,7 @@ import { shellWord } from "../base/escape.ts";
 import { isFinding, stopAtErrors } from "../base/findings.ts";
 import { expunctionsOf, withExpunged } from "../format/expunged.ts";
 import { shortId } from "../format/edition_id.ts";
+import { claimField, type ImportedClaim } from "../format/imported.ts";
 import { type Entry, labelOf } from "../format/leaf.ts";
 import { type EditionId, FILES_SCHEMA } from "../format/manifest.ts";
 import { shortName, type VersionId } from "../format/paths.ts";
@@ -13,6 +14,7 @@ import { RETIRED_STATE } from "../format/record.ts";
 import { PRODUCTS } from "../format/root.ts";
 import { isLost, type KnownEdition, knownEditions } from "./editions.ts";
 import type { History } from "./history.ts";
+import { ImportedPast } from "./imported_past.ts";
 import { type PinnedEdition, readManifest } from "./needs.ts";
 import type { When } from "./when.ts";
 
@@ -39,6 +41,8 @@ export interface FoundEdition extends PinnedEdition {
   state: string | null;
   /** Its state before it was retired or taken out, if it has been. */
   lastState?: string;
+  /** Present if it was imported. */
+  imported?: ImportedClaim;
 }
 
 type Candidate = EditionId & { entry: Entry | null; state: string | null; transits?: KnownEdition["transits"] };
@@ -91,7 +95,7 @@ export async function findEdition(history: History, wanted: Reference & { at?: W
   const found = { product_id, edition_id, label: labelOf(entry), state, manifest_sha256: entry.manifest_sha256 };
   // What has been expunged since is gone from older versions too.
   return withExpunged(
-    { ...found, ...entry.state !== state && { lastState: entry.state } },
+    { ...found, ...claimField(entry), ...entry.state !== state && { lastState: entry.state } },
     expunctionsOf(history.head.root()),
   );
 }
@@ -111,8 +115,11 @@ export async function findEditionId(history: History, wanted: Reference): Promis
 async function pick(history: History, { productId, ref = "live", at }: Reference & { at?: When }): Promise<Candidate> {
   const { isBehind, source } = history.head;
   if (isBehind) throw damaged(`Cannot find ${productId}@${ref}: the newest version is damaged. ${source.advice}`);
-  const { id: version, editions: inLeaf, damage } = await history.product(productId, at);
-  stopAtErrors(damage, `find ${productId}@${ref}`, source.advice);
+  const past = await ImportedPast.at(history, { when: at, productId });
+  const recorded = past.isBeforeHistory ? null : await history.product(productId, at);
+  stopAtErrors(recorded?.damage ?? [], `find ${productId}@${ref}`, source.advice);
+  const inLeaf = past.editions.length > 0 ? past.over(recorded?.editions ?? []) : recorded?.editions;
+  const then = recorded ? `version ${shortName(recorded.id)}` : at?.text;
   const current = (inLeaf ?? []).map((entry): Candidate => ({ ...entry, entry }));
   const cannot = (why: string): AnnalsError => refused(`Cannot find ${productId}@${ref}: ${why}`);
   const only = (matches: Candidate[]): Candidate => {
@@ -122,9 +129,9 @@ async function pick(history: History, { productId, ref = "live", at }: Reference
   };
 
   if (ref === "live") {
-    if (!inLeaf) throw noSuchProduct(productId, version);
+    if (recorded && !inLeaf) throw noSuchProduct(productId, recorded.id);
     const live = current.filter(({ state }) => state === "live");
-    if (live.length === 0) throw cannot(`no edition is live in version ${shortName(version)}`);
+    if (live.length === 0) throw cannot(`no edition is live ${recorded ? "in" : "at"} ${then}`);
     return only(live);
   }
 
@@ -142,13 +149,13 @@ async function pick(history: History, { productId, ref = "live", at }: Reference
   const printed = best(current, tests.slice(0, -1));
   if (printed) return only(printed);
 
-  const known = await knownEditions(history, productId, version);
-  if (known.length === 0 && !inLeaf) throw noSuchProduct(productId, version);
+  const known = recorded ? await knownEditions(history, productId, recorded.id) : [];
+  if (recorded && known.length === 0 && !inLeaf) throw noSuchProduct(productId, recorded.id);
   const ids = new Set(current.map(({ edition_id }) => edition_id));
   const matches = best([...known.filter(({ edition_id }) => !ids.has(edition_id)), ...current], tests);
   if (matches) return only(matches);
   throw cannot(
-    `no edition ${at ? `up to version ${shortName(version)} ` : ""}has that label, or an id that starts or ends ` +
+    `no edition ${at ? `up to ${then} ` : ""}has that label, or an id that starts or ends ` +
       `so (with ${MIN_PART} characters or more). "annals ls CATALOG ${shellWord(productId)}" lists them.`,
   );
 }

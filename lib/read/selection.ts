@@ -25,6 +25,14 @@ export interface LeftOut {
   files: number;
 }
 
+/** Each reason for leaving a file out, in words. */
+export const WHY_LEFT_OUT: Record<LeftOut["why"], string> = {
+  "version-control": "version control",
+  env: "may hold secrets",
+  litter: "system litter",
+  excluded: "excluded",
+};
+
 /** What an edition made of a folder would hold. */
 export interface SelectedFiles {
   /** Sorted, and named as the edition's manifest would name them. */
@@ -39,7 +47,7 @@ function whyNotData(path: string): LeftOut["why"] | null {
 }
 
 /** Why a path is left out, or null for a file that is taken or a folder that may hold one. */
-function judgeBy({ exclude = [], include = [] }: Filters): (path: string) => LeftOut["why"] | null {
+export function judgeBy({ exclude = [], include = [] }: Filters): (path: string) => LeftOut["why"] | null {
   const [excluded, included] = [exclude.map(globPattern), include.map(globPattern)];
   // `*.csv` asks for data, and not for `._a.csv` or `.git/a.csv`.
   const lifting = include.filter((glob) => !/^(\*\*\/)?\*\.(?!env)[^/]*$/.test(glob)).map(globPattern);

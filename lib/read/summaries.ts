@@ -2,16 +2,17 @@
 
 import { refused } from "../base/errors.ts";
 import type { Finding } from "../base/findings.ts";
+import { claimField, type ImportedClaim } from "../format/imported.ts";
 import { labelOf } from "../format/leaf.ts";
 import { expunctionsOf, isWhollyExpunged, ofEdition } from "../format/expunged.ts";
 import type { EditionId } from "../format/manifest.ts";
 import type { VersionId } from "../format/paths.ts";
 import { RETIRED_STATE } from "../format/record.ts";
-import { formatInstant } from "../format/time.ts";
 import type { Store } from "../store/store.ts";
 import type { Chain } from "./chain.ts";
 import { isLost, type KnownEdition, knownEditions } from "./editions.ts";
 import type { History } from "./history.ts";
+import { isInherited, type LiveSpan, liveSpans, standingClaims, timeOf } from "./live_spans.ts";
 import { eachWithFiles, type EditionFile, type PinnedEdition } from "./needs.ts";
 import { isCollectable } from "./refs.ts";
 
@@ -24,15 +25,17 @@ export interface EditionSummary extends EditionId {
   manifest_sha256: string | null;
   schema_version: string | null;
   release_at: string | null;
-  /** Each time that it was live, as far as the history goes back. `until` is null while it still is. */
-  live: { from: string; until: string | null }[];
+  /** Each time that it was live, as far as the history goes back. */
+  live: LiveSpan[];
+  /** Present if it was imported. */
+  imported?: ImportedClaim;
   /** Its withdrawal, unless it has been live since. */
   withdrawn: { at: string; actor: string | null; reason: string | null } | null;
   /** Present if a restore left it behind. */
   lost?: true;
 }
 
-/** The editions of one product or of all, oldest first: now, or as of version `last`. */
+/** The editions of one product or of all, each product's oldest first: now, or as of version `last`. */
 export async function listEditions(
   chain: Chain,
   { productId, last }: { productId?: string; last?: VersionId } = {},
@@ -41,25 +44,23 @@ export async function listEditions(
   if (known.length === 0 && productId !== undefined) {
     throw refused(`Cannot find the product ${JSON.stringify(productId)} in the history${last ? " up to then" : ""}`);
   }
-  return known.map(summaryOf);
+  return [...Map.groupBy(known, ({ product_id }) => product_id).values()].flatMap((editions) => {
+    const spans = liveSpans(editions);
+    const inOrder = new Set([...standingClaims(editions).map(({ edition }) => edition), ...editions]);
+    return Array.from(inOrder, (edition) => summaryOf(edition, spans.get(edition) ?? []));
+  });
 }
 
-function summaryOf({ product_id, edition_id, entry, state, transits }: KnownEdition): EditionSummary {
-  const live: EditionSummary["live"] = [];
+function summaryOf({ product_id, edition_id, entry, state, transits }: KnownEdition, live: LiveSpan[]): EditionSummary {
   let withdrawn: EditionSummary["withdrawn"] = null;
-  for (const { from, to, version, entry } of transits) {
-    // The first record lists what was there already, so its own time and event are not those of the change.
-    const isInherited = version.previous === null && version.seq > 1;
-    const at = isInherited && entry ? entry.state_changed_at : formatInstant(version.effectiveUs);
-    const last = live.at(-1);
-    if (from === "live" && last) last.until = at;
-    if (to === "live") {
-      live.push({ from: at, until: null });
-      withdrawn = null;
-    }
-    const { actor, reason } = isInherited ? { actor: null, reason: null } : version.event;
+  for (const transit of transits) {
+    const { from, to, version } = transit;
+    if (to === "live") withdrawn = null;
+    const { actor, reason } = isInherited(transit) ? { actor: null, reason: null } : version.event;
     // Reinstating an edition is not a second withdrawal.
-    if (to === "withdrawn" && !(withdrawn && from === RETIRED_STATE)) withdrawn = { at, actor, reason };
+    if (to === "withdrawn" && !(withdrawn && from === RETIRED_STATE)) {
+      withdrawn = { at: timeOf(transit), actor, reason };
+    }
   }
   const { manifest_sha256 = null, schema_version = null, release_at = null } = entry ?? {};
   return {
@@ -72,6 +73,7 @@ function summaryOf({ product_id, edition_id, entry, state, transits }: KnownEdit
     release_at,
     live,
     withdrawn,
+    ...claimField(entry),
     ...isLost({ transits }) && { lost: true },
   };
 }

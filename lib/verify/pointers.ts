@@ -8,7 +8,7 @@ import { type DeletionLog, NO_DELETIONS, plannedRoots, rootKey } from "../chain/
 import { isLink } from "../chain/link.ts";
 import { withNewerPlans } from "../chain/probe.ts";
 import type { Slot } from "../chain/timeline.ts";
-import type { Catalog } from "../format/catalog.ts";
+import { type Catalog, requiring } from "../format/catalog.ts";
 import {
   byChainOrder,
   CATALOG_PATH,
@@ -36,8 +36,9 @@ export function derivedCatalog(
   const planned = plannedRoots(log);
   const expired = recorded.slice(0, -1).filter((slot) => !slot.lost && planned.has(rootKey(slot)));
   const first = recorded.find(isLink);
+  const hasImports = recorded.some((slot) => isLink(slot) && slot.event.kind === "import");
   return {
-    ...catalog,
+    ...hasImports ? requiring(catalog, "import") : catalog,
     catalog_id: catalogId,
     restore_epoch: Math.max(recorded.at(-1)?.restore_epoch ?? 0, source.recordsFirst ? 0 : catalog.restore_epoch),
     history_starts_at: startsAt,

@@ -146,15 +146,15 @@ export class Draft {
     return this.#view(id);
   }
 
-  /** Puts an entry into a product that has been looked up, and drops its tombstone if it has one. */
-  putEntry(productId: string, member: Member<Entry>): void {
-    this.#edit(productId, member);
-    this.#tombstones.set(tombstoneKey(productId, member.key), null);
+  /** Puts entries into a product that has been looked up, and drops any tombstones that they have. */
+  putEntries(productId: string, members: Member<Entry>[]): void {
+    this.#edit(productId, members.toSorted((a, b) => byCodePoint(a.key, b.key)));
+    for (const { key } of members) this.#tombstones.set(tombstoneKey(productId, key), null);
   }
 
   /** Leaves neither an entry nor a tombstone for an edition of a product that has been looked up. */
   takeOut({ product_id, edition_id }: EditionId): void {
-    this.#edit(product_id, { key: edition_id, text: null });
+    this.#edit(product_id, [{ key: edition_id, text: null }]);
     this.#tombstones.set(tombstoneKey(product_id, edition_id), null);
   }
 
@@ -162,7 +162,7 @@ export class Draft {
   move(productId: string, moves: Move[]): void {
     for (const { edition_id, to } of moves) {
       if (to === RETIRED_STATE) {
-        this.#edit(productId, { key: edition_id, text: null });
+        this.#edit(productId, [{ key: edition_id, text: null }]);
         const tombstone = { product_id: productId, edition_id, retired_at: this.createdAt };
         this.#tombstones.set(editionKey(tombstone), tombstone);
         continue;
@@ -205,7 +205,7 @@ export class Draft {
   #set(productId: string, editionId: string, values: Partial<Entry>): void {
     const fields = fieldsOf(present(this.#leaf(productId).block(EDITIONS).get(editionId), "an edition's entry").text);
     for (const [key, value] of Object.entries(values)) fields.set(key, JSON.stringify(value));
-    this.#edit(productId, { key: editionId, text: pretty(objectText(fields), 2) });
+    this.#edit(productId, [{ key: editionId, text: pretty(objectText(fields), 2) }]);
   }
 
   #frame(event: CatalogEvent): Root["frame"] {
@@ -243,13 +243,16 @@ export class Draft {
     };
   }
 
-  #edit(productId: string, edit: Edit): void {
+  /** `edits` are in the order of their keys. */
+  #edit(productId: string, edits: Edit[]): void {
     const leaf = this.#leaf(productId);
-    this.#leaves.set(productId, new Document(leaf.frame, [leaf.block(EDITIONS).apply([edit])]));
+    this.#leaves.set(productId, new Document(leaf.frame, [leaf.block(EDITIONS).apply(edits)]));
     this.#changed.add(productId);
-    const entry = this.#leaf(productId).block(EDITIONS).get(edit.key)?.value;
-    if (entry?.state === leaf.block(EDITIONS).get(edit.key)?.value.state) return;
-    if (entry && isActive(entry)) this.admit({ ...entry, product_id: productId });
-    else this.#incoming.delete(tombstoneKey(productId, edit.key));
+    for (const { key } of edits) {
+      const entry = this.#leaf(productId).block(EDITIONS).get(key)?.value;
+      if (entry?.state === leaf.block(EDITIONS).get(key)?.value.state) continue;
+      if (entry && isActive(entry)) this.admit({ ...entry, product_id: productId });
+      else this.#incoming.delete(tombstoneKey(productId, key));
+    }
   }
 }

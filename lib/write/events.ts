@@ -120,7 +120,7 @@ export async function reinstate(store: Store, options: EditionOptions): Promise<
       const edition = withExpunged({ ...entry.value, product_id }, draft.expunctions);
       await files.unpack([edition]);
       await files.require([edition], `reinstate an edition of ${JSON.stringify(product_id)}`);
-      draft.putEntry(product_id, entry);
+      draft.putEntries(product_id, [entry]);
       draft.move(product_id, moves);
       return "reinstate";
     }),

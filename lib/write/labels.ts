@@ -19,10 +19,13 @@ const RULES: [RegExp, string][] = [
   [/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i, "it has the form of an edition's id"],
 ];
 
+const whyNoLabel = (label: string): string | undefined =>
+  RULES.find(([pattern]) => pattern.test(label.normalize("NFKC")))?.[1];
+
 /** Throws unless `label` can name an edition in `PRODUCT@LABEL`. */
 export function checkLabel(label: string): void {
-  const broken = RULES.find(([pattern]) => pattern.test(label.normalize("NFKC")));
-  if (broken) throw usage(`Cannot use the label ${JSON.stringify(label)}: ${broken[1]}`);
+  const why = whyNoLabel(label);
+  if (why) throw usage(`Cannot use the label ${JSON.stringify(label)}: ${why}`);
 }
 
 /** Throws if one of a product's editions has `label`, whatever its case or Unicode form, as its label or id. */
@@ -34,4 +37,14 @@ export function checkLabelFree(label: string, editions: Pick<KnownEdition, "prod
     `Cannot use the label ${JSON.stringify(label)}: it names the edition ${shortId(holder.entry.edition_id)} of ` +
       `${JSON.stringify(holder.product_id)} for good. Choose another.`,
   );
+}
+
+/** Gives a function that takes a label for a new edition of a product, and says whether it could be had. */
+export function labelTaker(editions: Pick<KnownEdition, "entry">[]): (label: string) => boolean {
+  const taken = new Set(editions.flatMap(({ entry }) => foldedName(labelOf(entry) ?? "")));
+  return (label) => {
+    const isFree = !whyNoLabel(label) && !taken.has(foldedName(label));
+    taken.add(foldedName(label));
+    return isFree;
+  };
 }

@@ -2,6 +2,7 @@
 
 import type { Link } from "../chain/link.ts";
 import type { Edition } from "../chain/entries.ts";
+import { claimOf } from "../format/imported.ts";
 import { type EditionId, FILES_SCHEMA } from "../format/manifest.ts";
 import type { Entry } from "../format/leaf.ts";
 import { byChainOrder } from "../format/paths.ts";
@@ -10,6 +11,7 @@ import type { Chain } from "../read/chain.ts";
 import { editionKey, stateChanges } from "../read/changes.ts";
 import { showsLive, type Transit, transitsOf } from "../read/editions.ts";
 import { selectRecords } from "../read/log.ts";
+import { listEditions } from "../read/summaries.ts";
 
 /** Whether a version takes its entries from an older one, so that it says nothing of how they came to be. */
 const isCopy = ({ event, previous }: Link): boolean => previous !== null && ["correct", "restore"].includes(event.kind);
@@ -27,7 +29,7 @@ export class Past {
 
   /** Whether an edition has ever been live, in any epoch. */
   async wasLive(id: EditionId): Promise<boolean> {
-    return await this.#latest(id, ({ from, to, version }) => from === "live" || showsLive(to, version)) !== null;
+    return await this.#latest(id, (transit) => transit.from === "live" || showsLive(transit, transit.version)) !== null;
   }
 
   /**
@@ -35,6 +37,7 @@ export class Past {
    * was before it was retired. The chain gives the order, since clocks can be wrong.
    */
   async lastReplaced(productId: string, superseded: Entry[]): Promise<Entry | undefined> {
+    if (superseded.some(claimOf)) return await this.#lastLive(productId, superseded);
     // When each became superseded, or null while it is traced back through its retirement.
     const open = new Map<string, string | null>(superseded.map((entry) => [entry.edition_id, entry.state_changed_at]));
     // Those that were superseded before the history starts, where only their times give an order.
@@ -56,6 +59,16 @@ export class Past {
     return superseded.filter(({ edition_id }) => inherited.has(edition_id)).sort((a, b) => sinceUs(a) - sinceUs(b)).at(
       -1,
     );
+  }
+
+  /** Imported editions were superseded in the order of their dates, which is not the order of the chain. */
+  async #lastLive(productId: string, superseded: Entry[]): Promise<Entry | undefined> {
+    const entries = new Map(superseded.map((entry) => [entry.edition_id, entry]));
+    const ends = (await listEditions(this.chain, { productId })).flatMap(({ edition_id, live }) => {
+      const until = entries.has(edition_id) && live.at(-1)?.until;
+      return until ? { entry: entries.get(edition_id), untilUs: instantUs(until) } : [];
+    });
+    return ends.sort((a, b) => a.untilUs - b.untilUs).at(-1)?.entry;
   }
 
   /** Whether an embargoed edition was taken back, and is in the queue again only by a correction or a restore. */
@@ -93,10 +106,12 @@ export class Past {
     return true;
   }
 
-  /** Release times give the order where both have one, and otherwise the order of sealing does. */
+  /** Release times give the order where both have one, and otherwise the order of sealing does, or an imported date. */
   async #isLater(edition: Edition, live: Edition): Promise<boolean> {
     const [sealed, liveSealed] = [await this.#latest(edition, isSeal), await this.#latest(live, isSeal)];
     if (!sealed || !liveSealed) return false;
+    const claim = claimOf(live);
+    if (claim) return instantUs(edition.release_at ?? sealed.version.created_at) > instantUs(claim.live_from);
     const [at, liveAt] = [edition.release_at, liveSealed.entry?.release_at];
     const byTime = at && liveAt ? instantUs(at) - instantUs(liveAt) : 0;
     return (byTime || byChainOrder(sealed.version, liveSealed.version)) > 0;

@@ -1,15 +1,14 @@
 /** Adds editions: copies of local files, or StatCat editions that are in the catalog already. */
 
 import { mapConcurrent } from "../base/concurrent.ts";
-import { AnnalsError, refused } from "../base/errors.ts";
+import { refused } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
 import { PRODUCER } from "../base/version.ts";
 import { toMember } from "../format/block.ts";
-import type { Catalog } from "../format/catalog.ts";
 import { coverOf, expungedText } from "../format/expunged.ts";
 import { EDITIONS, type Entry } from "../format/leaf.ts";
-import { encodeManifest, FILES_SCHEMA, type ManifestFile } from "../format/manifest.ts";
+import { encodeManifest, FILES_SCHEMA, manifestFile } from "../format/manifest.ts";
 import { manifestPath, sameRoot } from "../format/paths.ts";
 import { formatInstant, instantUs, uuidAt } from "../format/time.ts";
 import { knownEditions } from "../read/editions.ts";
@@ -18,15 +17,15 @@ import { readManifest } from "../read/needs.ts";
 import type { Filters, LeftOut } from "../read/selection.ts";
 import { nowUs } from "../store/clock.ts";
 import type { Store } from "../store/store.ts";
-import { commitLocked, type Committed, startDraft, writableHistory } from "./commit.ts";
+import { type Committed, startDraft, writableHistory } from "./commit.ts";
 import type { Draft } from "./draft.ts";
 import { checkLabel, checkLabelFree } from "./labels.ts";
-import { checkNotReclaimed, Claim } from "./seal_claim.ts";
+import { copyAndCommit } from "./seal_claim.ts";
 import { differencesFrom, type FileDifferences, type NewFiles, storeFiles } from "./seal_files.ts";
 import { checkNewIds, checkProductIds, findSource, type FoundSource, type SealSource } from "./seal_sources.ts";
 import { checkStructures } from "./structures.ts";
 import { checkReleaseTime, isActive, natureOf, predecessor, type Product, sealMoves } from "./transitions.ts";
-import { checkCatalogAllows, type DryRunOptions, withLock, type WriteOptions } from "./writer.ts";
+import { checkCatalogAllows, type DryRunOptions, type WriteOptions } from "./writer.ts";
 
 /** What to seal. */
 export interface SealOptions extends WriteOptions, Filters {
@@ -103,7 +102,7 @@ async function sealSources(store: Store, request: Request): Promise<Sealed> {
   if (request.dryRun) await checkStructures(store, rehearsal);
   const committed = request.dryRun || changed.length === 0
     ? null
-    : await copyAndCommit(store, { began: history, jobs: changed, request });
+    : await storeAndCommit(store, { began: history, jobs: changed, request });
   return { committed, products: jobs.map(outcomeOf) };
 }
 
@@ -116,35 +115,25 @@ function noteExpunged({ expunctions }: Draft, { product_id, differences }: Job, 
   onNotice?.(`${JSON.stringify(name)} is back in ${product_id}${others}. It was ${expungedText(cover(name)!)}`);
 }
 
-async function copyAndCommit(
+function storeAndCommit(
   store: Store,
   { began, jobs, request }: { began: History; jobs: Job[]; request: Request },
 ): Promise<Committed | null> {
   const copies = jobs.filter(({ inPlace }) => !inPlace);
-  const claim = new Claim(store, copies);
-  const guard = (now: Catalog): Promise<void> => checkNotReclaimed(store, { editions: jobs, then: began.catalog, now });
-  let mayHaveCommitted = false;
-  const transition = async (draft: Draft, history: History): Promise<string | null> => {
-    await guard(history.catalog);
-    const isSameHead = sameRoot(history.head.id, began.head.id);
-    const changed = isSameHead ? jobs : await admit(draft, { history, jobs, request });
-    await draft.products(changed.map(({ product_id }) => product_id));
-    for (const job of changed) await addEdition(draft, { job, request, store });
-    draft.guard = guard;
-    mayHaveCommitted = changed.length > 0;
-    return mayHaveCommitted ? "seal" : null;
-  };
-  try {
-    await claim.stake(began.catalog);
-    await storeFiles(store, copies, request);
-    const committed = await withLock(store, request, () => commitLocked(store, { ...request, began }, transition));
-    await claim.close(copies.filter(({ sameAs }) => sameAs));
-    return committed;
-  } catch (error) {
-    const isRefused = error instanceof AnnalsError && error.failure === "refused";
-    await (mayHaveCommitted && !isRefused ? claim.abandon() : claim.close(copies));
-    throw error;
-  }
+  return copyAndCommit(store, request, {
+    began,
+    editions: jobs,
+    copies,
+    copy: () => storeFiles(store, copies, request),
+    async transition(draft: Draft, history: History): Promise<string | null> {
+      const isSameHead = sameRoot(history.head.id, began.head.id);
+      const changed = isSameHead ? jobs : await admit(draft, { history, jobs, request });
+      await draft.products(changed.map(({ product_id }) => product_id));
+      for (const job of changed) await addEdition(draft, { job, request, store });
+      return changed.length > 0 ? "seal" : null;
+    },
+    unused: () => copies.filter(({ sameAs }) => sameAs),
+  });
 }
 
 /** Compares each job with its product as a draft has it, and returns those that make an edition, if the rules allow. */
@@ -232,7 +221,7 @@ async function addEdition(
     ...label === undefined ? {} : { label },
   };
   draft.move(product_id, sealMoves(product, entry));
-  draft.putEntry(product_id, toMember(EDITIONS, EDITIONS.render(entry)));
+  draft.putEntries(product_id, [toMember(EDITIONS, EDITIONS.render(entry))]);
 }
 
 /** Adds an edition's manifest to what a draft will create, and returns its hash. */
@@ -241,9 +230,7 @@ async function addManifest(
   { store, job, previous }: { store: Store; job: Job; previous: string | null },
 ): Promise<string> {
   const { product_id, edition_id } = job;
-  const files = job.files.map(({ name, sizeBytes, sha256 }): ManifestFile => (
-    { path: name, size: sizeBytes, root: "edition", tier: "required", digests: { sha256: sha256! } }
-  ));
+  const files = job.files.map(manifestFile);
   const [path, created_at] = [manifestPath(product_id, edition_id), draft.createdAt];
   const content = encodeManifest({ product_id, edition_id, previous, created_at, producer: PRODUCER, files });
   if (job.manifestSha256) await store.delete([path]);

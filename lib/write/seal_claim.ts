@@ -10,7 +10,10 @@ import type { EditionId } from "../format/manifest.ts";
 import { claimPath, editionFolder, planPath } from "../format/paths.ts";
 import { decodePlan } from "../format/plan.ts";
 import { durationUs } from "../format/time.ts";
+import type { History } from "../read/history.ts";
 import { filesBelow, type Store } from "../store/store.ts";
+import { commitLocked, type Committed, type Transition } from "./commit.ts";
+import { withLock, type WriteOptions } from "./writer.ts";
 
 const [MIN_RENEWAL_MS, MAX_RENEWAL_MS] = [50, 5000];
 
@@ -36,7 +39,7 @@ async function quietly(work: Promise<unknown>): Promise<void> {
 }
 
 /** Throws if files of `editions` may have gone between two readings of the catalog. */
-export async function checkNotReclaimed(
+async function checkNotReclaimed(
   store: Store,
   { editions, then, now }: { editions: EditionId[]; then: Catalog; now: Catalog },
 ): Promise<void> {
@@ -51,8 +54,47 @@ export async function checkNotReclaimed(
   }
 }
 
-/** The claim of a running seal. */
-export class Claim {
+/** Work that stores new editions' files, and then commits them. */
+export interface ClaimedWork {
+  /** The history that the work was planned from. */
+  began: History;
+  /** Every edition that it may commit, and those of them whose folders `copy` fills. */
+  editions: EditionId[];
+  copies: EditionId[];
+  copy(): Promise<void>;
+  transition: Transition;
+  /** The copies that the commit turned out not to need. */
+  unused?(): EditionId[];
+}
+
+/** Copies under a claim, and takes the lock only to commit. What no version can name is then deleted. */
+export async function copyAndCommit(store: Store, options: WriteOptions, work: ClaimedWork): Promise<Committed | null> {
+  const { began, editions, copies } = work;
+  const claim = new Claim(store, copies);
+  const guard = (now: Catalog): Promise<void> => checkNotReclaimed(store, { editions, then: began.catalog, now });
+  let mayHaveCommitted = false;
+  const transition: Transition = async (draft, history) => {
+    await guard(history.catalog);
+    const kind = await work.transition(draft, history);
+    draft.guard = guard;
+    mayHaveCommitted = kind !== null;
+    return kind;
+  };
+  try {
+    await claim.stake(began.catalog);
+    await work.copy();
+    const committed = await withLock(store, options, () => commitLocked(store, { ...options, began }, transition));
+    await claim.close(work.unused?.() ?? []);
+    return committed;
+  } catch (error) {
+    const isRefused = error instanceof AnnalsError && error.failure === "refused";
+    await (mayHaveCommitted && !isRefused ? claim.abandon() : claim.close(copies));
+    throw error;
+  }
+}
+
+/** The claim of a running seal or import. */
+class Claim {
   #id = crypto.randomUUID();
   #paths: string[] = [];
   #renewals = 0;

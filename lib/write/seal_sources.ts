@@ -45,7 +45,7 @@ export interface FoundSource extends SelectedFiles {
 }
 
 /** Throws unless each source has a product of its own, whose id names one folder. */
-export function checkProductIds(sources: SealSource[]): void {
+export function checkProductIds(sources: { productId: string }[]): void {
   const seen = new Set<string>();
   for (const { productId: id } of sources) {
     if (!isSafePath(id) || id.includes("/")) {
@@ -57,7 +57,7 @@ export function checkProductIds(sources: SealSource[]): void {
 }
 
 /** New ids must work as folder names on every system that the catalog may be copied to. */
-export function checkNewIds(existing: string[], sources: FoundSource[]): void {
+export function checkNewIds(existing: string[], sources: { productId: string; inPlace?: InPlace | null }[]): void {
   const taken = new Map(existing.map((id) => [foldedName(id), id]));
   for (const { productId: id, inPlace } of sources) {
     const cannot = `Cannot seal ${JSON.stringify(id)}`;
@@ -92,16 +92,24 @@ export async function findSource(
     const but = selected.leftOut.length > 0 ? ", other than those that are left out" : "";
     throw refused(`Cannot seal ${folder}: it has no files${but}`);
   }
-  checkLimit(`the manifest of ${folder}`, names.reduce((sum, name) => sum + name.length + MANIFEST_ENTRY_BYTES, 0));
+  checkNames(names, { verb: "seal", what: folder, force });
+  return { productId, inPlace: null, ...selected };
+}
+
+/** Refuses more names than a manifest can list, and unless `force`, names that some systems cannot have. */
+export function checkNames(
+  names: string[],
+  { verb, what, force }: { verb: string; what: string; force?: boolean },
+): void {
+  checkLimit(`the manifest of ${what}`, names.reduce((sum, name) => sum + name.length + MANIFEST_ENTRY_BYTES, 0));
   const problems = force ? [] : unportablePaths(names);
   if (problems.length > 0) {
     const more = problems.length > NAMED_AT_MOST ? `; and ${counted(problems.length - NAMED_AT_MOST, "other")}` : "";
     throw refused(
-      `Cannot seal ${folder}: ${problems.slice(0, NAMED_AT_MOST).join("; ")}${more}. ` +
+      `Cannot ${verb} ${what}: ${problems.slice(0, NAMED_AT_MOST).join("; ")}${more}. ` +
         "Rename them or leave them out with --exclude, or accept them with --force.",
     );
   }
-  return { productId, inPlace: null, ...selected };
 }
 
 /** The id of the edition that `folder` is, if it is one of the product's in the catalog. */

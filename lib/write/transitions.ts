@@ -3,6 +3,7 @@
 import { present } from "../base/assert.ts";
 import { type AnnalsError, refused } from "../base/errors.ts";
 import type { Edition } from "../chain/entries.ts";
+import { claimOf } from "../format/imported.ts";
 import type { Entry } from "../format/leaf.ts";
 import type { EditionId, Manifest } from "../format/manifest.ts";
 import { RETIRED_STATE } from "../format/record.ts";
@@ -248,7 +249,7 @@ function justReplaced(product: Product, live: Entry): Entry | undefined {
   const found = inState(product, "superseded").filter(({ schema_version, state_changed_at }) =>
     schema_version === live.schema_version && state_changed_at === live.state_changed_at
   );
-  return found.length === 1 ? found[0] : undefined;
+  return found.length === 1 && !claimOf(found[0]) ? found[0] : undefined;
 }
 
 /** The superseded edition in `live`'s place that last gave way to another. */

@@ -5,7 +5,7 @@ import { damaged, refused } from "../base/errors.ts";
 import { SEE_REPAIR } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
 import { hintOf, readCatalog, readCurrent } from "../chain/objects.ts";
-import { type Catalog, encodeCatalog, encodeCurrent } from "../format/catalog.ts";
+import { type Catalog, encodeCatalog, encodeCurrent, type Feature, requiring } from "../format/catalog.ts";
 import { byChainOrder, CATALOG_PATH, CURRENT_PATH, type RootId } from "../format/paths.ts";
 import { checkAllowed, type Source, sourceOf, type Use } from "../sources/source.ts";
 import type { Clock } from "../store/clock.ts";
@@ -84,7 +84,13 @@ export async function advanceCurrent(store: Store, id: RootId): Promise<void> {
   if (!current || byChainOrder(current, id) < 0) await store.replace(CURRENT_PATH, encodeCurrent(id));
 }
 
-/** Writes `catalog.json` 2.0. */
+/** Locks out the programs that do not know `feature`. Call it under the lock, before the first version that uses it. */
+export async function requireFeature(store: Store, feature: Feature): Promise<void> {
+  const catalog = await readCatalog(store);
+  if (!catalog.requires.includes(feature)) await writeCatalog(store, requiring(catalog, feature));
+}
+
+/** Writes `catalog.json`. */
 export function writeCatalog(store: Store, catalog: Catalog): Promise<void> {
   const bytes = encodeCatalog(catalog);
   checkLimit(CATALOG_PATH, bytes.length);

@@ -87,12 +87,14 @@ export const descriptionOf = ({ edition, seal }: ReportedEdition): string | null
   edition.description ?? seal?.reason ?? null;
 
 /** The day that an edition's entry gave as the start of a live stay, by version `last`. */
-export function dayLive(stay: Stay, { datings }: Excerpt, last: VersionId = stay.entered): string {
+export function dayLive(stay: Stay, { datings, claims }: Excerpt, last: VersionId = stay.entered): string {
+  const claimed = claims.get(stay.edition);
+  if (claimed && stay.entered.kind === "import") return claimed.from.slice(0, 10);
   const at = datings.get(stay)?.findLast(({ from }) => byChainOrder(from, last) <= 0)?.at ?? stay.entered.at;
   return formatInstant(instantUs(at)).slice(0, 10);
 }
 
-function editionsOf({ earlier, steps }: Excerpt, expunctions: Expunction[]): ReportedEdition[] {
+function editionsOf({ earlier, steps, claims }: Excerpt, expunctions: Expunction[]): ReportedEdition[] {
   const [before, within] = [earlier, steps].map((some) => new Set<ShownVersion | null>(some));
   const editions = new Map<ShownEdition, ReportedEdition>();
   const releases = new Map<ShownEdition, Stay>();
@@ -119,7 +121,9 @@ function editionsOf({ earlier, steps }: Excerpt, expunctions: Expunction[]): Rep
     }
   }
   for (const [edition, reported] of editions) reported.release = releases.get(edition) ?? null;
-  return [...editions.values()];
+  // Imported editions are the oldest, whenever they were imported. `claims` is in the order of their dates.
+  const imported = [...claims.keys()].flatMap((edition) => editions.get(edition) ?? []);
+  return [...new Set([...imported, ...editions.values()])];
 }
 
 async function addFiles(

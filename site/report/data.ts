@@ -30,10 +30,15 @@ function extrasOf(
   const { edition: { label }, files, seal, release } = reported;
   const description = isListed(seal) ? reported.edition.description : descriptionOf(reported);
   const expunged = reported.expunged.map((one) => ({ isWhole: !one.paths, text: expungedText(one) }));
-  const extras = {
+  const claim = excerpt.claims.get(reported.edition);
+  const extras: EditionExtras = {
     ...label && { label },
     ...description && { description },
     ...release && (release.isInherited || !isListed(release.entered)) && { released: dayLive(release, excerpt) },
+    ...claim && {
+      released: claim.from.slice(0, 10),
+      claimed: [toMs(instantUs(claim.from)), claim.until === null ? null : toMs(instantUs(claim.until))],
+    },
     ...files && !isLive(reported) && { files },
     ...expunged.length > 0 && { expunged },
   };

@@ -14,7 +14,12 @@ export function* productsHtml(excerpt: Excerpt, { publisher, products }: Content
   const end = excerpt.steps.at(-1) ?? excerpt.earlier.at(-1);
   const liveHtml = (reported: ReportedEdition, _: number, all: ReportedEdition[]): string => {
     const { edition, files, release } = reported;
-    const view = { description: descriptionOf(reported), released: dayLive(release!, excerpt), state: "live", files };
+    const view = {
+      description: descriptionOf(reported),
+      released: excerpt.claims.get(edition)?.from.slice(0, 10) ?? dayLive(release!, excerpt),
+      state: "live",
+      files,
+    };
     // StatCat keeps one edition live for each schema.
     const heading = `<h3>${textHtml(`${refOf(edition)}, schema ${edition.schemaVersion}`)}</h3>`;
     return `<div class="edition">${all.length > 1 ? heading : ""}${
@@ -30,7 +35,7 @@ export function* productsHtml(excerpt: Excerpt, { publisher, products }: Content
     const cells = edition
       ? [
         textHtml(refOf(edition)),
-        `live since ${dayLive(last!, excerpt, end)}`,
+        `live since ${dayLive(last!, excerpt, end)}${last?.entered.kind === "import" ? " (imported)" : ""}`,
         files ? extentOf(files) : "manifest unreadable",
       ]
       : ["", "no live edition", ""];

@@ -2,7 +2,7 @@
 
 /// <reference lib="dom" />
 
-import type { DatingRow, Expunged, FileList, Reason, ReportData } from "./rows.ts";
+import type { DatingRow, EditionExtras, Expunged, FileList, Reason, ReportData } from "./rows.ts";
 
 /** A version, or with `plan` an expiry. */
 export interface Event {
@@ -23,6 +23,7 @@ export interface Edition {
   label: string | null;
   description: string | null;
   released: string | null;
+  claimed?: EditionExtras["claimed"];
   files?: FileList;
   expunged?: Expunged[];
   product: Product;

@@ -4,7 +4,19 @@ import { counted } from "../../../lib/base/counted.ts";
 import { shortId } from "../../../lib/format/edition_id.ts";
 import { refOf } from "./edition.ts";
 import type { Edition, Event, Move, Product, Stay } from "./model.ts";
-import { data, DAY_MS, dayOf, endMs, expiries, liveSinceMs, percent, startMs, timeOf, versions } from "./model.ts";
+import {
+  data,
+  DAY_MS,
+  dayOf,
+  endMs,
+  expiries,
+  liveSinceMs,
+  percent,
+  products,
+  startMs,
+  timeOf,
+  versions,
+} from "./model.ts";
 import { $, at, axis, chart, type Child, chosenEndMs, el, isPrinting, LAST_DAY, lazyDetails } from "./parts.ts";
 import { number, paged, table, text, time } from "./parts.ts";
 import { drawProducts } from "./products.ts";
@@ -138,11 +150,17 @@ function productBlock(product: Product): HTMLElement {
   return el("div.product", {}, isPrinting ? el("div.row", {}, heading, axis()) : heading, rows);
 }
 
+/** The imported edition that is said to have been live at a time, of each product that has one. */
+function claimedAt(ms: number): Map<Product, Edition> {
+  const isLive = ({ claimed }: Edition): boolean => !!claimed && claimed[0] <= ms && (claimed[1] ?? Infinity) > ms;
+  return new Map(products.flatMap(({ editions }) => editions.filter(isLive)).map((one) => [one.product, one]));
+}
+
 /** Why the report cannot say what was live at the end of a day, if it cannot. */
 function whyUnknown(dayEndMs: number): string | null {
   const { startMs, endMs } = data.range;
   const cannot = "so it cannot say what was live on that day.";
-  if (dayEndMs < startMs) return `This report starts on ${dayOf(startMs)}, ${cannot}`;
+  if (dayEndMs < startMs && claimedAt(dayEndMs).size === 0) return `This report starts on ${dayOf(startMs)}, ${cannot}`;
   return endMs !== null && dayEndMs - DAY_MS >= endMs ? `This report ends on ${dayOf(endMs)}, ${cannot}` : null;
 }
 
@@ -151,8 +169,13 @@ function drawLive(): void {
   const [place, unknown] = [versions.findLastIndex(({ ms }) => ms <= dayEndMs), whyUnknown(dayEndMs)];
   const isLive = ({ state, entered, left }: Stay): boolean =>
     state === "live" && entered <= place && (left ?? Infinity) > place;
-  const editions = unknown ? [] : found.products.flatMap(({ editions }) => editions);
-  const live = editions.flatMap((edition) => edition.stays.filter(isLive).map((stay) => ({ edition, stay })));
+  const claimed = claimedAt(dayEndMs);
+  const liveIn = (product: Product): { edition: Edition; stay: Stay; claimedMs?: number }[] => {
+    const edition = claimed.get(product);
+    if (edition?.stays[0]) return [{ edition, stay: edition.stays[0], claimedMs: edition.claimed?.[0] }];
+    return product.editions.flatMap((edition) => edition.stays.filter(isLive).map((stay) => ({ edition, stay })));
+  };
+  const live = unknown ? [] : found.products.flatMap(liveIn);
   const isCutShort = !unknown && endMs !== null && dayEndMs > endMs;
   const isLast = place === versions.length - 1;
   const asOf = place < 0 ? "" : `, as of version ${versions[place]!.name}${isLast ? ", the last in this report" : ""}`;
@@ -160,10 +183,10 @@ function drawLive(): void {
     ? `Live on ${dayOf(dayEndMs)}, where this report ends (${until})`
     : `Live at the end of ${dayOf(dayEndMs)}`;
   $("#live .note").textContent = unknown ? "" : counted(live.length, "edition") + asOf;
-  const cells = ({ edition, stay }: typeof live[number]): Child[] => [
+  const cells = ({ edition, stay, claimedMs }: typeof live[number]): Child[] => [
     productLink(edition.product),
     editionName(edition),
-    time(liveSinceMs(stay, place)),
+    claimedMs === undefined ? time(liveSinceMs(stay, place)) : [time(claimedMs), " (imported)"],
     ...causeCells(stay),
   ];
   paged("#live", {

@@ -37,6 +37,8 @@ export interface EditionExtras {
   description?: string;
   /** The day when it first went live. */
   released?: string;
+  /** When it is said to have been live, if it was imported. */
+  claimed?: [fromMs: number, untilMs: number | null];
   files?: FileList;
   expunged?: Expunged[];
 }
