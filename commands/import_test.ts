@@ -1,7 +1,8 @@
 // How imported editions mix with the other commands. importers/ has the tests of where they come from.
 
 import assert from "node:assert/strict";
-import { annals, ok, tempFolder, writeFiles } from "../tools/testing/cli.ts";
+import { filesOf } from "../tools/testing/catalogs.ts";
+import { annals, ok, PROJECT, tempFolder, writeFiles } from "../tools/testing/cli.ts";
 
 /** A catalog that was started in 2025, with a clock that each command moves on by a day. */
 async function setUp() {
@@ -157,4 +158,21 @@ Deno.test("a catalog that requires something unknown is not opened", async () =>
   Deno.removeSync(path);
   await t.run("repair");
   assert.deepEqual(JSON.parse(Deno.readTextFileSync(path)).requires, ["import"]);
+});
+
+const GOLDEN = `${PROJECT}testdata/golden/imported`;
+
+Deno.test("the stored form of an import stays as it is, in a catalog and in its published copy", async () => {
+  using t = await setUp();
+  await ok(["publish", `${GOLDEN}/source`, `${t.path}/site`]);
+  const published = filesOf(`${t.path}/site`);
+  for (const [path, bytes] of filesOf(`${GOLDEN}/copy`)) assert.deepEqual(published.get(path), bytes, path);
+
+  const entriesOf = async (catalog) => JSON.parse((await ok(["show", catalog, "--leaf", "prices"])).stdout).editions;
+  const frozen = (await entriesOf(`${GOLDEN}/source`)).find(({ label }) => label === "2022Q4");
+  const past = writeFiles(`${t.path}/past`, { "index_2022Q4.csv": "2022,99\n" });
+  await ok(["import", t.catalog, "prices", past], { env: { ANNALS_NOW: frozen.imported.at } });
+  const [made] = await entriesOf(t.catalog);
+  const ownFields = { edition_id: frozen.edition_id, manifest_sha256: frozen.manifest_sha256, state: frozen.state };
+  assert.equal(JSON.stringify({ ...made, ...ownFields }), JSON.stringify(frozen));
 });

@@ -42,6 +42,22 @@ Deno.test("generated histories pass the checks, and say what their writer says w
   for (const kind of ["rollback", "reinstate", "correct", "restore"]) assert.ok(kinds.has(kind), kind);
 });
 
+Deno.test("imported editions pass the checks, with claimed times apart from recorded ones", async () => {
+  const query = queryable(await exported(`${PROJECT}testdata/golden/imported/source`));
+  assert.deepEqual(query(await checks()), []);
+  const claims = query(`SELECT ?from ?until ?source {
+    ?claim a stc:ClaimedInterval ; stc:claimedFrom ?from ; stc:claimedUntil ?until ; stc:claimSource ?source ;
+      prov:specializationOf/a stc:Edition } ORDER BY ?from ?until`);
+  assert.deepEqual(claims.map(({ from, until, source }) => [from, until, source]), [
+    ["2022-10-01T00:00:00Z", "2023-03-01T09:00:00Z", "name"],
+    ["2023-03-01T09:00:00Z", "2023-06-01T09:00:00Z", "git"],
+    ["2023-06-01T09:00:00Z", "2023-06-01T09:00:00Z", "git"],
+    ["2023-06-01T09:00:00Z", "2025-01-04T00:00:00Z", "git"],
+  ]);
+  const [{ first }] = query("SELECT (MIN(?at) AS ?first) { ?thing prov:generatedAtTime ?at }");
+  assert.equal(first, "2025-01-02T00:00:00Z");
+});
+
 const [EARLY, LATE] = ['"2025-01-01T00:00:00Z"^^xsd:dateTime', '"2025-01-01T00:00:00.5Z"^^xsd:dateTime'];
 const BROKEN: Record<string, string> = {
   "generation-precedes-invalidation": `:a prov:generatedAtTime ${LATE} ; prov:invalidatedAtTime ${EARLY} .`,

@@ -3,7 +3,7 @@ import { cpSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import type { Page } from "playwright-core";
 import { generate, PYTHON } from "../../tools/testing/catalogs.ts";
-import { annals, ok, tempFolder, writeFiles } from "../../tools/testing/cli.ts";
+import { annals, ok, PROJECT, tempFolder, writeFiles } from "../../tools/testing/cli.ts";
 import { exported } from "../../tools/testing/export.ts";
 import { Random } from "../../tools/testing/random.ts";
 import { column, commandsOn, IN_BROWSER, inReport, withPage } from "../../tools/testing/report.ts";
@@ -148,5 +148,18 @@ Deno.test("a history that starts late says so, and dates what it inherits as sho
     }
     const days = [20, 49, 55, 59].map((i) => truth[i]!.created_at.slice(0, 10));
     assert.deepEqual(await liveOn(page, days), await Promise.all(days.map((day) => shownAt(catalog, day))));
+  });
+});
+
+Deno.test("Live on answers for the time before the history by imported dates, and says so", IN_BROWSER, async () => {
+  await inReport([`${PROJECT}testdata/golden/imported/source`], async (page) => {
+    const days = await liveOn(page, ["2022-09-30", "2022-10-01", "2023-04-01", "2025-01-03", "2025-01-04"]);
+    assert.deepEqual(days.map((rows) => rows?.map((row) => row.split(" ").slice(2).join(" "))), [
+      undefined,
+      ["2022-10-01 00:00:00 (imported)"],
+      ["2023-03-01 09:00:00 (imported)"],
+      ["2023-06-01 09:00:00 (imported)"],
+      ["2025-01-04 00:00:00"],
+    ]);
   });
 });

@@ -3,6 +3,7 @@
 import { archive, bucket, data } from "./data.ts";
 import { gates } from "./gates.ts";
 import { growth, latency } from "./growth.ts";
+import { imports } from "./import.ts";
 import { installHere } from "./measure.ts";
 import { scan } from "./scan.ts";
 import { shapes } from "./shapes.ts";
@@ -12,6 +13,7 @@ const SUITES: Record<string, () => void | Promise<void>> = {
   data,
   bucket,
   archive,
+  import: imports,
   history,
   bulk,
   files,

@@ -34,7 +34,7 @@ async function realOutput() {
   const output = Object.fromEntries(
     Object.entries(texts).map(([name, all]) => [name, [...all].map((text) => JSON.parse(text))]),
   );
-  return { ...output, catalog: output.catalog.filter((one) => one.format_version === "2.0" && !one.history) };
+  return { ...output, catalog: output.catalog.filter((one) => one.format_version !== "1.0" && !one.history) };
 }
 
 /** Changes to a valid document, each of which its schema must refuse. */
