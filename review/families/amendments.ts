@@ -69,9 +69,21 @@ function subjectOf({ id, parties, references }: AnyMetadata): string {
 function numberedGaps(members: AnyMetadata[], bySubject: Map<string, AnyMetadata[]>): Gap[] {
   const held = members.filter(isAmendment);
   const gaps: Gap[] = [];
+  const filled: Named[] = [];
+  const unnumbered = held.filter(({ doc_type, title }) => doc_type === "amendment" && amendmentNumber(title) === null);
   const add = (src: AnyMetadata, wanted: Pick<Gap, "why" | "title" | "dated" | "receipt">): void => {
     const isIt = (one: Named): boolean => one !== src && areSame(wanted, one);
-    if (held.some(isIt) || gaps.some(isIt)) return;
+    const match = held.find(isIt);
+    if (match && unnumbered.includes(match)) unnumbered.splice(unnumbered.indexOf(match), 1);
+    if (match) filled.push(wanted);
+    if (match || gaps.some(isIt) || filled.some(isIt)) return;
+    // A first amendment seldom calls itself the first.
+    const place = unnumbered.findIndex(({ dated }) => !dated || !src.dated || dated < src.dated);
+    if (!wanted.dated && amendmentNumber(wanted.title) !== null && place >= 0) {
+      unnumbered.splice(place, 1);
+      filled.push(wanted);
+      return;
+    }
     const gap_id = gapIdOf([subjectOf(src), amendmentNumber(wanted.title) ?? wanted.dated ?? wanted.title]);
     gaps.push({ gap_id, ...wanted, src: src.id, file: bySubject.get(subjectOf(src))?.find(isIt)?.id ?? null });
   };

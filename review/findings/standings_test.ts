@@ -213,3 +213,14 @@ Deno.test("a banked contract whose term no pattern settles has that alone read",
     assert.equal(term.kind, asked.includes(head) ? "continuing" : "extendable");
   }
 });
+
+Deno.test("an earlier amendment that has no number fills one skipped number", async () => {
+  const body = "It amends the Supply Agreement dated March 1, 2021.";
+  using run = await TestRun.scanned({
+    "supply.txt": contract("Supply Agreement"),
+    "first.txt": contract("Amendment", { date: "June 2, 2022", body }),
+    "third.txt": contract("Third Amendment", { date: "June 2, 2024", body }),
+  });
+  await run.work();
+  assert.deepEqual(run.json("gap-report.json").absent.map(({ reference }) => reference.title), ["Amendment No. 2"]);
+});
