@@ -5,7 +5,7 @@ import { AnnalsError, tryOrNull, unfinished } from "../lib/base/errors.ts";
 import { fileAt, streamLocal } from "../lib/base/local.ts";
 import { checkUtf8, Cursor } from "./cursor.ts";
 import { findLayout, type Head, type Layout, scannerOf } from "./layout.ts";
-import { MAX_RECORD_BYTES, TableError } from "./scanner.ts";
+import { MAX_RECORD_BYTES, type Scanner, TableError } from "./scanner.ts";
 import { type Field, foldName, type TableSpec } from "./spec.ts";
 
 /** The dialect, the kinds of the columns and a first key are worked out from this much of a table's text. */
@@ -137,6 +137,22 @@ export class Table {
         const rows: Row[] = [];
         while (cursor.advance()) rows.push({ cells: cursor.cells(), line: cursor.line });
         if (rows.length > 0) yield rows;
+      }
+    } finally {
+      await cursor.close();
+    }
+  }
+
+  /** Visits the same rows as bytes. A record is valid only during the call. */
+  async eachRecord(visit: (record: Scanner) => void): Promise<void> {
+    const cursor = this.cursor();
+    const visitLoaded = (): void => {
+      while (cursor.advance()) visit(cursor);
+    };
+    try {
+      while (!cursor.isDone) {
+        await cursor.fill();
+        visitLoaded();
       }
     } finally {
       await cursor.close();

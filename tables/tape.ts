@@ -12,9 +12,11 @@ export class Tape {
   #file: Deno.FsFile | null = null;
   #isAtEnd = true;
 
+  constructor(readonly maxHeldBytes = MAX_HELD_BYTES) {}
+
   write(chunk: Uint8Array): void {
     const sizeBytes = this.sizeBytes + chunk.length;
-    if (!this.#file && sizeBytes > MAX_HELD_BYTES) {
+    if (!this.#file && sizeBytes > this.maxHeldBytes) {
       const file = this.#file = openNameless();
       inTemporaryFolder(() => writeAll(file, this.#held.subarray(0, this.sizeBytes)));
       this.#held = new Uint8Array(0);
@@ -26,7 +28,7 @@ export class Tape {
       inTemporaryFolder(() => writeAll(file, chunk));
     } else {
       if (sizeBytes > this.#held.length) {
-        const larger = new Uint8Array(Math.min(MAX_HELD_BYTES, 4 * sizeBytes));
+        const larger = new Uint8Array(Math.min(this.maxHeldBytes, 4 * sizeBytes));
         larger.set(this.#held.subarray(0, this.sizeBytes));
         this.#held = larger;
       }

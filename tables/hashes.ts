@@ -1,0 +1,111 @@
+/** Hashes of keys, and the search for one that comes twice. */
+
+import { toBytes } from "../lib/base/bytes.ts";
+import { PADDING, type Scanner } from "./scanner.ts";
+
+/** The two halves of the hash that {@link hashKey} made last. The first is never 0. */
+export const hash = new Int32Array(2);
+
+/** Hashes the text of a record's cells, into {@link hash}. Quoting makes no difference. */
+export function hashKey(record: Scanner, cells: Int32Array): void {
+  let a = 0x243f6a88;
+  let b = 0x13198a2e;
+  for (let i = 0; i < cells.length; i++) {
+    const cell = cells[i] as number;
+    let { view } = record;
+    let at = record.startOf(cell);
+    let end = record.endOf(cell);
+    if (record.hasEscapes) {
+      view = escapedView(record.text(cell));
+      at = 0;
+      end = view.byteLength - PADDING;
+    }
+    for (; at + 4 <= end; at += 4) {
+      const word = view.getInt32(at, true);
+      a = Math.imul(a ^ word, 0x9e3779b1);
+      a ^= a >>> 15;
+      b = Math.imul(b + word | 0, 0x85ebca6b);
+      b ^= b >>> 13;
+    }
+    // The last word holds what is left of the cell, under a byte that UTF-8 never has.
+    const last = view.getInt32(at, true) & (1 << 8 * (end - at)) - 1 | (0xf8 | end - at) << 24;
+    a = Math.imul(a ^ last, 0x9e3779b1);
+    a ^= a >>> 15;
+    b = Math.imul(b + last | 0, 0x85ebca6b);
+    b ^= b >>> 13;
+  }
+  a = Math.imul(a + b | 0, 0xc2b2ae35);
+  hash[0] = a ^ a >>> 16 || 1;
+  hash[1] = b;
+}
+
+const escapedView = (text: string): DataView => new DataView(toBytes(text + " ".repeat(PADDING)).buffer);
+
+/** Numbers hashes from 0, so that what is known of each can be kept in arrays. */
+export class Slots {
+  size = 0;
+  #halves = new Int32Array(0);
+
+  /** Forgets every hash, and makes room for `count`. */
+  reset(count: number): void {
+    this.size = 2 ** Math.ceil(Math.log2(1.5 * count + 2));
+    if (this.#halves.length < 2 * this.size) this.#halves = new Int32Array(2 * this.size);
+    else this.#halves.fill(0, 0, 2 * this.size);
+  }
+
+  /** The slot of a hash, or `~slot` if it is new. */
+  take(a: number, b: number): number {
+    const halves = this.#halves;
+    const mask = this.size - 1;
+    for (let slot = (a >>> 8 ^ b << 24) & mask;; slot = slot + 1 & mask) {
+      const held = halves[2 * slot];
+      if (held === a && halves[2 * slot + 1] === b) return slot;
+      if (held !== 0) continue;
+      halves[2 * slot] = a;
+      halves[2 * slot + 1] = b;
+      return ~slot;
+    }
+  }
+}
+
+const BINS = 256;
+const PAGE_HALVES = 4096;
+
+/** Collects hashes in bins, each of which is small enough to search inside the processor's cache. */
+export class HashTally {
+  #pages: Int32Array[][] = [];
+  #open: Int32Array[] = new Array(BINS).fill(new Int32Array(0));
+  #used = new Int32Array(BINS);
+
+  /** Adds {@link hash}. */
+  add(): void {
+    const bin = (hash[0] as number) & BINS - 1;
+    let page = this.#open[bin] as Int32Array;
+    let used = this.#used[bin] as number;
+    if (used === page.length) {
+      page = this.#open[bin] = new Int32Array(Math.min(PAGE_HALVES, 4 * page.length || 16));
+      (this.#pages[bin] ??= []).push(page);
+      used = 0;
+    }
+    page[used] = hash[0] as number;
+    page[used + 1] = hash[1] as number;
+    this.#used[bin] = used + 2;
+  }
+
+  /** How many hashes came again, and the first halves of some of them. */
+  repeats(): { count: number; some: Set<number> } {
+    const found = { count: 0, some: new Set<number>() };
+    const slots = new Slots();
+    this.#pages.forEach((pages) => {
+      slots.reset(pages.reduce((sum, { length }) => sum + length / 2, 0));
+      for (const page of pages) {
+        for (let at = 0; at < page.length && page[at] !== 0; at += 2) {
+          if (slots.take(page[at] as number, page[at + 1] as number) < 0) continue;
+          found.count++;
+          if (found.some.size < 10_000) found.some.add(page[at] as number);
+        }
+      }
+    });
+    return found;
+  }
+}

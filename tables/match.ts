@@ -1,0 +1,170 @@
+/**
+ * The one comparison of rows. Successive editions are mostly the same bytes in the same order, so both are read side by
+ * side, and equal rows are passed as they meet. The rest are set aside and paired by key afterwards. Keeping in step
+ * only saves time: the result is the same in any order.
+ */
+
+import type { Cursor } from "./cursor.ts";
+import { hash, hashKey, type HashTally } from "./hashes.ts";
+import { isSameRun, Leftovers, pairLeftovers, type RowSink } from "./leftovers.ts";
+import type { Pairing } from "./pairing.ts";
+import { LF } from "./scanner.ts";
+import type { Table } from "./table.ts";
+
+/** One of the two tables, as it is read. */
+class Reader {
+  readonly cursor: Cursor;
+  readonly leftovers = new Leftovers();
+  /** Whether the cursor stands on a record that has not been dealt with, and that record's number. */
+  isWaiting = false;
+  row = 0;
+  hashA = 0;
+  hashB = 0;
+  /** How many rows do not fit the header, and the line of the first. */
+  ragged = { count: 0, line: 0 };
+  /** Some of the keys that were lately set aside. */
+  #recent: Int32Array;
+  #width: number;
+
+  constructor(readonly table: Table, readonly key: Int32Array) {
+    this.cursor = table.cursor();
+    this.#recent = new Int32Array(table.isSampleWhole ? 1 << 10 : 1 << 17);
+    this.#width = table.layout.header.length || table.columns.length;
+  }
+
+  advance(): boolean {
+    const { cursor } = this;
+    if (!cursor.advance()) return false;
+    if (cursor.count !== this.#width && (cursor.count < this.#width || cursor.extent() > this.#width)) {
+      if (this.ragged.count++ === 0) this.ragged.line = cursor.line;
+      this.table.widen(cursor.extent());
+    }
+    return this.isWaiting = true;
+  }
+
+  hashKey(): void {
+    hashKey(this.cursor, this.key);
+    this.hashA = hash[0] as number;
+    this.hashB = hash[1] as number;
+  }
+
+  pass(): void {
+    this.isWaiting = false;
+    this.row++;
+  }
+
+  setAside(): void {
+    this.leftovers.add(this.cursor, this.row, this.hashA, this.hashB);
+    this.#recent[this.hashB & this.#recent.length - 1] = this.hashA;
+    this.pass();
+  }
+
+  /** Whether this reader has already gone past the key that the other stands on. */
+  isAheadOf({ hashA, hashB }: Reader): boolean {
+    return this.#recent[hashB & this.#recent.length - 1] === hashA;
+  }
+}
+
+/** Compares the rows of two tables: {@link read}, then {@link pair}, then {@link close}. */
+export class Match {
+  readonly before: Reader;
+  readonly after: Reader;
+  #pairing: Pairing;
+  #sink: RowSink;
+  #tally: HashTally | undefined;
+
+  /** `tally` is given the hash of every key of the later table. */
+  constructor(pairing: Pairing, sink: RowSink, tally?: HashTally) {
+    this.before = new Reader(pairing.before, pairing.keyBefore);
+    this.after = new Reader(pairing.after, pairing.keyAfter);
+    this.#pairing = pairing;
+    this.#sink = sink;
+    this.#tally = tally;
+  }
+
+  /**
+   * Reads both tables to their ends, and tells the sink only of rows that are the same. False if a row was wider than
+   * its table: the table then has more columns, and needs a new match.
+   */
+  async read(): Promise<boolean> {
+    const width = (): number => this.before.table.columns.length + this.after.table.columns.length;
+    const known = width();
+    for (let starved; (starved = this.#readLoaded());) await starved.fill();
+    return width() === known;
+  }
+
+  /** Gives the cursor that needs more text, or null at the end. */
+  #readLoaded(): Cursor | null {
+    const { before, after } = this;
+    const [old, now] = [before.cursor, after.cursor];
+    const pairing = this.#pairing;
+    const tally = this.#tally;
+    while (true) {
+      if (!after.isWaiting) {
+        if (!before.isWaiting && pairing.isSameLayout) this.#passSameBytes();
+        if (!after.isWaiting && !after.advance() && !now.isDone) return now;
+        if (after.isWaiting) {
+          after.hashKey();
+          tally?.add();
+        }
+      }
+      if (!before.isWaiting) {
+        if (before.advance()) before.hashKey();
+        else if (!old.isDone) return old;
+      }
+      if (!before.isWaiting || !after.isWaiting) {
+        if (before.isWaiting === after.isWaiting) return null;
+        (before.isWaiting ? before : after).setAside();
+      } else if (before.hashA !== after.hashA) {
+        const isOldAhead = before.isAheadOf(after);
+        if (isOldAhead || !after.isAheadOf(before)) after.setAside();
+        if (!isOldAhead) before.setAside();
+      } else if (pairing.hasSameValues(old, now) && pairing.hasSameKey(old, now)) {
+        this.#sink.same(before.row, after.row, 1);
+        before.pass();
+        after.pass();
+      } else {
+        before.setAside();
+        after.setAside();
+      }
+    }
+  }
+
+  /** Passes records for as long as the earlier table has the same bytes, which it then need not scan. */
+  #passSameBytes(): void {
+    const { before, after } = this;
+    const [old, now] = [before.cursor, after.cursor];
+    const tally = this.#tally;
+    let count = 0;
+    while (after.advance()) {
+      const length = now.next - now.at;
+      const isWholeLine = now.stop < now.next && now.bytes[now.next - 1] === LF;
+      if (!isWholeLine || old.next + length > old.end || !isSameRun(old.view, old.next, now.view, now.at, length)) {
+        break;
+      }
+      old.next += length;
+      old.nextLine += now.nextLine - now.line;
+      if (tally) {
+        hashKey(now, after.key);
+        tally.add();
+      }
+      after.isWaiting = false;
+      count++;
+    }
+    if (count > 0) this.#sink.same(before.row, after.row, count);
+    before.row += count;
+    after.row += count;
+  }
+
+  /** Tells the sink of all other rows. It gives the number that a duplicate key kept from being paired. */
+  pair(): number {
+    return pairLeftovers(this.#pairing, [this.before.leftovers, this.after.leftovers], this.#sink);
+  }
+
+  async close(): Promise<void> {
+    for (const { cursor, leftovers } of [this.before, this.after]) {
+      leftovers.close();
+      await cursor.close();
+    }
+  }
+}
