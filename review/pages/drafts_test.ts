@@ -199,6 +199,7 @@ async function wander(seed: number): Promise<Record<string, number>> {
       const [tab, action] = [pick([...tabs, tabs[2]]), pick(actions)];
       trail.push(`${tabs.indexOf(tab)} ${action.name}`);
       try {
+        await tab.page.bringToFront();
         for (const act of [null, action]) {
           if (act === restart) await tab.page.evaluate(() => document.getElementById("hint").textContent = "");
           await act?.(tab);

@@ -18,9 +18,12 @@ const CLAUSES = [
   "Governing law. Ohio law governs this contract.",
 ];
 
-/** Contracts of about 40,000 characters. Every fourth has an amendment. */
+/** Contracts of about 45,000 characters. Every fourth has an amendment, and one memo is held. */
 function largeRoom(): Record<string, string> {
-  const files: Record<string, string> = {};
+  const files: Record<string, string> = {
+    "memo.txt": "Note to the board\n\nPrivileged & Confidential\n\nWe should settle this claim soon, because our own " +
+      "letters of last spring admit that the flour was late, and no court will overlook them.\n",
+  };
   for (let unit = 1; unit <= UNITS; unit++) {
     const parties = `Mill ${unit} Holdings, Inc. and Bakery ${unit} Trading LLC`;
     const terms = Array.from(
