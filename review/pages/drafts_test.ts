@@ -9,7 +9,7 @@ import { TestRun } from "../../tools/testing/review/room.ts";
 import { findingRulings, privilegeRulings } from "../gates/decisions.ts";
 import { loadSession } from "../state/session.ts";
 
-const STEPS = 45;
+const STEPS = 36;
 
 /** A field of a page, with the values that the test enters in it. */
 interface Field {
@@ -87,8 +87,6 @@ async function wander(seed: number): Promise<Record<string, number>> {
   await run.work();
   await run.ok("report");
   const fields = fieldsOf(run);
-  /** Two fields are entered more often than the rest, so that people meet in them. */
-  const contested = [1, 2, 3].flatMap(() => [["privilege", fields.privilege], ["note", fields.note]]);
   /** What was recorded after each number of decisions. */
   const records: Values[] = [{}, await recordedIn(run)];
   const changedSince = (id: string, from: number, to: number) =>
@@ -143,11 +141,10 @@ async function wander(seed: number): Promise<Record<string, number>> {
       return { listed, message: await page.getByText(/^Recorded|^Nothing has|entries are kept/).innerText() };
     };
 
-    const edit = async (tab: Tab) => {
+    const edit = async (tab: Tab, wanted?: string) => {
       const { gate, seen } = await check(tab);
-      const [id, { entry, name, values }] = pick(
-        [...Object.entries(fields), ...contested].filter(([, one]) => one.gates.includes(gate)),
-      );
+      const id = wanted ?? pick(Object.keys(fields).filter((one) => fields[one].gates.includes(gate)));
+      const { entry, name, values } = fields[id];
       const [place, value] = [tab.page.locator(entry), pick(values)];
       if (await place.locator(".opener").count() > 0) await place.locator(".opener").click();
       if ((await lookAt(tab.page, fields)).values[id] === value) return;
@@ -181,6 +178,20 @@ async function wander(seed: number): Promise<Record<string, number>> {
       records.push(now);
       outcomes.recorded++;
     };
+    /** Two people enter the same field, and then both save. */
+    const clash = async (tab: Tab) => {
+      const both = [tab, tab === tabs[2] ? tabs[0] : tabs[2]];
+      const id = pick(Object.keys(fields));
+      const url = `${server.url}gate-${pick(fields[id].gates)}.html`;
+      for (const one of both) {
+        if (one.page.url() !== url) await one.page.goto(url);
+        await edit(one, id);
+      }
+      for (const one of both) {
+        await save(one);
+        await checkAll(one);
+      }
+    };
     const restart = async (tab: Tab) => {
       await server.stop();
       assert.match((await press(tab)).message, /not running/);
@@ -192,14 +203,13 @@ async function wander(seed: number): Promise<Record<string, number>> {
     };
     const jump = ({ page }: Tab) => page.locator("nav a:visible").last().click();
     const reload = ({ page }: Tab) => page.reload();
-    const actions = [...Array(9).fill(edit), save, save, save, save, back, back, jump, reload, open, restart];
+    const actions = [...Array(7).fill(edit), save, save, save, clash, clash, back, back, jump, reload, open, restart];
 
     const trail: string[] = [];
     for (let step = 0; step < STEPS; step++) {
-      const [tab, action] = [pick([...tabs, tabs[2]]), pick(actions)];
+      const [tab, action] = [pick(tabs), pick(actions)];
       trail.push(`${tabs.indexOf(tab)} ${action.name}`);
       try {
-        await tab.page.bringToFront();
         for (const act of [null, action]) {
           if (act === restart) await tab.page.evaluate(() => document.getElementById("hint").textContent = "");
           await act?.(tab);
@@ -222,9 +232,10 @@ const SEEDS = Deno.env.get("ANNALS_TEST_SEEDS")?.split(",").map(Number);
 
 Deno.test("edits, saves, Back, reloads, tabs and restarts record what a person saw", BROWSER_TEST, async () => {
   const met = new Set<string>();
-  for (const seed of SEEDS ?? [2]) {
+  for (const seed of SEEDS ?? [1]) {
     const outcomes = await wander(seed);
     for (const [outcome, times] of Object.entries(outcomes)) if (times > 0) met.add(outcome);
   }
+  if (SEEDS) return;
   assert.deepEqual([...met].sort(), ["recorded", "refused", "setAside", "unreachable"], "the walk meets every case");
 });

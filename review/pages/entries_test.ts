@@ -34,7 +34,6 @@ Deno.test("neither Back nor another tab or browser brings back a draft over a la
       await memo(one).getByLabel("Not privileged").check();
     }
     await tab.goto(page.url());
-    await page.bringToFront();
     await page.getByText("← Overview").click();
     await page.getByText("Gate 1:").click();
     await memo(page).getByLabel("Privileged: withhold").check();
