@@ -236,7 +236,7 @@ Deno.test("the steps that expunge names clear every copy, and seal tells when th
 
   assert.equal((await seal(temp.path, 2, edition(2))).stderr, "");
   assert.equal((await ok(["publish", catalog, site, "--json"])).json().expunged, 0);
-  const again = await seal(temp.path, 3, { ...edition(3), ...secret });
+  const again = await seal(temp.path, 3, { ...edition(3), "raw/people.csv": "others" });
   assert.match(again.stderr, /"raw\/people.csv" is back in p.*Court order/);
 });
 

@@ -1,18 +1,19 @@
 import { counted, sizeText } from "../lib/base/counted.ts";
 import { usage } from "../lib/base/errors.ts";
+import { summarise } from "../lib/base/findings.ts";
 import { labelOf } from "../lib/format/leaf.ts";
 import { editionName } from "../lib/read/refs.ts";
 import { WHY_LEFT_OUT } from "../lib/read/selection.ts";
 import { sealChanged, type SealedProduct } from "../lib/write/seal.ts";
 import { instantArgument, storeOf, writeOptionsOf } from "./cli/catalog.ts";
-import type { Call } from "./cli/command.ts";
+import type { Call, Outcome } from "./cli/command.ts";
 import { committedJson, printCommitted, timeText } from "./cli/print.ts";
 
 const NAMED_AT_MOST = 10;
 const CHANGES = ["added", "changed", "removed"] as const;
 
 /** Seals folders or files as new editions. */
-export async function run(call: Call): Promise<void> {
+export async function run(call: Call): Promise<Outcome | void> {
   const pairs = call.args.slice(1);
   if (pairs.length % 2 !== 0) throw usage(`Cannot run "seal": the product "${pairs.at(-1)}" has no PATH after it`);
   const [releaseAt, label, isDry] = [call.text("release-at"), call.text("label"), call.has("dry-run")];
@@ -32,13 +33,26 @@ export async function run(call: Call): Promise<void> {
       : `${counted(unlabelled.length, "product")} have not changed, so they have`;
     call.out.warn(`annals: ${which} no edition "${label}". --force makes one.`);
   }
+  const damaged = products.filter(({ damage }) => damage.length > 0);
+  for (const { product_id, damage } of damaged) {
+    call.out.warn(`annals: The stored copy of ${product_id} is damaged. ${summarise(damage)}`);
+  }
+  if (damaged.length > 0) {
+    call.out.warn(
+      'annals: Mend it with "annals repair CATALOG --from BACKUP". With no backup, seal these files again with --force, ' +
+        'and then run "annals repair CATALOG --from CATALOG".',
+    );
+  }
+  const outcome = damaged.length > 0 ? "damaged" : undefined;
   if (call.has("json")) {
     const made = { committed: committed !== null, ...isDry && { dry_run: true } };
-    return call.out.json({ ...made, ...committed && committedJson(committed), products: products.map(productJson) });
+    call.out.json({ ...made, ...committed && committedJson(committed), products: products.map(productJson) });
+    return outcome;
   }
   if (isDry && products.some(({ same_as }) => !same_as)) call.out.line("Would seal:");
-  else printCommitted(call, committed, "the files have not changed");
+  else if (committed || !outcome) printCommitted(call, committed, "the files have not changed");
   for (const product of products) printProduct(call, product);
+  return outcome;
 }
 
 const leftOutCount = ({ left_out }: SealedProduct): number => left_out.reduce((sum, { files }) => sum + files, 0);

@@ -68,8 +68,8 @@ const WRITE: CommandSpec[] = [
       live at once; with it on, the edition waits for "release". If the files have not changed there is nothing to do, so
       a retry is safe.
 
-      Version-control folders, .env files and the litter of operating systems and Office are left out. A GLOB is as in a
-      .gitignore.
+      Version-control folders, .env files, private keys and the litter of operating systems and Office are left out,
+      and so are links to them. A GLOB is as in a .gitignore. Data that was expunged or rolled back is refused.
 
       If PATH is the catalog's own products/PRODUCT/EDITION, that StatCat edition is verified and recorded in place.`,
     flags: {
@@ -78,7 +78,7 @@ const WRITE: CommandSpec[] = [
       include: { value: "GLOB", repeat: true, help: "Take these files, although they would be left out" },
       "release-at": { value: "INSTANT", help: 'When "release --due" may release it' },
       "dry-run": { help: "List what would change, and write nothing" },
-      force: { help: "Seal unchanged files, and names that Windows or macOS cannot have" },
+      force: { help: "Seal unchanged files, data that was taken back, and names that Windows or macOS cannot have" },
       ...LOCKING,
     },
     example: 'annals seal ./catalog cpi ./out/cpi -m "March figures"',
@@ -190,7 +190,7 @@ const READ: CommandSpec[] = [
       interruption, the same command goes on from where it stopped.\n\n${REF}\n\n${WHEN}`,
     flags: {
       output: { short: "o", value: "DIR", help: "The folder to put them in (required)" },
-      force: { help: "Replace files in DIR that differ" },
+      force: { help: "Replace files in DIR that differ, and remove those that other editions left" },
       ...AT,
     },
     example: "annals get ./catalog cpi --at 2026-03-31 -o cpi",
@@ -382,6 +382,7 @@ const MAINTAIN: CommandSpec[] = [
       epoch: { value: "N", help: "The new epoch (default: one above the highest on disk)" },
       branch: { value: "NAME", help: "At a fork, the branch to go on from. The others stay readable" },
       "redate-from": { value: "WHEN", help: "The first version whose time is wrong, since a clock ran ahead" },
+      yes: { help: "Really redate. Without it, --redate-from only says which dates' answers would change" },
       ...REHEARSING,
     },
     example: 'annals restore ./catalog -m "Disk failure; backup of 30 March"',

@@ -115,7 +115,7 @@ Deno.test("verify names the first version that a wrong clock dated", async () =>
   c.now = "2026-01-11T00:00:00Z";
   const [, first] = /--redate-from (\S+)/.exec((await c.ok("verify")).stdout);
   assert.equal(first, "3");
-  await c.ok("restore", "--redate-from", first);
+  await c.ok("restore", "--redate-from", first, "--yes");
 });
 
 Deno.test("seal compares files by their own names, and says once which products got no label", async () => {

@@ -124,5 +124,6 @@ function withoutDateOf(name: string, date: FoundDate | null, { productId }: Date
 function localFile(name: string, path: string): PastFile {
   const open = (): AsyncIterable<Uint8Array> => streamLocal(path);
   let content: Promise<PastContent> | undefined;
-  return { name, read: () => content ??= digestStream(open()).then((digest) => ({ ...digest, open })) };
+  const isExecutable = fileAt(path)?.isExecutable;
+  return { name, isExecutable, read: () => content ??= digestStream(open()).then((digest) => ({ ...digest, open })) };
 }

@@ -4,7 +4,8 @@ import { Buffer } from "node:buffer";
 import { concat } from "../lib/base/bytes.ts";
 import { type AnnalsError, refused } from "../lib/base/errors.ts";
 import { hasher } from "../lib/base/hash.ts";
-import { type Filters, judgeBy } from "../lib/read/selection.ts";
+import { holdsPrivateKey } from "../lib/base/private_key.ts";
+import { asksForKey, type Filters, judgeBy } from "../lib/read/selection.ts";
 import type { PastContent, PastFile } from "../lib/write/import_plan.ts";
 import type { Commit } from "./git_commits.ts";
 import type { GitRepository, TreeEntry } from "./git_repository.ts";
@@ -57,7 +58,7 @@ export class GitFiles {
   ): Promise<void> {
     if (entry.kind === "submodule") throw isSubmodule(commit, name);
     if (entry.kind === "link") this.#leftOut.set(name, "link");
-    if (entry.kind === "file") files.push(this.#file(commit, { id: entry.id, name }));
+    if (entry.kind === "file") files.push(this.#file(commit, { ...entry, name }));
     if (entry.kind !== "folder") return;
     for (const child of await this.#tree(commit, entry)) {
       if (child.name === null) throw cannot(commit, `a name in ${name || "its folder"} is not UTF-8`);
@@ -74,13 +75,13 @@ export class GitFiles {
     return entries;
   }
 
-  #file(commit: Commit, { id, name }: { id: string; name: string }): PastFile {
+  #file(commit: Commit, { id, name, isExecutable }: TreeEntry & { name: string }): PastFile {
     const read = (): Promise<PastContent> => {
       const content = this.#contents.get(id) ?? this.#read(commit, { id, name });
       this.#contents.set(id, content);
       return content;
     };
-    const file = this.#files.get(id + name) ?? { name, read };
+    const file = this.#files.get(id + name) ?? { name, isExecutable, read };
     this.#files.set(id + name, file);
     return file;
   }
@@ -101,6 +102,9 @@ export class GitFiles {
 
     const bytes = concat(chunks.splice(0));
     if (sizeBytes <= MAX_POINTER_BYTES) refusePointer(commit, { name, text: Buffer.from(bytes).toString() });
+    if (holdsPrivateKey(bytes) && !asksForKey(name, this.options)) {
+      throw cannot(commit, `${name} is a private key. Leave it out with --exclude, or give --include its name.`);
+    }
     this.#keptBytes += sizeBytes;
     return { ...digest, open: wholeFile(repository, id, this.#keptBytes <= MAX_KEPT_BYTES ? bytes : null) };
   }

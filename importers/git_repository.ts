@@ -26,6 +26,7 @@ export interface TreeEntry {
   name: string | null;
   kind: "folder" | "file" | "link" | "submodule";
   id: string;
+  isExecutable?: boolean;
 }
 
 const KINDS: Record<string, TreeEntry["kind"]> = { "40000": "folder", "120000": "link", "160000": "submodule" };
@@ -123,6 +124,7 @@ function parseTree(bytes: Buffer, idBytes: number): TreeEntry[] {
     entries.push({
       name: bytes.subarray(space + 1, zero).equals(toBytes(name)) ? name : null,
       kind: KINDS[mode] ?? "file",
+      isExecutable: mode === "100755",
       id: bytes.toString("hex", zero + 1, end),
     });
     start = end;

@@ -3,7 +3,8 @@
 import { join, sep } from "node:path";
 import { present } from "./assert.ts";
 import { foldersAbove, isSafePath, parentOf } from "./content.ts";
-import { type AnnalsError, refused, unfinished } from "./errors.ts";
+import { type AnnalsError, refused, tryOrNull, unfinished } from "./errors.ts";
+import { digestStream } from "./hash.ts";
 import {
   discard,
   ioFailure,
@@ -116,6 +117,42 @@ export class Destination implements Place {
       if (info) found.set(name, info.isFile ? info.size : -1);
     }
     return found;
+  }
+
+  /** What the folder has besides `names`. A folder that has none of them is given whole, with a slash at its end. */
+  strays(names: string[]): string[] {
+    const [files, folders] = [new Set(names), foldersOf(names)];
+    const straysIn = (prefix: string): string[] =>
+      (tryOrNull(() => Array.from(Deno.readDirSync(join(this.folder, prefix)))) ?? []).flatMap((child) => {
+        const name = prefix + child.name;
+        if (!child.isDirectory) return files.has(name) ? [] : name;
+        if (folders.has(name)) return straysIn(`${name}/`);
+        return join(this.folder, name) === this.staging ? [] : `${name}/`;
+      });
+    return straysIn("").sort();
+  }
+
+  /** Whether the folder has this very file, with no link on the way to it. */
+  async holds({ name, sizeBytes, sha256 }: { name: string; sizeBytes: number; sha256: string }): Promise<boolean> {
+    const path = join(this.folder, name);
+    const info = isSafePath(name) ? infoOf(path) : null;
+    if (
+      !info?.isFile || info.size !== sizeBytes ||
+      foldersAbove(name).some((one) => infoOf(join(this.folder, one))?.isSymlink)
+    ) return false;
+    return (await digestStream(streamLocal(path))).sha256 === sha256;
+  }
+
+  /** Removes a file, and the folders that this leaves empty. Returns what has gone, named as {@link strays} does. */
+  remove(name: string): string[] {
+    try {
+      Deno.removeSync(join(this.folder, name));
+    } catch (error) {
+      throw ioFailure(`remove ${join(this.folder, name)}`, error);
+    }
+    const folders = foldersAbove(name).map((folder) => `${folder}/`);
+    for (const folder of folders.toReversed()) discard(join(this.folder, folder));
+    return [name, ...folders.filter((folder) => !infoOf(join(this.folder, folder)))];
   }
 
   /** Makes the folders of `names`, and clears what earlier deliveries left, except the parts with these `keys`. */

@@ -291,6 +291,11 @@ export interface LocalFile {
   path: string;
   sizeBytes: number;
   modifiedMs?: number;
+  isExecutable?: boolean;
+}
+
+function localFile(name: string, path: string, { size, mtime, mode }: Deno.FileInfo): LocalFile {
+  return { name, path, sizeBytes: size, modifiedMs: mtime?.getTime(), isExecutable: ((mode ?? 0) & 0o100) !== 0 };
 }
 
 /** Whether a file still has the size and the time that it was found with. */
@@ -309,7 +314,7 @@ export function fileAt(path: string): LocalFile | null {
     if (info.isDirectory) return null;
     if (!info.isFile) throw refused(`Cannot read ${path}: it is neither a file nor a folder`);
     if (!isSafePath(name)) throw refused(`Cannot read ${path}: it has a backslash or a drive letter in its name`);
-    return { name, path: real, sizeBytes: info.size, modifiedMs: info.mtime?.getTime() };
+    return localFile(name, real, info);
   } catch (error) {
     throw ioFailure(`read ${path}`, error);
   }
@@ -358,7 +363,7 @@ export function walkFolder(folder: string, { skip, onEmpty }: FolderWalk = {}): 
       if (real !== path && !isWithin(real, top!)) throw refuse(name, "is a link that leads outside it");
       if (ancestors.includes(real)) throw refuse(name, "is a link to a folder that holds it");
       const info = child.isDirectory ? null : Deno.statSync(real);
-      if (info?.isFile) files.push({ name, path: real, sizeBytes: info.size, modifiedMs: info.mtime?.getTime() });
+      if (info?.isFile) files.push(localFile(name, real, info));
       else if (info && !info.isDirectory) throw refuse(name, "is neither a file nor a folder");
       else if (!info || !skip?.(name, { isFolder: true, path: real })) visitFolder(`${name}/`, [...ancestors, real]);
     }

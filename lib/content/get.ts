@@ -1,18 +1,20 @@
 /** Copies an edition's files to a local folder. */
 
 import { join, resolve } from "node:path";
-import { counted } from "../base/counted.ts";
+import { counted, someNames } from "../base/counted.ts";
 import { Destination, faultInNames, Part, type Place } from "../base/destination.ts";
 import { damaged, isDamage, refused } from "../base/errors.ts";
-import { digestStream, sha256 } from "../base/hash.ts";
-import { isWithin, realPathToBe, streamLocal } from "../base/local.ts";
+import { sha256 } from "../base/hash.ts";
+import { isWithin, realPathToBe } from "../base/local.ts";
 import type { Observer } from "../base/progress.ts";
 import { realFolderOf } from "../store/overlap.ts";
 import type { Store } from "../store/store.ts";
 import { runTasks, shareOut, threadsFor } from "../store/tasks.ts";
-import { type FileSet, listFiles, totalBytes } from "../read/files.ts";
+import type { Chain } from "../read/chain.ts";
+import { type FileSet, listFiles, plainPath, totalBytes } from "../read/files.ts";
 import type { EditionFile, PinnedEdition } from "../read/needs.ts";
 import { referenceTo } from "../read/refs.ts";
+import { removeDropped } from "./dropped.ts";
 import { expungedError, readFiles } from "./read.ts";
 
 /** Making a file costs about as much as hashing this much. */
@@ -20,17 +22,18 @@ const FILE_COST_BYTES = 64 * 1024;
 /** A smaller file is fetched again whole. */
 const MIN_RESUMED_BYTES = 1024 * 1024;
 const PROGRESS_EVERY_MS = 100;
-const NAMED_AT_MOST = 5;
 
 /** What to get, and where to put it. */
 export interface GetOptions extends Observer {
   edition: PinnedEdition;
   /** Files or folders of the edition. The default is all. */
   paths?: string[];
-  /** It is made if it is absent. What else it holds is left alone. */
+  /** It is made if it is absent. */
   folder: string;
   /** Replace files that differ. */
   force?: boolean;
+  /** With this and `force`, files that are byte for byte another edition's, and not in this one, are removed. */
+  history?: Chain;
 }
 
 /** What {@link getFiles} did. */
@@ -38,6 +41,10 @@ export interface Got {
   written: EditionFile[];
   /** Those that were there already. */
   kept: EditionFile[];
+  /** The names of other editions' files that were removed. */
+  removed: string[];
+  /** What else the folder has, at or below `paths`. A folder's name ends with a slash. */
+  left: string[];
 }
 
 /** One thread's files. `written` is shared between the threads, and counts bytes. */
@@ -51,7 +58,7 @@ const keyOf = (file: EditionFile): string => sha256(file.sha256 + file.name);
  * After any failure, the same call goes on from where it stopped.
  */
 export async function getFiles(store: Store, options: GetOptions): Promise<Got> {
-  const { edition, folder } = options;
+  const { edition, folder, force, history } = options;
   const listed = await listFiles(store, edition, options.paths);
   const [files, gone] = [listed.filter(({ expunged }) => !expunged), listed.filter(({ expunged }) => expunged)];
   if (files.length === 0 && gone.length > 0) throw expungedError(edition, gone[0]!);
@@ -63,7 +70,12 @@ export async function getFiles(store: Store, options: GetOptions): Promise<Got> 
   const onWait = (): void => options.onNotice?.(`Waiting for another "get" to ${folder}`);
   const destination = await Destination.open(folder, { names, onWait });
   try {
-    const got = await sortOut(destination, { ...options, files });
+    const strays = (): string[] => straysIn(destination, { ...options, files: listed });
+    // They go first, since a dropped file may be where a folder is now, or differ from a new one only by case.
+    const removed = force && history
+      ? await removeDropped(destination, { ...options, history, productId: edition.product_id, strays: strays() })
+      : [];
+    const got = { ...await sortOut(destination, { ...options, files }), removed, left: strays() };
     destination.prepare({ names, keys: new Set(got.written.filter(isResumed).map(keyOf)) });
     const failures = await deliver(store, { ...options, files: got.written, destination });
     if (failures.length === 0 && gone.length === 0) return got;
@@ -87,24 +99,33 @@ function checkOutsideCatalog(store: Store, { folder, names }: { folder: string; 
   }
 }
 
+/** What the folder has at or below `paths`, besides `files`. */
+function straysIn(destination: Destination, { files, paths = [] }: GetOptions & FileSet): string[] {
+  const tops = paths.map(plainPath);
+  return destination.strays(files.map(({ name }) => name)).filter((name) =>
+    tops.length === 0 || tops.some((top) => top === "" || name.normalize().startsWith(`${top}/`))
+  );
+}
+
 /** Tells the files to write from those that are there already. */
-async function sortOut(destination: Destination, options: GetOptions & FileSet): Promise<Got> {
+async function sortOut(
+  destination: Destination,
+  options: GetOptions & FileSet,
+): Promise<Pick<Got, "written" | "kept">> {
   const { files, folder, force, onProgress } = options;
   const present = destination.existing(files.map(({ name }) => name));
   const alike = files.filter(({ name, sizeBytes }) => present.get(name) === sizeBytes);
   const [kept, total] = [new Set<EditionFile>(), totalBytes(alike)];
   let done = 0;
   for (const file of alike) {
-    if ((await digestStream(streamLocal(join(destination.folder, file.name)))).sha256 === file.sha256) kept.add(file);
+    if (await destination.holds(file)) kept.add(file);
     onProgress?.(`Checking ${folder}`, { done: done += file.sizeBytes, total, unit: "bytes" });
   }
   const written = files.filter((file) => !kept.has(file));
-  const differing = written.filter(({ name }) => present.has(name)).map(({ name }) => JSON.stringify(name));
+  const differing = written.filter(({ name }) => present.has(name)).map(({ name }) => name);
   if (force || differing.length === 0) return { written, kept: [...kept] };
-  const more = differing.length > NAMED_AT_MOST ? ` and ${differing.length - NAMED_AT_MOST} more` : "";
   throw refused(
-    `Cannot write to ${folder}: it has other content as ${differing.slice(0, NAMED_AT_MOST).join(", ")}${more}. ` +
-      "Use --force to replace it.",
+    `Cannot write to ${folder}: it has other content as ${someNames(differing)}. Use --force to replace it.`,
   );
 }
 

@@ -239,8 +239,8 @@ const ROWS = {
     site.clock.ms = ms + 5 * 86400e3;
     await site.fails("embargo", "on");
     assert.match((await site.fails("restore")).stderr, /--redate-from 3\./);
-    await site.fails("restore", "--redate-from", "4");
-    await site.ok("restore", "--redate-from", "3");
+    await site.fails("restore", "--redate-from", "4", "--yes");
+    await site.ok("restore", "--redate-from", "3", "--yes");
     assert.deepEqual(await site.live("--at", "2025-01-22"), live);
     await site.grow(1);
   },

@@ -1,6 +1,6 @@
 /** Opens a new epoch on a catalog whose files came back from a backup. It loses nothing. */
 
-import { present } from "../base/assert.ts";
+import { lastOf, present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { damaged, refused, unfinished } from "../base/errors.ts";
 import { damageFrom, type Finding, isFinding, SEE_REPAIR, stopAtErrors } from "../base/findings.ts";
@@ -31,7 +31,7 @@ import type { When } from "../read/when.ts";
 import { branchesOf } from "../sources/branch.ts";
 import { scanChain } from "../sources/source.ts";
 import type { ChainScan } from "../sources/scan.ts";
-import { MAX_CLOCK_SKEW_US, nowUs } from "../store/clock.ts";
+import { clockAdvice, MAX_CLOCK_SKEW_US, nowUs } from "../store/clock.ts";
 import { OverlayStore } from "../store/overlay.ts";
 import type { NewObject, Store } from "../store/store.ts";
 import { checkBranches } from "../verify/branches.ts";
@@ -65,6 +65,8 @@ export interface Restored {
   lost: number;
   /** At a fork, the branches that it set aside. */
   set_aside?: string[];
+  /** The versions that now count as made at `from`. Every date from then to `until` gets the new version as its answer. */
+  redated?: { versions: number; from: string; until: string };
 }
 
 /** Makes the head on disk the first version of a new epoch, chained after the last record. */
@@ -150,7 +152,7 @@ async function restoreTimeUs(chain: Chain, { redateFrom, ...clock }: RestoreOpti
   const name = shortName(ahead);
   throw refused(
     `Cannot restore: version ${name} was made at ${ahead.created_at}, and the clock says ${formatInstant(now)}. ` +
-      `Set the clock, or if the times from that version on are the wrong ones, add --redate-from ${name}.`,
+      await clockAdvice(chain.store, { atUs: ahead.effectiveUs, clock, redate: `add --redate-from ${name}` }),
   );
 }
 
@@ -220,7 +222,12 @@ async function planEpoch(scan: ChainScan, onDisk: Version, options: RestoreOptio
   const prepared = await prepare(draft, { store, before, linker, event: eventOf("restore", options) });
   const stages = [await rebuildAbsentLeaves(content), ...prepared.stages];
   const head = { ...rootIdOf(prepared.record), record_sha256: prepared.record_sha256 };
-  const restored = { head, from: content.id, lost: versions.length - 1 - versions.indexOf(onDisk) };
+  const restored: Restored = { head, from: content.id, lost: versions.length - 1 - versions.indexOf(onDisk) };
+  const later = (await chain.versions()).filter(({ effectiveUs }) => effectiveUs > createdAtUs);
+  if (later.length > 0) {
+    const until = formatInstant(lastOf(later).effectiveUs);
+    restored.redated = { versions: later.length, from: formatInstant(createdAtUs), until };
+  }
   return { restored, content, expunctions: draft.expunctions, root: prepared.root, stages };
 }
 

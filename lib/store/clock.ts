@@ -15,3 +15,13 @@ export interface Clock {
 export async function nowUs(store: Store, clock: Clock): Promise<number> {
   return clock.nowUs ?? await store.nowMs() * 1000;
 }
+
+/** What to do about a version that is ahead of the clock. A caller who has set the time back most likely has old data. */
+export async function clockAdvice(
+  store: Store,
+  { atUs, clock, redate }: { atUs: number; clock: Clock; redate: string },
+): Promise<string> {
+  return clock.nowUs !== undefined && atUs <= await nowUs(store, {}) + MAX_CLOCK_SKEW_US
+    ? 'Unset ANNALS_NOW: no version can be dated before the last. To add earlier releases, use "annals import".'
+    : `Set the clock, or if the times from that version on are the wrong ones, ${redate}.`;
+}

@@ -26,7 +26,7 @@ import { History } from "../read/history.ts";
 import { Labeller } from "../read/labeller.ts";
 import { readHead } from "../sources/head.ts";
 import type { Source } from "../sources/source.ts";
-import { MAX_CLOCK_SKEW_US, nowUs } from "../store/clock.ts";
+import { clockAdvice, MAX_CLOCK_SKEW_US, nowUs } from "../store/clock.ts";
 import type { NewObject, Store } from "../store/store.ts";
 import { checkPlace, proveStep } from "../verify/step.ts";
 import { Draft } from "./draft.ts";
@@ -216,7 +216,11 @@ async function nextTimeUs(history: History, options: WriteOptions): Promise<numb
   if (instantUs(headAt) > now + MAX_CLOCK_SKEW_US) {
     throw refused(
       `Cannot commit: the newest version was made at ${headAt}, and the clock says ${formatInstant(now)}. ` +
-        'Set the clock, or if that version\'s time is the wrong one, run "annals restore --redate-from SEQ".',
+        await clockAdvice(history.store, {
+          atUs: instantUs(headAt),
+          clock: options,
+          redate: 'run "annals restore --redate-from SEQ"',
+        }),
     );
   }
   return Math.max(now, instantUs(headAt) + 1000);

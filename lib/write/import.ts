@@ -22,8 +22,9 @@ import { type Committed, startDraft, writableHistory } from "./commit.ts";
 import type { Draft } from "./draft.ts";
 import { type Addition, type ImportOptions, type ImportPlan, type PastContent, planImport } from "./import_plan.ts";
 import { copyAndCommit } from "./seal_claim.ts";
-import { checkNames, checkNewIds, checkProductIds } from "./seal_sources.ts";
-import { natureOf } from "./transitions.ts";
+import { checkNames, checkNewIds, checkProductIds, noteExecutables } from "./seal_sources.ts";
+import { TakenBackCheck } from "./seal_taken_back.ts";
+import { natureOf, predecessor } from "./transitions.ts";
 import { checkCatalogAllows, createAll, requireFeature } from "./writer.ts";
 
 /** An edition that an import added, or would add. */
@@ -73,12 +74,16 @@ export async function importPast(store: Store, options: ImportOptions): Promise<
   for (const notice of plan.notices) onNotice?.(notice);
   const jobs = await jobsFor(plan, { draft: rehearsal, options });
 
+  await checkTakenBack(new TakenBackCheck(began, rehearsal), { jobs, options });
+  noteExecutables(jobs.flatMap(({ past }) => past.files), options);
+
   const transition = async (draft: Draft, history: History): Promise<string> => {
     if (!sameRoot(history.head.id, began.head.id)) {
       if (!await draft.find(productId)) checkNewIds(draft.productIds(), [options]);
       if (outlineOf(await planImport({ history, draft, files, options })) !== outlineOf(plan)) {
         throw refused(`Cannot import ${JSON.stringify(productId)}: it has changed meanwhile. Run the command again.`);
       }
+      await checkTakenBack(new TakenBackCheck(history, draft), { jobs, options });
     }
     await addEditions(draft, { productId, jobs });
     await requireFeature(store, "import");
@@ -91,6 +96,20 @@ export async function importPast(store: Store, options: ImportOptions): Promise<
     : await copyAndCommit(store, options, { began, editions: jobs, copies, copy, transition });
   const editions = jobs.map((job) => outcomeOf(job, { isStored: !dryRun }));
   return { committed, editions, known: options.editions.length - jobs.length };
+}
+
+/** Expunged content comes back in no edition, and data that was withdrawn does not go live. */
+async function checkTakenBack(
+  takenBack: TakenBackCheck,
+  { jobs, options }: { jobs: Job[]; options: ImportOptions },
+): Promise<void> {
+  const product = await takenBack.draft.find(options.productId);
+  const previous = product ? predecessor(product, { schemaVersion: FILES_SCHEMA }) : null;
+  for (const { product_id, files, label, state } of options.force ? [] : jobs) {
+    const edition = { product_id, previous, files, cannot: `Cannot import the edition ${label}` };
+    await takenBack.checkExpunged(edition);
+    if (state === "live") await takenBack.checkWithdrawn(edition);
+  }
 }
 
 /** All of a plan that its jobs depend on. */

@@ -28,6 +28,7 @@ export interface PastContent {
 /** A file of the past. It is read only if its edition is not in the catalog yet. */
 export interface PastFile {
   name: string;
+  isExecutable?: boolean;
   read(): Promise<PastContent>;
 }
 

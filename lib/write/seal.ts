@@ -2,7 +2,7 @@
 
 import { mapConcurrent } from "../base/concurrent.ts";
 import { refused } from "../base/errors.ts";
-import { isFinding } from "../base/findings.ts";
+import { type Finding, isError, isFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
 import { PRODUCER } from "../base/version.ts";
 import { toMember } from "../format/block.ts";
@@ -13,16 +13,25 @@ import { manifestPath, sameRoot } from "../format/paths.ts";
 import { formatInstant, instantUs, uuidAt } from "../format/time.ts";
 import { knownEditions } from "../read/editions.ts";
 import type { History } from "../read/history.ts";
-import { readManifest } from "../read/needs.ts";
+import { filesIn, readManifest } from "../read/needs.ts";
 import type { Filters, LeftOut } from "../read/selection.ts";
 import { nowUs } from "../store/clock.ts";
 import type { Store } from "../store/store.ts";
+import { checkEditions } from "../verify/editions.ts";
 import { type Committed, startDraft, writableHistory } from "./commit.ts";
 import type { Draft } from "./draft.ts";
 import { checkLabel, checkLabelFree } from "./labels.ts";
 import { copyAndCommit } from "./seal_claim.ts";
-import { differencesFrom, type FileDifferences, type NewFiles, storeFiles } from "./seal_files.ts";
-import { checkNewIds, checkProductIds, findSource, type FoundSource, type SealSource } from "./seal_sources.ts";
+import { differencesFrom, type FileDifferences, hashAll, type NewFiles, storeFiles } from "./seal_files.ts";
+import {
+  checkNewIds,
+  checkProductIds,
+  findSource,
+  type FoundSource,
+  noteExecutables,
+  type SealSource,
+} from "./seal_sources.ts";
+import { TakenBackCheck } from "./seal_taken_back.ts";
 import { checkStructures } from "./structures.ts";
 import { checkReleaseTime, isActive, natureOf, predecessor, type Product, sealMoves } from "./transitions.ts";
 import { checkCatalogAllows, type DryRunOptions, type WriteOptions } from "./writer.ts";
@@ -34,7 +43,7 @@ export interface SealOptions extends WriteOptions, Filters {
   releaseAtUs?: number;
   /** What people will call each new edition. No other edition of its product may ever have had it. */
   label?: string;
-  /** Accept names that some systems cannot have, and seal files that have not changed. */
+  /** Accept names that some systems cannot have, files that have not changed, and data that was taken back. */
   force?: boolean;
 }
 
@@ -47,6 +56,8 @@ export interface SealedProduct extends FileDifferences {
   size_bytes: number;
   left_out: LeftOut[];
   empty_folders: string[];
+  /** What is wrong with the stored copy of `same_as`. */
+  damage: Finding[];
 }
 
 /** What a seal did, or would do. */
@@ -99,14 +110,32 @@ async function sealSources(store: Store, request: Request): Promise<Sealed> {
   const changed = await admit(rehearsal, { history, jobs, request });
   for (const job of changed) await addEdition(rehearsal, { job, request });
   for (const job of changed) noteExpunged(rehearsal, job, request);
+  noteExecutables(changed.flatMap(({ files }) => files), request);
   if (request.dryRun) await checkStructures(store, rehearsal);
   const committed = request.dryRun || changed.length === 0
     ? null
     : await storeAndCommit(store, { began: history, jobs: changed, request });
-  return { committed, products: jobs.map(outcomeOf) };
+  const check = { ...request, expunctions: rehearsal.expunctions };
+  const products = await mapConcurrent(
+    jobs,
+    store.concurrency,
+    async (job) => outcomeOf(job, await damageOf(store, job, check)),
+  );
+  return { committed, products };
 }
 
-/** A file that was sealed by mistake is often still in the folder that it came from. */
+/** To say that a product has these files already is true only if its stored copy is sound. */
+async function damageOf(
+  store: Store,
+  { product_id, sameAs, inPlace }: Job,
+  { expunctions, onProgress }: Request & Pick<Draft, "expunctions">,
+): Promise<Finding[]> {
+  if (!sameAs || inPlace) return [];
+  const { findings } = await checkEditions(store, { editions: [{ ...sameAs, product_id }], expunctions, onProgress });
+  return findings.filter(isError);
+}
+
+/** Other content under a name that was expunged may be just as secret. */
 function noteExpunged({ expunctions }: Draft, { product_id, differences }: Job, { onNotice }: Request): void {
   const cover = coverOf(expunctions.filter((one) => one.product_id === product_id && one.paths));
   const [name, ...more] = differences.added.filter(cover);
@@ -152,6 +181,23 @@ async function admit(
   const changed = jobs.filter(({ sameAs }) => !sameAs);
   if (changed.length > 0) checkReleaseTime(releaseAtUs, await nowUs(store, request));
   if (fresh.length > 0) checkNewIds(draft.productIds(), fresh);
+  const takenBack = new TakenBackCheck(history, draft);
+  await mapConcurrent(request.force ? [] : changed, store.concurrency, async ({ product_id, files, inPlace }) => {
+    const product = products.get(product_id);
+    const edition = {
+      product_id,
+      previous: inPlace
+        ? inPlace.previous
+        : product
+        ? predecessor(product, { schemaVersion: FILES_SCHEMA, releaseAtUs })
+        : null,
+      files: inPlace ? filesIn(inPlace.manifest, {}) : files,
+      hash: (sizes: Set<number>) => hashAll(store, files.filter(({ sizeBytes }) => sizes.has(sizeBytes)), request),
+      cannot: `Cannot seal ${JSON.stringify(product_id)}`,
+    };
+    await takenBack.checkExpunged(edition);
+    if (!inPlace) await takenBack.checkWithdrawn(edition);
+  });
   if (label !== undefined && changed.length > 0) {
     const ids = new Set(changed.map(({ product_id }) => product_id));
     const known = await knownEditions(history, ids.size === 1 ? changed[0]!.product_id : undefined);
@@ -238,7 +284,10 @@ async function addManifest(
   return job.manifestSha256 = sha256(content);
 }
 
-function outcomeOf({ product_id, sameAs, differences, files, inPlace, leftOut, emptyFolders }: Job): SealedProduct {
+function outcomeOf(
+  { product_id, sameAs, differences, files, inPlace, leftOut, emptyFolders }: Job,
+  damage: Finding[],
+): SealedProduct {
   const sizes = inPlace?.manifest.files.map(({ size }) => size) ?? files.map(({ sizeBytes }) => sizeBytes);
   return {
     product_id,
@@ -248,5 +297,6 @@ function outcomeOf({ product_id, sameAs, differences, files, inPlace, leftOut, e
     ...differences,
     left_out: leftOut,
     empty_folders: emptyFolders,
+    damage,
   };
 }

@@ -20,7 +20,7 @@ export interface FileDifferences {
 }
 
 /** Hashes those of `files` that have not been read yet. */
-function hashAll(store: Store, files: SealFile[], { onProgress }: Observer): Promise<void> {
+export function hashAll(store: Store, files: SealFile[], { onProgress }: Observer): Promise<void> {
   return transfer(store, { files: files.filter(({ sha256 }) => !sha256), task: "Hashing", onProgress });
 }
 

@@ -3,16 +3,17 @@
 import { join } from "node:path";
 import { toBytes } from "../base/bytes.ts";
 import { isSafePath } from "../base/content.ts";
-import { counted } from "../base/counted.ts";
+import { counted, someNames } from "../base/counted.ts";
 import { refused, usage } from "../base/errors.ts";
 import { isError, isFinding, orFinding, summarise } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
 import { isWithin, realPath } from "../base/local.ts";
 import { foldedName, unportablePaths, whyUnportable } from "../base/names.ts";
+import type { Observer } from "../base/progress.ts";
 import type { Entry } from "../format/leaf.ts";
 import { decodeManifest, type EditionId, type Manifest } from "../format/manifest.ts";
 import { editionFolder, manifestPath } from "../format/paths.ts";
-import { type Filters, type SelectedFiles, selectFiles } from "../read/selection.ts";
+import { type Filters, type SelectedFiles, selectFiles, WHY_LEFT_OUT } from "../read/selection.ts";
 import { realFolderOf } from "../store/overlap.ts";
 import type { Store } from "../store/store.ts";
 import { checkEditions } from "../verify/editions.ts";
@@ -89,7 +90,8 @@ export async function findSource(
   const selected = selectFiles(folder, { exclude, include });
   const names = selected.files.map(({ name }) => name);
   if (names.length === 0) {
-    const but = selected.leftOut.length > 0 ? ", other than those that are left out" : "";
+    const leftOut = selected.leftOut.map(({ path, why }) => `${path} (${WHY_LEFT_OUT[why]})`);
+    const but = leftOut.length > 0 ? `, other than those that are left out: ${someNames(leftOut)}` : "";
     throw refused(`Cannot seal ${folder}: it has no files${but}`);
   }
   checkNames(names, { verb: "seal", what: folder, force });
@@ -109,6 +111,14 @@ export function checkNames(
       `Cannot ${verb} ${what}: ${problems.slice(0, NAMED_AT_MOST).join("; ")}${more}. ` +
         "Rename them or leave them out with --exclude, or accept them with --force.",
     );
+  }
+}
+
+/** An edition has only names and bytes, so a script comes back as a plain file. */
+export function noteExecutables(files: { name: string; isExecutable?: boolean }[], { onNotice }: Observer): void {
+  const names = [...new Set(files.filter(({ isExecutable }) => isExecutable).map(({ name }) => name))];
+  if (names.length > 0) {
+    onNotice?.(`Permissions are not kept, so readers will get ${someNames(names)} as not executable.`);
   }
 }
 
