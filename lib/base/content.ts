@@ -33,8 +33,11 @@ export function isSafePath(path: string): boolean {
 export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 
 /** Every folder above `path`, outermost first. */
-export const foldersAbove = (path: string): string[] =>
-  Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
+export function foldersAbove(path: string): string[] {
+  const folders: string[] = [];
+  for (let at = path.indexOf("/"); at >= 0; at = path.indexOf("/", at + 1)) folders.push(path.slice(0, at));
+  return folders;
+}
 
 /** The limit of the object at `path`, in words, if `sizeBytes` is past it. It holds for reading and writing alike. */
 export function limitPassed(path: string, sizeBytes: number): string | null {

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { FaultyStore } from "../../tools/testing/faults.ts";
 import { Rig } from "../../tools/testing/rig.ts";
+import { PRODUCTS } from "../format/root.ts";
 import { History } from "../read/history.ts";
-import { needsOf } from "../read/needs.ts";
+import { readableEditions } from "../verify/products.ts";
 import { isLink } from "./link.ts";
 import { unbroken, walk } from "./walk.ts";
 
@@ -35,9 +36,8 @@ Deno.test("a version needs its own leaves and their editions, also once it has e
   const rig = await Rig.grown(9);
   const { products } = rig.json("inventory/000000000003.json");
   await rig.expireAndSweep();
-  const { leaves, editions } = await needsOf(
-    await (await History.open(rig.store)).snapshot({ text: "3", seq: 3, epoch: null }),
-  );
+  const snapshot = await (await History.open(rig.store)).snapshot({ text: "3", seq: 3, epoch: null });
+  const [leaves, editions] = [snapshot.root.block(PRODUCTS).values(), await readableEditions(snapshot)];
   assert.deepEqual(leaves.map(({ leaf_sha256 }) => leaf_sha256), [products.a.leaf_sha256, products.b.leaf_sha256]);
   assert.deepEqual(editions.map(({ product_id }) => product_id), ["a", "b"]);
 });

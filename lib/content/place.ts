@@ -9,6 +9,7 @@ import { totalBytes } from "../read/files.ts";
 import type { LatestFolder } from "../read/latest.ts";
 import type { PinnedFile } from "../read/needs.ts";
 import type { Store } from "../store/store.ts";
+import { mayHaveOtherNames } from "../store/traits.ts";
 import { type Attempt, Fetcher, type FetchOptions } from "./fetch.ts";
 import { type AtPath, ByContent, type Fetch, type Origin, planPlacing, type WantedFile } from "./plan.ts";
 import { type ChunkWatcher, hasContent, type StoredFile } from "./read.ts";
@@ -20,6 +21,8 @@ export interface PlaceOptions extends FetchOptions, Pick<Observer, "onProgress">
   task?: string;
   /** The caller has searched the product's editions itself, and has put what it found in `heldAt`. */
   hasSearched?: boolean;
+  /** Whether a file's content is worth seeking past the product's newest edition. By default it is. */
+  mayBeOlder?(file: WantedFile): boolean;
   /** Sees the bytes of each held file that is hashed. */
   watchHashing?: ChunkWatcher;
 }
@@ -38,6 +41,13 @@ export interface Placed {
 export function wantedFrom(origin: StoredFile, changes: Partial<WantedFile> = {}): WantedFile & PinnedFile {
   const { edition, file: { path, sizeBytes, sha256 } } = origin;
   return { productId: edition.product_id, path, sizeBytes, sha256, found: "nothing", origins: [origin], ...changes };
+}
+
+/** False if no other edition shares the file at its origin, so that a copy of that catalog has it in none either. */
+export function isSharedAtOrigin({ origins }: WantedFile): boolean {
+  return origins.some((origin) =>
+    typeof origin === "function" || origin.file.isPacked || mayHaveOtherNames(origin.store, origin.file.path)
+  );
 }
 
 /** Asks for a product's files in `latest/`, each as one more name of the live edition's file, over whatever is there. */
@@ -94,7 +104,7 @@ export class Placer {
 
   /** Adds to `held` what the store has of the wanted content: at its own path, at `heldAt`, or in another edition. */
   async #findHeld(wanted: WantedFile[]): Promise<void> {
-    const { store, held, options: { hasSearched, watchHashing } } = this;
+    const { store, held, options: { hasSearched, mayBeOlder, watchHashing } } = this;
     // A path that is about to get other bytes is nothing to link to.
     const changing = new Set(wanted.filter(({ found }) => found === "other").map(({ path }) => path));
     const isSound = async (file: WantedFile, path: string): Promise<boolean> =>
@@ -114,7 +124,7 @@ export class Placer {
       });
       if (hasSearched) return;
       const accepts = ({ file, path }: { file: WantedFile; path: string }): Promise<boolean> => isSound(file, path);
-      const found = await findHeld(store, { productId, files: lacking(files), accepts });
+      const found = await findHeld(store, { productId, files: lacking(files), mayBeOlder, accepts });
       for (const [file, path] of found) held.set(file, path);
     });
   }

@@ -8,6 +8,7 @@ import { damaged } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { walkFolder } from "../base/local.ts";
 import * as lib from "../mod.ts";
+import { publishCopy } from "../publish/publish.ts";
 import { Placer } from "./place.ts";
 import { ByContent, planPlacing } from "./plan.ts";
 
@@ -116,4 +117,26 @@ Deno.test("after A, B and A again, a published copy stores two files, as its cat
     const files = walkFolder(top).filter(({ name }) => name.endsWith("data.csv"));
     assert.equal(new Set(files.map(({ path }) => Deno.statSync(path).ino)).size, 2, top);
   }
+});
+
+Deno.test("publishing new content reads one older manifest, and content that came back is still found", async () => {
+  using temp = tempFolder();
+  const [catalog, site] = [`${temp.path}/catalog`, `${temp.path}/site`];
+  const seal = (text) => ok(["seal", catalog, "p", writeFiles(`${temp.path}/files`, { "data.csv": text })]);
+  await ok(["init", catalog]);
+  for (const text of "ABCDE") await seal(text);
+  await ok(["publish", catalog, site]);
+  const older = Array.from(Deno.readDirSync(`${site}/products/p`), ({ name }) => `products/p/${name}/manifest.json`);
+
+  await seal("F");
+  const dest = new lib.DiskStore(site);
+  const [read, paths] = [dest.read.bind(dest), new Set()];
+  dest.read = (path, options) => paths.add(path) && read(path, options);
+  await publishCopy(new lib.DiskStore(catalog), dest, { writePages: () => Promise.resolve(true) });
+  assert.deepEqual(older.filter((path) => paths.has(path)), [older.sort().at(-1)]);
+
+  await seal("A");
+  await ok(["publish", catalog, site]);
+  const files = walkFolder(site).filter(({ name }) => name.endsWith("data.csv"));
+  assert.equal(new Set(files.map(({ path }) => Deno.statSync(path).ino)).size, 6);
 });

@@ -7,12 +7,12 @@ import { damageFrom, finding } from "../base/findings.ts";
 import { digestStream, hasher } from "../base/hash.ts";
 import type { Observer } from "../base/progress.ts";
 import { Spool } from "../base/spool.ts";
+import { referenceTo } from "../format/edition_id.ts";
 import { expungedText } from "../format/expunged.ts";
 import { byCodePoint } from "../format/json.ts";
 import { Archive } from "../read/archive.ts";
 import { adviceFor, type FileSet, findFile, totalBytes } from "../read/files.ts";
-import { type EditionFile, type PinnedEdition, streamFile } from "../read/needs.ts";
-import { referenceTo } from "../read/refs.ts";
+import type { EditionFile, PinnedEdition } from "../read/needs.ts";
 import type { Store } from "../store/store.ts";
 
 /**
@@ -87,7 +87,7 @@ async function* storedChunks(
   const { path, sha256 } = file;
   let packed = file.isPacked ? await Archive.of(store).stream(edition, sha256, offset) : null;
   try {
-    const plain = packed ? null : await streamFile(store, file, offset);
+    const plain = packed ? null : await store.stream(path, { offset });
     for await (const chunk of plain ?? []) {
       offset += chunk.length;
       yield chunk;

@@ -19,6 +19,8 @@ export interface Search<F> {
   files: F[];
   /** A manifest to try first. The others are tried from the newest to the oldest. */
   likeliest?: Manifest | null;
+  /** Whether a file is worth seeking past the first manifest. By default each is. */
+  mayBeOlder?(file: F): boolean;
   /** Gives files their `sha256`. It is asked only about those whose size some stored file has. */
   hash?(files: F[]): Promise<void>;
   /** Whether the file at `path`, which `manifest` says has the content, will do. If not, the search goes on. */
@@ -33,7 +35,9 @@ export async function findHeld<F extends { sizeBytes: number; sha256?: string }>
   const found = new Map<F, string>();
   let sought = search.files.filter(({ sizeBytes }) => sizeBytes > 0);
   let spentBytes = 0;
-  for await (const manifest of sought.length > 0 ? manifestsOf(store, search) : []) {
+  let mayBeOlder = search.mayBeOlder;
+  const isWorthIt = (): boolean => sought.length > 0 && spentBytes <= MIN_SEARCH_BYTES + totalBytes(sought);
+  for await (const manifest of isWorthIt() ? manifestsOf(store, search) : []) {
     if (manifest) {
       const sizes = new Set(manifest.files.map(({ size }) => size));
       const alike = sought.filter(({ sizeBytes }) => sizes.has(sizeBytes));
@@ -47,7 +51,11 @@ export async function findHeld<F extends { sizeBytes: number; sha256?: string }>
       sought = sought.filter((file) => !found.has(file));
     }
     spentBytes += MANIFEST_COST_BYTES + (manifest?.files.length ?? 0) * ENTRY_COST_BYTES;
-    if (sought.length === 0 || spentBytes > MIN_SEARCH_BYTES + totalBytes(sought)) break;
+    if (manifest && mayBeOlder && isWorthIt()) {
+      sought = sought.filter(mayBeOlder);
+      mayBeOlder = undefined;
+    }
+    if (!isWorthIt()) break;
   }
   return found;
 }

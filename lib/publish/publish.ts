@@ -11,7 +11,7 @@ import { damaged, refused } from "../base/errors.ts";
 import { BATCH_BYTES, BATCH_OBJECTS } from "../base/limits.ts";
 import type { Link } from "../chain/link.ts";
 import { listHistory } from "../chain/listing.ts";
-import { Placer } from "../content/place.ts";
+import { isSharedAtOrigin, Placer } from "../content/place.ts";
 import { expunctionsOf } from "../format/expunged.ts";
 import type { EditionId } from "../format/manifest.ts";
 import {
@@ -174,7 +174,7 @@ function resultAt(link: Link | null): Published {
 
 async function finish(store: Store, run: Run, options: RunOptions): Promise<Published> {
   const { signer, dryRun, refresh } = options;
-  const placer = new Placer(store, { onProgress: options.onProgress });
+  const placer = new Placer(store, { mayBeOlder: isSharedAtOrigin, onProgress: options.onProgress });
   if (!run.catalog && !dryRun) await claimDestination(store, run.catalogId);
   if (!dryRun) await deleteLeftovers(store, run.leftovers, run.stored);
   const { hashes, closesInterval, ...result } = await addVersions(store, run, { placer, dryRun });

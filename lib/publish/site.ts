@@ -93,7 +93,7 @@ export async function updateLatest(history: History, { site, placer, onProgress 
     await store.delete(folders.flatMap(({ extra }) => extra));
     for (const { folder } of folders) await store.dropEmptyFolders?.(folder);
     const wanted = folders.flatMap((folder) => namesInLatest(store, folder));
-    await placer.placeAll(wanted.filter(({ path, heldAt }) => !areLinked(store, path, heldAt)));
+    await placer.placeAll(wanted.filter(({ path, heldAt }) => !areLinked(store, heldAt, path)));
     onProgress?.("Updating latest/", { done: done += some.length, total: ids.length });
   }
 }

@@ -3,9 +3,9 @@
 import { refused } from "../base/errors.ts";
 import { shellWord } from "../base/escape.ts";
 import { damageFrom, isFinding } from "../base/findings.ts";
+import { referenceTo } from "../format/edition_id.ts";
 import type { Store } from "../store/store.ts";
 import { type EditionFile, openManifest, type PinnedEdition } from "./needs.ts";
-import { referenceTo } from "./refs.ts";
 
 /** What somebody who meets a damaged edition in this store can do about it. */
 export const adviceFor = ({ canWrite }: Store): string =>

@@ -83,7 +83,7 @@ export async function strangersInLatest({ store, root }: Snapshot): Promise<stri
   return paths;
 }
 
-/** Whether two paths are known to be names of one stored file. */
+/** Whether two paths are known to be names of one stored file. If only one may be absent, it is quicker as `b`. */
 export function areLinked(store: Store, a: string, b: string): boolean {
   const identity = store.identify?.(a) ?? null;
   return identity !== null && identity === store.identify!(b);

@@ -1,16 +1,14 @@
-/** The objects that a version needs, each with its hash. This is the one place that reads editions' manifests and files. */
+/** The objects that an edition needs, each with its hash. This is the one place that checks an edition's manifest. */
 
 import { mapConcurrent } from "../base/concurrent.ts";
-import { damaged, unlessDamaged } from "../base/errors.ts";
+import { damaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
 import { MAX_HELD_FILES } from "../base/limits.ts";
 import { readObject } from "../chain/objects.ts";
-import { Snapshot } from "../chain/snapshot.ts";
 import { coverOf, type Expunction } from "../format/expunged.ts";
 import { decodeManifest, type EditionId, fileNames, filePath, type Manifest } from "../format/manifest.ts";
 import { editionFolder, manifestPath } from "../format/paths.ts";
-import { type ProductRef, PRODUCTS } from "../format/root.ts";
 import type { Store } from "../store/store.ts";
 import { Archive } from "./archive.ts";
 import type { Pack } from "./pack.ts";
@@ -127,19 +125,4 @@ export function isOwn({ product_id, edition_id }: EditionId, { path }: PinnedFil
 export function manifestFile(edition: PinnedEdition, sizeBytes: number): EditionFile {
   const path = manifestPath(edition.product_id, edition.edition_id);
   return { name: "", path, sizeBytes, sha256: edition.manifest_sha256 };
-}
-
-/** The plain copy of an edition's file from `offset` on, unchecked, or null if it is absent. */
-export function streamFile(store: Store, file: PinnedFile, offset = 0): Promise<AsyncIterable<Uint8Array> | null> {
-  return store.stream(file.path, { offset });
-}
-
-/** What a version needs besides its root: its leaves, and their editions. A leaf that is lost for good has none. */
-export async function needsOf(snapshot: Snapshot): Promise<{ leaves: ProductRef[]; editions: PinnedEdition[] }> {
-  const leaves = snapshot.root.block(PRODUCTS).values();
-  const ofOne = (ref: ProductRef): Promise<PinnedEdition[]> =>
-    unlessDamaged(() => snapshot.editions({ refs: [ref] }), []);
-  const editions = await unlessDamaged(() => snapshot.editions({ refs: leaves })) ??
-    (await mapConcurrent(leaves, snapshot.store.concurrency, ofOne)).flat();
-  return { leaves, editions };
 }

@@ -4,7 +4,7 @@ import { type AnnalsError, damaged, refused, usage } from "../base/errors.ts";
 import { shellWord } from "../base/escape.ts";
 import { isFinding, stopAtErrors } from "../base/findings.ts";
 import { expunctionsOf, withExpunged } from "../format/expunged.ts";
-import { shortId } from "../format/edition_id.ts";
+import { editionName, referenceTo, shortId } from "../format/edition_id.ts";
 import { claimField, type ImportedClaim } from "../format/imported.ts";
 import { type Entry, labelOf } from "../format/leaf.ts";
 import { type EditionId, FILES_SCHEMA } from "../format/manifest.ts";
@@ -28,12 +28,6 @@ export interface Reference {
   ref?: string;
 }
 
-/** An edition, as people know it. */
-export interface Labelled {
-  edition_id: string;
-  label?: string | null;
-}
-
 /** The edition that a {@link Reference} names. */
 export interface FoundEdition extends PinnedEdition {
   label: string | null;
@@ -47,13 +41,7 @@ export interface FoundEdition extends PinnedEdition {
 
 type Candidate = EditionId & { entry: Entry | null; state: string | null; transits?: KnownEdition["transits"] };
 
-/** "2026-03 (2a7c8e15)", or the short id alone. */
-export const editionName = ({ edition_id, label }: Labelled): string =>
-  typeof label === "string" ? `${label} (${shortId(edition_id)})` : shortId(edition_id);
-
-/** "cpi@2026-03": a reference that can be typed back. */
-export const referenceTo = ({ product_id, edition_id, label }: Labelled & EditionId): string =>
-  `${product_id}@${label ?? shortId(edition_id)}`;
+export { editionName, referenceTo };
 
 /** Splits `PRODUCT[@REF]`. Both parts can hold `@`, so the longest start that is a product's id is the product. */
 export async function parseReference(history: History, text: string): Promise<Reference> {

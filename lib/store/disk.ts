@@ -108,9 +108,9 @@ export class DiskStore implements Store {
       checkPath(path);
       this.#checkFolder(parentOf(path));
       const { isFile, nlink, dev, ino, size, mtime } = Deno.lstatSync(this.#full(path));
+      if (!isFile || (nlink ?? 1) <= 1) return null;
       // A number past 2^53 has been rounded, and may be another file's too.
-      const isShared = isFile && nlink! > 1 && ino! > 0 && Number.isSafeInteger(ino);
-      return isShared ? `${dev} ${ino} ${size} ${mtime?.getTime()}` : null;
+      return ino && Number.isSafeInteger(ino) ? `${dev} ${ino} ${size} ${mtime?.getTime()}` : path;
     });
   }
 

@@ -70,7 +70,7 @@ export type StorePlace = { folder: string; bucket?: undefined } | { folder?: und
 export interface StoreExtras {
   /** Only the helpers in this folder call it: see `traits.ts`. */
   place?(): StorePlace;
-  /** A key that all hard links to one file share. Null if the file has only this path. */
+  /** A key that only hard links to one file share. Null if the file has only this path. */
   identify?(path: string): string | null;
   /** Removes `folder` and those below it, as far as they hold no object. A bucket has no folders to remove. */
   dropEmptyFolders?(folder: string): Promise<void>;

@@ -24,6 +24,11 @@ export function copiesSaveRoom(store: Store): boolean {
   return store.identify !== undefined;
 }
 
+/** False if `path` is known to be its file's only name. A store with no hard links cannot tell. */
+export function mayHaveOtherNames(store: Store, path: string): boolean {
+  return store.identify?.(path) !== null;
+}
+
 /**
  * Call this under the lock, before choosing objects in `folder` to delete. A remote store deletes only the very objects
  * that it has listed under the lock, and never one that was written again since. A disk needs no such listing.

@@ -3,7 +3,7 @@
 import { mapConcurrent } from "../base/concurrent.ts";
 import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts";
 import { digestStream } from "../base/hash.ts";
-import { type PinnedFile, streamFile } from "../read/needs.ts";
+import type { PinnedFile } from "../read/needs.ts";
 import type { Store } from "../store/store.ts";
 import { runTasks, shareOut, threadsFor } from "../store/tasks.ts";
 import { explainFile } from "./causes.ts";
@@ -79,7 +79,7 @@ export async function* checkFiles(store: Store, { groups, goesOn }: Share): Asyn
 
 async function checkFile(store: Store, file: PinnedFile): Promise<Finding | null> {
   const { path } = file;
-  const chunks = await orFinding("file-damaged", path, () => streamFile(store, file));
+  const chunks = await orFinding("file-damaged", path, () => store.stream(path));
   if (isFinding(chunks)) return chunks;
   if (!chunks) return finding("file-missing", { path, message: "the edition's manifest lists it, and it is missing" });
   const { sha256, sizeBytes } = await digestStream(chunks);

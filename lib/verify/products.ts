@@ -1,9 +1,11 @@
 /** Checks `products/` against the history: every edition that it names, and whatever else is there. */
 
+import { mapConcurrent } from "../base/concurrent.ts";
 import { counted } from "../base/counted.ts";
 import { refused, unlessDamaged } from "../base/errors.ts";
 import type { Observer } from "../base/progress.ts";
 import { readClaims } from "../chain/claims.ts";
+import type { Edition } from "../chain/entries.ts";
 import { isLink } from "../chain/link.ts";
 import { recordBytes } from "../chain/records.ts";
 import type { Snapshot } from "../chain/snapshot.ts";
@@ -11,7 +13,7 @@ import type { EditionId } from "../format/manifest.ts";
 import type { Pin } from "../format/pin.ts";
 import { expunctionsOf } from "../format/expunged.ts";
 import { decodeRecord } from "../format/record.ts";
-import { needsOf } from "../read/needs.ts";
+import { type ProductRef, PRODUCTS } from "../format/root.ts";
 import type { ChainScan } from "../sources/scan.ts";
 import type { Store } from "../store/store.ts";
 import { explainMissing } from "./causes.ts";
@@ -61,7 +63,7 @@ export async function checkProducts(
   }
   // A leaf that cannot be read has been reported by now.
   if (!isWhole && head) {
-    await orUnreadable(store, "", async () => namedEditions.addCurrent((await needsOf(head)).editions));
+    await orUnreadable(store, "", async () => namedEditions.addCurrent(await readableEditions(head)));
   }
   const { productId } = namedEditions;
   if (productId !== undefined && isWhole && !since && namedEditions.products.size === 0) {
@@ -100,4 +102,11 @@ export async function checkProducts(
   const skipped = counts.filter(([count]) => count > 0).map(([count, why]) => `${counted(count, "edition")} ${why}`);
   if (productId !== undefined) skipped.unshift(`the editions of products other than ${JSON.stringify(productId)}`);
   return { ...checked, skipped, findings: [...findings, ...isWhole && others ? others.findings : []] };
+}
+
+/** A version's editions, less those of any leaf that is lost for good. */
+export async function readableEditions(snapshot: Snapshot): Promise<Edition[]> {
+  const ofOne = (ref: ProductRef): Promise<Edition[]> => unlessDamaged(() => snapshot.editions({ refs: [ref] }), []);
+  return await unlessDamaged(() => snapshot.editions()) ??
+    (await mapConcurrent(snapshot.root.block(PRODUCTS).values(), snapshot.store.concurrency, ofOne)).flat();
 }
