@@ -18,8 +18,10 @@ import {
   referenceTo,
 } from "../../lib/read/refs.ts";
 import type { When } from "../../lib/read/when.ts";
+import { listEditions } from "../../lib/read/summaries.ts";
 import { observerOf, storeOf, whenFlag } from "./catalog.ts";
 import type { Call } from "./command.ts";
+import { lifeText, stateText } from "./print.ts";
 
 /** The history of the CATALOG argument. Every command that serves something from it opens it here. */
 export async function historyOf(call: Call): Promise<History> {
@@ -81,8 +83,21 @@ export async function servedEditionOf(call: Call, history: History): Promise<Fou
   if (state === null || ["withdrawn", "embargoed"].includes(lastState ?? state)) {
     const before = lastState ? `, and was ${lastState}` : "";
     call.out.warn(`annals: ${referenceTo(edition)} is ${state ?? "removed"}${before}`);
-  }
+  } else if (history.whole || call.has("at")) await warnIfTakenBack(call, history.whole ?? history, edition);
   return edition;
+}
+
+/** An older version cannot know that its live edition has been taken back since. */
+async function warnIfTakenBack({ out }: Call, history: History, edition: FoundEdition): Promise<void> {
+  const { product_id: productId, edition_id } = edition;
+  const isIt = (other: { edition_id: string }): boolean => other.edition_id === edition_id;
+  const state = (await history.product(productId)).editions?.find(isIt)?.state;
+  if (state === "live" || state === "superseded") return;
+  const now = (await listEditions(history, { productId })).find(isIt);
+  const since = `annals: ${referenceTo(edition)} has since been`;
+  if (now?.withdrawn) out.warn(`${since} ${lifeText({ ...now, live: [] })}`);
+  else if (now?.state === "embargoed") out.warn(`${since} put back under embargo`);
+  else if (now?.state === null) out.warn(`${since} ${stateText(now)}`);
 }
 
 /** The whole id that a REF stands for, if one was given. */

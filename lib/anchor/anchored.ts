@@ -17,6 +17,7 @@ import { type Entries, hashEntries, mismatchOf } from "./entries.ts";
 export async function openAnchored(store: Store, options: CheckOptions): Promise<History> {
   const whole = await History.open(store, options);
   const { history } = await anchoredPart(whole, options);
+  history.whole = whole;
   const [covered, newest] = [history.head.id, whole.head.id].map(shortName);
   if (covered !== newest) {
     options.onNotice?.(

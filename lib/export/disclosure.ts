@@ -19,6 +19,8 @@ export interface ShownEdition {
   label: string | null;
   /** The reason given for sealing it, if that version is left out and so cannot give it. */
   description: string | null;
+  /** Whether it went back under embargo, so that only when it was live is told. */
+  isWithheld: boolean;
   isImported: boolean;
 }
 
@@ -133,10 +135,10 @@ class Censor {
     const isSecretKind = !this.includeEmbargoed && step.kind === EMBARGO_CHANGE;
     const isEmpty = step.moves.length + step.leaves.length === 0;
     const hadContent = (!this.includeEmbargoed && moves.length + leaves.length > 0) ||
-      expunged.some((edition) => this.#isHidden(edition));
+      expunged.some((edition) => this.#isSecret(edition));
     // A new epoch shows in the name of every later version, so a restore always has something to show.
     const isLeftOut = isEmpty && (isSecretKind || (hadContent && step.kind !== "restore"));
-    const touchesHidden = moves.some(({ edition }) => this.#isHidden(edition));
+    const touchesHidden = moves.some(({ edition }) => this.#isSecret(edition));
     if (step.reason !== null && isLeftOut && !touchesHidden && step.kind === "seal") {
       for (const { edition } of moves) if (!this.#editions.has(edition)) this.#descriptions.set(edition, step.reason);
     }
@@ -176,12 +178,18 @@ class Censor {
     return !this.includeEmbargoed && !edition?.wasLive;
   }
 
+  /** Whether nothing may be told of what an edition holds: it is hidden, or has gone back under embargo. */
+  #isSecret(edition: RecordedEdition | undefined): boolean {
+    return this.#isHidden(edition) || (!this.includeEmbargoed && !!edition?.isUnderEmbargo);
+  }
+
   /** Adds a move to `step` if it changes a state that may be shown. True if the entry, old or new, may be shown. */
   #move({ edition: source, to, hasEntry, at, isInherited }: RecordedMove, step: ShownVersion): boolean {
     const isSecret = !this.includeEmbargoed && shownState(to, source.wasLive) === null;
     const secrets = this.#secretEntries.get(source.product);
-    if (isSecret && hasEntry) this.#secretEntries.set(source.product, (secrets ?? new Set()).add(source));
-    else secrets?.delete(source);
+    if ((isSecret || this.#isSecret(source)) && hasEntry) {
+      this.#secretEntries.set(source.product, (secrets ?? new Set()).add(source));
+    } else secrets?.delete(source);
 
     const state = isSecret ? null : to;
     const from = this.#stays.get(source) ?? null;
@@ -217,8 +225,10 @@ class Censor {
         schemaVersion,
         label,
         description: this.#descriptions.get(source) ?? source.description,
+        isWithheld: this.#isSecret(source),
         isImported: source.isImported,
       };
+      if (edition.isWithheld) Object.assign(edition, { manifestSha256: null, label: null, description: null });
       this.#descriptions.delete(source);
       this.#editions.set(source, edition);
     }

@@ -28,6 +28,8 @@ export interface RecordedEdition {
   description: string | null;
   isImported: boolean;
   wasLive: boolean;
+  /** Whether it has been under embargo since it was last live. */
+  isUnderEmbargo: boolean;
 }
 
 /** An edition whose entry or tombstone a version changed. */
@@ -98,6 +100,7 @@ function movesOf(
       edition.isImported = claimOf(entry) !== null;
     }
     edition.wasLive ||= showsLive(change, record);
+    if (to === "live" || to === "embargoed") edition.isUnderEmbargo = to === "embargoed";
     return {
       edition,
       to,
@@ -122,6 +125,7 @@ function editionOf(product: RecordedProduct, id: string): RecordedEdition {
       description: null,
       isImported: false,
       wasLive: false,
+      isUnderEmbargo: false,
     };
     product.editions.set(id, edition);
   }

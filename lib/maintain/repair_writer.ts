@@ -1,11 +1,16 @@
-/** Makes a repair's changes. Whatever it replaces or removes is first copied to `quarantine/`. */
+/**
+ * Makes a repair's changes. Whatever it replaces or removes is first copied to `quarantine/`, except in a published copy:
+ * all of that is served, and its source has the originals.
+ */
 
 import { sameBytes } from "../base/bytes.ts";
 import type { Content } from "../base/content.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { digestStream } from "../base/hash.ts";
 import { BATCH_BYTES } from "../base/limits.ts";
-import type { NewObject, Store } from "../store/store.ts";
+import { exists, readCatalog } from "../chain/objects.ts";
+import { SITE_PATH } from "../format/published.ts";
+import { filesBelow, type NewObject, type Store } from "../store/store.ts";
 import { createAll, type DryRunOptions } from "../write/writer.ts";
 
 /** One object that a repair changed, or would. */
@@ -13,7 +18,7 @@ export interface Mended {
   path: string;
   /** `removed` is for an object that should not be there at all. */
   action: "created" | "replaced" | "removed";
-  /** Where the old bytes are kept, if there were any. */
+  /** Where the old bytes are kept, if there were any and they are kept. */
   quarantine: string | null;
 }
 
@@ -23,34 +28,31 @@ export class RepairWriter {
   #waiting: NewObject[] = [];
   #waitingBytes = 0;
   #done = new Set<string>();
+  #isServed: Promise<boolean> | undefined;
 
   constructor(readonly store: Store, readonly options: DryRunOptions & { trustRoots?: boolean }) {}
 
-  /** Gives `path` this content, or with null removes it. What was there is first copied to `quarantine/`. */
+  /** Gives `path` this content, or with null removes it. */
   async put(path: string, content: Content | null): Promise<void> {
     const { store } = this;
     const chunks = await unlessDamaged(() => store.stream(path), false as const);
     // A link that leads outside, or a folder, is not annals' to move.
     if (chunks === false || this.#done.has(path) || (!chunks && !content)) return;
     this.#done.add(path);
-    const quarantine = chunks && `quarantine/${path}.${(await digestStream(chunks)).sha256}`;
+    const kept = chunks && `quarantine/${path}.${(await digestStream(chunks)).sha256}`;
+    const quarantine = kept && !await (this.#isServed ??= isServed(store)) ? kept : null;
     this.mended.push({ path, action: !content ? "removed" : chunks ? "replaced" : "created", quarantine });
     // A dry run reads back only what it writes to the history, and roots could fill its memory.
     if (this.options.dryRun && !path.startsWith("history/")) return;
 
-    if (!quarantine) {
+    if (!chunks) {
       this.#waiting.push({ path, content: content! });
       this.#waitingBytes += content instanceof Uint8Array ? content.length : BATCH_BYTES;
       if (this.#waitingBytes >= BATCH_BYTES) await this.flush();
       return;
     }
     await this.flush();
-    const old = async function* (): AsyncGenerator<Uint8Array> {
-      yield* (await store.stream(path))!;
-    };
-    // The names of one damaged file then share their old bytes too.
-    const isLinked = store.identify?.(path) && (await store.copy([{ from: path, to: quarantine, sizeBytes: 0 }]))[0];
-    if (!isLinked) await createAll(store, [{ path: quarantine, content: old }]);
+    if (quarantine) await keep(store, { from: path, to: quarantine });
     await (content ? store.replace(path, content) : store.delete([path]));
   }
 
@@ -73,4 +75,24 @@ export class RepairWriter {
     await createAll(this.store, this.#waiting.splice(0), { inOrder: true });
     this.#waitingBytes = 0;
   }
+}
+
+async function keep(store: Store, { from, to }: { from: string; to: string }): Promise<void> {
+  const old = async function* (): AsyncGenerator<Uint8Array> {
+    yield* (await store.stream(from))!;
+  };
+  // The names of one damaged file then share their old bytes too.
+  const isLinked = store.identify?.(from) && (await store.copy([{ from, to, sizeBytes: 0 }]))[0];
+  if (!isLinked) await createAll(store, [{ path: to, content: old }]);
+}
+
+/** Whether a store is a published copy. Its `catalog.json` may be the very thing that is damaged. */
+async function isServed(store: Store): Promise<boolean> {
+  return await readCatalog(store).then(({ published }) => published, () => exists(store, SITE_PATH));
+}
+
+/** Deletes what an older annals has set aside in a published copy. */
+export async function deleteQuarantine(store: Store): Promise<void> {
+  await store.delete(await filesBelow(store, "quarantine"));
+  await store.dropEmptyFolders?.("quarantine");
 }

@@ -25,6 +25,7 @@ import { copyPacks, heldExpunged, Overtaken } from "./archive.ts";
 import { arrivalsOf } from "./arrivals.ts";
 import { copyEditions, type FilesCopied } from "./editions.ts";
 import { addSegments, addVersions, movePointers, needsFullCopy, newBranches, type Run } from "./history.ts";
+import { closeLikeSource } from "./permissions.ts";
 import { checkExtends, isLevel, mendFirst, type Position, positionOf } from "./position.ts";
 import { followSite, readExtras } from "./site.ts";
 import { doomedOf, followExpiries } from "./sweep.ts";
@@ -167,7 +168,10 @@ async function follow(run: Run, { result, dryRun }: MirrorOptions & { result: Mi
   const { root } = await Snapshot.open(source, { id: head, lineage: () => versions.toReversed() });
   if (!dryRun) {
     await deleteTemporaries(dest);
-    if (!position.catalog) await createAll(dest, [{ path: FIRST_MIRROR_PATH, content: toBytes(scan.catalogId) }]);
+    if (!position.catalog) {
+      await createAll(dest, [{ path: FIRST_MIRROR_PATH, content: toBytes(scan.catalogId) }]);
+      closeLikeSource(dest, { source, isPublished: scan.catalog.published });
+    }
   }
   const branches = await newBranches(run);
   const arrivals = await arrivalsOf(run, { aside: [...branches.values()].flat(), expunctions: expunctionsOf(root) });

@@ -9,6 +9,7 @@ import type { Observer } from "../base/progress.ts";
 import { Placer } from "../content/place.ts";
 import { ANCHOR_PATH } from "../format/paths.ts";
 import { encodeSite, PAGE_PATH, type Site, SITE_PATH } from "../format/published.ts";
+import { deleteQuarantine } from "../maintain/repair_writer.ts";
 import { updateLatest } from "../publish/site.ts";
 import { History } from "../read/history.ts";
 import { readSite } from "../read/latest.ts";
@@ -36,6 +37,7 @@ export async function followSite(
   { extras, keepsExpunged, ...observer }: { extras: Extras | null; keepsExpunged: boolean } & Observer,
 ): Promise<Finding[]> {
   const [history, ours] = [await History.open(dest), await readExtras(dest)];
+  await deleteQuarantine(dest);
   const site = { ...ours.site, latest: history.head.id.seq };
   if (ours.site.latest !== site.latest) {
     await updateLatest(history, { ...observer, site: ours.site, placer: new Placer(dest) });

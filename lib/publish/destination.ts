@@ -33,6 +33,8 @@ export interface FoundCopy {
   /** With a key, the entry hashes of their records. */
   hashes: Uint8Array[];
   site: Site;
+  /** Whether an older annals has repaired it, and kept the old bytes there. */
+  hasQuarantine: boolean;
 }
 
 /** Reads a destination, which must be empty or a published copy. */
@@ -41,8 +43,14 @@ export async function findPublished(
   { signer, onProgress }: { signer?: Signer } & Observer,
 ): Promise<FoundCopy> {
   const cannot = (why: string): AnnalsError => refused(`Cannot publish to ${store.location}: ${why}`);
-  const nothing = { stored: null, trusted: null, hashes: [], site: NO_SITE };
   const names = (await store.list("")).map(({ name }) => name);
+  const nothing = {
+    stored: null,
+    trusted: null,
+    hashes: [],
+    site: NO_SITE,
+    hasQuarantine: names.includes("quarantine"),
+  };
   if (!names.includes(CATALOG_PATH)) {
     if (names.includes("history")) {
       throw damaged(`Cannot publish to ${store.location}: it has lost its ${CATALOG_PATH}. ${SEE_REPAIR}`);
@@ -61,7 +69,7 @@ export async function findPublished(
     throw cannot("another program has committed there. Publish to a new, empty place.");
   }
   if (!signer) {
-    if (text === null) return { catalog, stored, trusted: stored, hashes: [], site };
+    if (text === null) return { ...nothing, catalog, stored, trusted: stored, site };
     throw usage(
       `Cannot publish to ${store.location} with no --key: readers who check its ${ANCHOR_PATH} would stay at an ` +
         `older version. To stop signing, delete that file.`,
@@ -78,7 +86,7 @@ export async function findPublished(
     const advice = `To have every version checked against the source and signed again, delete its ${ANCHOR_PATH}.`;
     throw damaged(`${error.message.replace(/\.$/, "")}. ${advice}`);
   });
-  return { catalog, stored, trusted: history, hashes: entries.hashes, site };
+  return { ...nothing, catalog, stored, trusted: history, hashes: entries.hashes, site };
 }
 
 /** `catalog.json` comes first, so that from then on every other writer is refused, and a second run knows the place. */

@@ -1,16 +1,25 @@
 /** Brings editions to a published copy. No file is linked to the source, whose files' times tell when they were sealed. */
 
+import { Buffer } from "node:buffer";
+import { formatSigner, keyLabel, PRIVATE_PREFIX, type Signer } from "../anchor/keys.ts";
 import { present } from "../base/assert.ts";
 import { sameBytes } from "../base/bytes.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
+import { refused, unlessDamaged } from "../base/errors.ts";
 import { type Placer, wantedFrom } from "../content/place.ts";
 import type { WantedFile } from "../content/plan.ts";
+import { readFiles } from "../content/read.ts";
 import { DATA_PATH, type EditionId, filePath } from "../format/manifest.ts";
 import { editionFolder, manifestPath } from "../format/paths.ts";
 import { totalBytes } from "../read/files.ts";
+import type { EditionFile } from "../read/needs.ts";
+import { referenceTo } from "../read/refs.ts";
 import { filesBelow } from "../store/store.ts";
 import { createAll } from "../write/writer.ts";
 import type { Original } from "./originals.ts";
+
+/** A key is one line, but may have been pasted into a script or a file of settings. */
+const MAX_KEY_FILE_BYTES = 16 * 1024;
 
 /** An edition that comes into a public leaf. */
 export interface Arrival extends EditionId {
@@ -34,6 +43,29 @@ export async function publishEditions(placer: Placer, arrivals: Arrival[]): Prom
   const { fetched } = await placer.placeAll(due.flatMap(([, { original }]) => original ? publicFiles(original) : []));
   await createAll(store, due.map(([path, { manifest }]) => ({ path, content: manifest })));
   return totalBytes(fetched);
+}
+
+/** Refuses editions that hold the key which signs the copy. It looks in each file that is small enough to be a key's. */
+export async function checkNoKey(arrivals: Arrival[], signer: Signer): Promise<void> {
+  const secret = formatSigner(signer).slice(PRIVATE_PREFIX.length + keyLabel(signer).length + 1);
+  const seen = new Set<string>();
+  const mayHold = ({ sizeBytes, sha256, expunged }: EditionFile): boolean =>
+    !expunged && sizeBytes >= secret.length && sizeBytes <= MAX_KEY_FILE_BYTES && !seen.has(sha256);
+  for (const { store, edition, files } of arrivals.flatMap(({ original }) => original ?? [])) {
+    await readFiles(store, { edition, files: files.filter(mayHold) }, async (file, stream) => {
+      let text = "";
+      // Damage is for the copying to report.
+      await unlessDamaged(async () => {
+        for await (const chunk of stream()) text += Buffer.from(chunk).toString("latin1");
+        seen.add(file.sha256);
+      });
+      if (!text.includes(secret)) return;
+      throw refused(
+        `Cannot publish ${referenceTo(edition)}: its file ${JSON.stringify(file.name)} holds the signing key. Roll ` +
+          "the edition back, or seal one without the key and expunge that file.",
+      );
+    });
+  }
 }
 
 /** Says whether an edition has to be copied. Another that had its id, as StatCat allows, is deleted first. */

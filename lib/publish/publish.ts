@@ -25,6 +25,7 @@ import {
 } from "../format/paths.ts";
 import { NO_SITE, publicCatalogId, SITE_PATH, sourceRecordOf } from "../format/published.ts";
 import { compactLocked } from "../maintain/compact.ts";
+import { deleteQuarantine } from "../maintain/repair_writer.ts";
 import { History } from "../read/history.ts";
 import { checkAllowed } from "../sources/source.ts";
 import { overlap } from "../store/overlap.ts";
@@ -33,7 +34,7 @@ import { settledHistory } from "../write/commit.ts";
 import { checkWritable, type DryRunOptions, withLock } from "../write/writer.ts";
 import { SourceSeals } from "./descriptions.ts";
 import { claimDestination, findPublished, type FoundCopy, pointAt, storeVersions } from "./destination.ts";
-import { publishEditions } from "./editions.ts";
+import { checkNoKey, publishEditions } from "./editions.ts";
 import { deleteLeftovers, findLeftovers } from "./leftovers.ts";
 import { Originals } from "./originals.ts";
 import { PublicChain, type PublicVersion } from "./public_chain.ts";
@@ -162,8 +163,8 @@ async function openSource(store: Store, options: PublishOptions): Promise<Histor
   return source.recordsFirst && store.canList ? await settledHistory(store, action) : history;
 }
 
-function hasWork({ first, stored, site, leftovers }: Run, { refresh }: PublishOptions): boolean {
-  return !!first || leftovers.length > 0 || (!!stored && (!!refresh || !isUpToDate(stored, site)));
+function hasWork({ first, stored, site, leftovers, hasQuarantine }: Run, { refresh }: PublishOptions): boolean {
+  return !!first || leftovers.length > 0 || hasQuarantine || (!!stored && (!!refresh || !isUpToDate(stored, site)));
 }
 
 function resultAt(link: Link | null): Published {
@@ -176,8 +177,9 @@ async function finish(store: Store, run: Run, options: RunOptions): Promise<Publ
   const { signer, dryRun, refresh } = options;
   const placer = new Placer(store, { mayBeOlder: isSharedAtOrigin, onProgress: options.onProgress });
   if (!run.catalog && !dryRun) await claimDestination(store, run.catalogId);
+  if (run.hasQuarantine && !dryRun) await deleteQuarantine(store);
   if (!dryRun) await deleteLeftovers(store, run.leftovers, run.stored);
-  const { hashes, closesInterval, ...result } = await addVersions(store, run, { placer, dryRun });
+  const { hashes, closesInterval, ...result } = await addVersions(store, run, { placer, dryRun, signer });
   result.held_back = run.held;
   result.signed = !!signer && !!run.first;
   if (dryRun || !result.head) return result;
@@ -211,7 +213,7 @@ async function sign(
 async function addVersions(
   store: Store,
   run: Run,
-  { placer, dryRun }: { placer: Placer; dryRun?: boolean },
+  { placer, dryRun, signer }: { placer: Placer } & PublishOptions,
 ): Promise<Published & { hashes: Uint8Array[]; closesInterval: boolean }> {
   const { stored, trusted } = run;
   const unproved = run.unproved.toReversed();
@@ -225,8 +227,10 @@ async function addVersions(
     );
   let [batch, batchBytes]: [PublicVersion[], number] = [[], 0];
   const flush = async (): Promise<void> => {
+    const arrivals = batch.flatMap(({ arrivals }) => arrivals);
+    if (signer) await checkNoKey(arrivals, signer);
     if (batch.length > 0 && !dryRun) {
-      result.copied_bytes += await publishEditions(placer, batch.flatMap(({ arrivals }) => arrivals));
+      result.copied_bytes += await publishEditions(placer, arrivals);
       await storeVersions(store, batch);
     }
     [batch, batchBytes] = [[], 0];

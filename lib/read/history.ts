@@ -34,6 +34,8 @@ export interface ProductAt {
 /** The chain that ends at the head as it was when this was opened, and the content of each of its versions. */
 export class History extends Chain {
   #opened: Opened;
+  /** The whole history, if this one ends at an anchor. No key vouches for the rest, so use it only to warn or refuse. */
+  whole?: History;
 
   /** Use {@link History.open}, unless the head has been read already. */
   constructor(store: Store, readonly head: Head, readonly observer: Observer = {}) {

@@ -84,7 +84,7 @@ export async function findEdition(history: History, wanted: Reference & { at?: W
   // What has been expunged since is gone from older versions too.
   return withExpunged(
     { ...found, ...claimField(entry), ...entry.state !== state && { lastState: entry.state } },
-    expunctionsOf(history.head.root()),
+    expunctionsOf((history.whole ?? history).head.root()),
   );
 }
 

@@ -88,7 +88,8 @@ export async function* withFiles<E extends EditionId & { manifest_sha256: string
 }
 
 /** Whether a finding about an edition's manifest is damage. */
-export function isLoss({ head }: History, edition: EditionSummary, finding: Finding | null): boolean {
+export function isLoss(history: History, edition: EditionSummary, finding: Finding | null): boolean {
   if (finding?.code !== "manifest-missing") return finding !== null;
+  const { head } = history.whole ?? history;
   return !edition.lost && !isCollectable(edition) && !isWhollyExpunged(ofEdition(expunctionsOf(head.root()), edition));
 }

@@ -21,7 +21,7 @@ import {
 } from "../base/local.ts";
 import { applyPermissions, makeReadOnly, type Permissions, permissionsOf } from "../base/permissions.ts";
 import type { Observer } from "../base/progress.ts";
-import { CATALOG_PATH } from "../format/paths.ts";
+import { CATALOG_PATH, FIRST_MIRROR_PATH } from "../format/paths.ts";
 import {
   byName,
   checkPath,
@@ -242,7 +242,8 @@ export class DiskStore implements Store {
 
   /** Comes before any write: makes sure that the folder can hold a catalog, and reads the catalog's permissions. */
   #prepare(changedFolders = new Set<string>()): void {
-    this.#permissions = permissionsOf(this.#full(CATALOG_PATH), 0o666);
+    this.#permissions = permissionsOf(this.#full(CATALOG_PATH), 0o666) ??
+      permissionsOf(this.#full(FIRST_MIRROR_PATH), 0o666);
     if (this.#hasHardLinks) return;
     try {
       this.#makeFolder("", changedFolders);

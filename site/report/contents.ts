@@ -108,7 +108,8 @@ function editionsOf({ earlier, steps, claims }: Excerpt, expunctions: Expunction
       const known = editions.get(edition);
       if (known) Object.assign(known, { last }).stays.push(to);
       else {
-        const expunged = ofEdition(expunctions, { product_id: edition.productId, edition_id: edition.id });
+        const id = { product_id: edition.productId, edition_id: edition.id };
+        const expunged = edition.isWithheld ? [] : ofEdition(expunctions, id);
         editions.set(edition, {
           edition,
           seal: seals.get(edition) ?? null,
