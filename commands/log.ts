@@ -1,5 +1,6 @@
 import { counted } from "../lib/base/counted.ts";
 import type { Version } from "../lib/chain/timeline.ts";
+import { sealReasonIn } from "../lib/format/leaf.ts";
 import { shortName } from "../lib/format/paths.ts";
 import type { HistoryRecord } from "../lib/format/record.ts";
 import { stateChanges } from "../lib/read/changes.ts";
@@ -61,6 +62,10 @@ async function printVersion(
   const productId = call.text("product");
   const changes = stateChanges(record).filter(({ product_id }) => productId === undefined || product_id === productId);
   const shown = productId === undefined && changes.length > MAX_ROWS ? changes.slice(0, MAX_ROWS - 1) : changes;
-  printChanges(out, await labeller.label(record, shown));
+  const rows = await labeller.label(record, shown);
+  printChanges(
+    out,
+    rows.map((row) => ({ ...row, notes: row.from === null ? row.entry && sealReasonIn(row.entry) : null })),
+  );
   if (shown.length < changes.length) out.line(`  and ${counted(changes.length - shown.length, "more edition")}`);
 }

@@ -45,6 +45,7 @@ async function products(call: Call, history: History): Promise<void> {
     pending.map((edition) =>
       `pending ${editionName(edition)}${edition.release_at ? `, due ${timeText(edition.release_at)}` : ""}`
     ).join("; "),
+    live.at(-1)?.description ?? "",
   ]));
 }
 
@@ -65,6 +66,7 @@ async function editions(call: Call, history: History, { productId }: Reference):
       row.files === null ? "no manifest" : counted(row.files, "file"),
       row.size === null ? "" : sizeText(row.size),
       lifeText(row),
+      row.description ?? "",
     ]));
   }
   stopAtErrors(losses, "give every edition's size", "Copy them back from a backup.");

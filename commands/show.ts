@@ -58,5 +58,9 @@ function printLive(
   if (about.licence) out.line(`Licence: ${about.licence}`);
   const heading = version ? `Version ${shortName(version.id)}, made at ${created_at}` : "Before the first version";
   out.line(`${heading}: ${counted(live.length, "live edition")}${embargo ? ", embargo on" : ""}`);
-  out.table(live.map((edition) => [`  ${edition.product_id}`, editionName(edition), sinceText(edition)]));
+  out.table(
+    live.map((
+      edition,
+    ) => [`  ${edition.product_id}`, editionName(edition), sinceText(edition), edition.description ?? ""]),
+  );
 }

@@ -41,10 +41,10 @@ export function lifeText({ state, live, release_at, withdrawn }: EditionSummary)
 }
 
 /** Prints a row for each edition that changed. */
-export function printChanges(out: Output, changes: Omit<StateChange, "entry">[]): void {
-  out.table(changes.map(({ product_id, edition_id, label, from, to }) => {
+export function printChanges(out: Output, changes: (Omit<StateChange, "entry"> & { notes?: string | null })[]): void {
+  out.table(changes.map(({ product_id, edition_id, label, from, to, notes }) => {
     const move = from === to ? `${to} (entry changed)` : `${from ?? "new"} -> ${to ?? "removed"}`;
-    return [`  ${product_id}`, editionName({ edition_id, label }), move];
+    return [`  ${product_id}`, editionName({ edition_id, label }), move, notes ?? ""];
   }));
 }
 

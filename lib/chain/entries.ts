@@ -3,7 +3,7 @@
 import { mapConcurrent } from "../base/concurrent.ts";
 import { isFinding } from "../base/findings.ts";
 import { claimField } from "../format/imported.ts";
-import { decodeEntries, type Entry, entryOf, labelField } from "../format/leaf.ts";
+import { decodeEntries, type Entry, entryOf, labelField, sealReasonIn } from "../format/leaf.ts";
 import type { EditionId } from "../format/manifest.ts";
 import type { ProductRef } from "../format/root.ts";
 import { instantUs } from "../format/time.ts";
@@ -23,7 +23,14 @@ export type Edition = Entry & { product_id: string };
 
 /** The known fields of one of a product's entries. */
 export function editionIn(product_id: string, entry: Entry): Edition {
-  return { product_id, ...entryOf(entry), ...labelField(entry), ...claimField(entry) };
+  const description = sealReasonIn(entry);
+  return {
+    product_id,
+    ...entryOf(entry),
+    ...labelField(entry),
+    ...description && { description },
+    ...claimField(entry),
+  };
 }
 
 /** The id of each product that has one of `editions`. */

@@ -9,6 +9,7 @@ import { mirrored } from "../../tools/testing/mirror.ts";
 import { after, dateOf, earlierOf, having, Model, move, queueOf } from "../../tools/testing/model.ts";
 import { Random } from "../../tools/testing/random.ts";
 import { DAY, hashOf, HOUR, isRecord, isRoot, MINUTE, Rig, rootAt } from "../../tools/testing/rig.ts";
+import { SiteModel } from "../../tools/testing/site_model.ts";
 import * as lib from "../../mod.ts";
 
 const PRODUCTS = ["9", "10", "__proto__", "\uff5e", "\u{1f4ca}"];
@@ -408,6 +409,15 @@ const INVARIANTS = {
     for (const path of emptied.paths(/^(products|archive)\//)) emptied.objects.delete(path);
     assert.deepEqual((await lib.repair(emptied.store, { ...rig.options, from: mirror.rig.store })).remaining, []);
   },
+  async "a site and its mirror have nothing that was taken back or expunged, and only grow"(world) {
+    const { rig, model, setAside } = world;
+    const contentOf = (id) => filesOf(rig, model.facts.get(id).product, id)[1][1];
+    // After a fork, the site may have come from the branch that was set aside.
+    if (world.siteForks !== setAside.length) {
+      Object.assign(world, { siteForks: setAside.length, site: new SiteModel(world.site.random) });
+    }
+    await world.site.follow({ rig, model, contentOf });
+  },
   async "a changed byte in any edition fails verify"({ rig, model, random }) {
     const [id, facts] = random.pick([...model.facts]) ?? [];
     if (!id) return;
@@ -455,6 +465,8 @@ for (let seed = FIRST; seed < LAST; seed++) {
       steps: { count: 0 },
       backups: [],
       mirror: { rig: new Rig(), random: new Random(seed), forks: 0 },
+      site: new SiteModel(new Random(seed)),
+      siteForks: 0,
       setAside: [],
       records: new Map(),
       log: [],

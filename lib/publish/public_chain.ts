@@ -313,7 +313,9 @@ function publicEvent(
   { shown, touchesHidden }: { shown: Shown[]; touchesHidden: boolean },
 ): CatalogEvent {
   const { kind, reason } = shownEvent(event, touchesHidden);
-  const isCorrection = shown.some(({ to }) => to === null) && !TAKING_OUT.includes(kind);
+  // Readers look for imported editions only in imports, corrections and restores. One that was held back comes later.
+  const isLateImport = kind !== "import" && shown.some(({ from, entry }) => from === null && claimOf(entry));
+  const isCorrection = (isLateImport || shown.some(({ to }) => to === null)) && !TAKING_OUT.includes(kind);
   return {
     actor: event.actor,
     reason: reason ?? "",

@@ -427,3 +427,16 @@ Deno.test("a run with no new version says so if it signs the copy, or makes its 
   await seal("two", { "a.csv": "b" });
   assert.equal((await publish("--key", key)).signed, true);
 });
+
+Deno.test("the notes of an edition that was sealed under embargo are in the copy's log, ls and show", async () => {
+  using temp = tempFolder();
+  const { catalog, site, publish } = await onDisk(temp.path);
+  await ok(["embargo", catalog, "on"]);
+  await ok(["seal", catalog, "p", writeFiles(`${temp.path}/data`, { "a.csv": "a" }), "-m", "January"]);
+  await ok(["release", catalog, "p"]);
+  await publish();
+  for (const [name, ...args] of [["log"], ["ls"], ["ls", "p"], ["show"], ["show", "--product", "p"]]) {
+    assert.match((await ok([name, site, ...args])).stdout, / January$/m, name);
+    assert.match((await ok([name, site, ...args, "--json"])).stdout, /"description": ?"January"/, name);
+  }
+});

@@ -143,3 +143,22 @@ Deno.test("a site that 0.2.0 published, with editions since taken back, goes on 
   await ok(["verify", at("site"), "--pin", at("site.pin")]);
   assert.equal((await ok(["cat", at("site"), "p@wrong", "a.csv"])).stdout, "wrong\n");
 });
+
+Deno.test("an imported edition that was taken back stays off too, and comes as a correction if it is made live", async () => {
+  using temp = tempFolder();
+  const { catalog, site, publish, codes } = await siteOnDisk(temp.path);
+  const past = writeFiles(`${temp.path}/past`, { "2020-01-01/a.csv": "good", "2021-01-01/a.csv": "blunder" });
+  await ok(["import", catalog, "p", past]);
+  await ok(["import", catalog, "blunder", past]);
+  await ok(["correct", catalog, "--from", "2"]);
+  for (const name of ["rollback", "retire", "reinstate"]) {
+    await ok([name, catalog, name === "rollback" ? "p" : "p@2021-01-01"]);
+  }
+  assert.deepEqual(named(await publish()).sort(), ["2020-01-01 removed", "2021-01-01 removed", "2021-01-01 withdrawn"]);
+  assert.deepEqual([holders(site, ["blunder", "2021-01-01"]), await codes()], [[], []]);
+
+  await ok(["rollback", catalog, "p", "--to", "2021-01-01"]);
+  await publish();
+  assert.deepEqual([(await ok(["show", site, "--json"])).json().event.kind, await codes()], ["correct", []]);
+  assert.equal((await ok(["cat", site, "p", "a.csv", "--at", "2021-06-01"])).stdout, "blunder");
+});

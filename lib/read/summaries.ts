@@ -3,7 +3,7 @@
 import { refused } from "../base/errors.ts";
 import type { Finding } from "../base/findings.ts";
 import { claimField, type ImportedClaim } from "../format/imported.ts";
-import { labelOf } from "../format/leaf.ts";
+import { labelOf, sealReasonIn } from "../format/leaf.ts";
 import { expunctionsOf, isWhollyExpunged, ofEdition } from "../format/expunged.ts";
 import type { EditionId } from "../format/manifest.ts";
 import type { VersionId } from "../format/paths.ts";
@@ -19,6 +19,8 @@ import { isCollectable } from "./refs.ts";
 /** One edition's life. */
 export interface EditionSummary extends EditionId {
   label: string | null;
+  /** Its notes, if it has any: those in its entry, or else the reason that it was sealed with. */
+  description?: string;
   /** Null if a correction or a restore has taken it out. */
   state: string | null;
   /** These are null if it was retired before the history starts. */
@@ -63,10 +65,13 @@ function summaryOf({ product_id, edition_id, entry, state, transits }: KnownEdit
     }
   }
   const { manifest_sha256 = null, schema_version = null, release_at = null } = entry ?? {};
+  const seal = transits.slice(0, 1).find((first) => first.version.event.kind === "seal" && !isInherited(first));
+  const description = (entry && sealReasonIn(entry)) ?? seal?.version.event.reason;
   return {
     product_id,
     edition_id,
     label: labelOf(entry),
+    ...description && { description },
     state,
     manifest_sha256,
     schema_version,
