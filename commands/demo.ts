@@ -159,7 +159,8 @@ async function publish(demo: Demo): Promise<string> {
   await demo.at("2025-08-04T09:00:00Z", ["seal", catalog, "prices", demo.path("data", "prices-may"), ...waiting]);
   await demo.run(["keygen", "stats.example.org", key]);
   const verifier = demo.commands.at(-1)!.output.trim();
-  await demo.run(["publish", catalog, site, "--key", key]);
+  demo.say("Readers had the wrong March figures before there was a site, so it is told to carry that edition too.");
+  await demo.run(["publish", catalog, site, "--key", key, "--with-withdrawn"]);
   await demo.run(["ls", site, "prices"]);
 
   demo.say("A reader needs only the site and the verifier key, and need not trust the host.");
