@@ -11,12 +11,13 @@ const ORDINAL = `(?:${ORDINALS.map((word) => word.replace(/^(twenty|thirty)(?=[a
 const AMENDMENT = String.raw`\b(?:(?<ordinal>${ORDINAL}|\d{1,2}(?:st|nd|rd|th))\s+)?Amendment\b` +
   String.raw`(?:\s*(?:No\.?|Number|#)?\s*(?<number>\d{1,2}(?![\d/]|[.,-]\d)|(?:${NUMBER_WORDS.join("|")})\b))?`;
 
+const [FIRST_AMENDMENT, EACH_AMENDMENT] = [new RegExp(AMENDMENT, "i"), new RegExp(AMENDMENT, "gi")];
 const AMENDED_BY = /\b(?:amended|supplemented|modified|extended)\b[^;]{0,40}?\b(?:by|pursuant\s+to)\b/i;
 const DATE_CUE = /\b(?:dated|effective|executed|made|entered\s+into|as\s+of)\b[^.;]{0,30}$/i;
 
 /** The number that a title gives an amendment, as in "Third Amendment" or "Amendment No. 3". Null if it gives none. */
 export function amendmentNumber(title: string | null): number | null {
-  const { ordinal, number } = new RegExp(AMENDMENT, "i").exec(title ?? "")?.groups ?? {};
+  const { ordinal, number } = FIRST_AMENDMENT.exec(title ?? "")?.groups ?? {};
   const written = (ordinal ?? number)?.toLowerCase().replace(/[- ]/, "");
   if (written === undefined) return null;
   return parseInt(written) || ORDINALS.indexOf(written) + 1 || NUMBER_WORDS.indexOf(written) + 1 || null;
@@ -35,7 +36,7 @@ export interface Recited extends Span {
 export function findRecitals(text: string, own: { title: string | null; dated: string | null }): Recited[] {
   const opening = text.slice(0, RECITAL_CHARS);
   const ownNumber = amendmentNumber(own.title);
-  const matches = [...opening.matchAll(new RegExp(AMENDMENT, "gi"))];
+  const matches = [...opening.matchAll(EACH_AMENDMENT)];
   const found = new Map<string | number, Recited>();
   for (const [i, { 0: words, index }] of matches.entries()) {
     const [start, end] = [index!, index! + words.length];

@@ -104,33 +104,44 @@ function numberedGaps(members: AnyMetadata[], bySubject: Map<string, AnyMetadata
 
 const nameWords = (path: string): string[] => wordsOf(posix.parse(path).name.replace(/_|(?<=[a-z])(?=[A-Z\d])/g, " "));
 
+/** A family, with what the name of a file could match. */
+interface Known {
+  members: string[];
+  /** The words of each member's title, parties and path. */
+  names: Set<string>[];
+  folders: string[];
+}
+
+function knownAs(members: string[], { records, documents }: Room): Known {
+  const files = members.flatMap((id) => documents.get(id) ?? []);
+  const names = files.map(({ id, path }) => {
+    const { title, parties = [] } = records.get(id) ?? {};
+    return new Set([...wordsOf([title, ...parties, path].join(" ")), ...nameWords(path)]);
+  });
+  return { members, names, folders: files.map(({ path }) => posix.dirname(path)) };
+}
+
 /** The families to which a file's name and folder point. Only its name is known of a file that cannot be read. */
-function familiesNear(
-  { path }: ManifestDocument,
-  { families, room }: { families: string[][]; room: Room },
-): string[][] {
+function familiesNear({ path }: ManifestDocument, families: Known[]): string[][] {
   const telling = nameWords(path).filter((word) => !CHANGE_WORD.test(word) && !FILLER.test(word));
-  const isNamed = (id: string): boolean => {
-    const { title, parties = [] } = room.records.get(id) ?? {};
-    const words = [...wordsOf([title, ...parties].join(" ")), ...wordsOf(room.documents.get(id)!.path)];
-    return telling.every((word) => words.includes(word));
-  };
-  const isBeside = (id: string): boolean => posix.dirname(room.documents.get(id)!.path) === posix.dirname(path);
-  const named = telling.length > 0 ? families.filter((members) => members.some(isNamed)) : [];
-  const beside = families.filter((members) => members.some(isBeside));
-  const likeliest = [named.filter((one) => beside.includes(one)), named, beside].find(({ length }) => length > 0) ?? [];
-  return likeliest.length <= MAX_FAMILIES ? likeliest : [];
+  const isNamed = ({ names }: Known): boolean => names.some((words) => telling.every((word) => words.has(word)));
+  const isBeside = ({ folders }: Known): boolean => folders.includes(posix.dirname(path));
+  const named = telling.length > 0 ? families.filter(isNamed) : [];
+  const likeliest = [named.filter(isBeside), named, families.filter(isBeside)].find(({ length }) => length > 0) ?? [];
+  return likeliest.length <= MAX_FAMILIES ? likeliest.map(({ members }) => members) : [];
 }
 
 function addUnreadable(gaps: Map<string[], Gap[]>, room: Room): void {
   const isContract = (id: string): boolean => (room.records.get(id)?.doc_type ?? "other") !== "other";
-  const families = [...gaps.keys()].filter((members) => members.some(isContract));
+  let known: Known[] | undefined;
+  const families = (): Known[] =>
+    known ??= [...gaps.keys()].filter((ids) => ids.some(isContract)).map((ids) => knownAs(ids, room));
   for (const own of gaps.keys()) {
     for (const file of own.map((id) => room.documents.get(id)!).filter(({ readability }) => isParked(readability))) {
       const words = nameWords(file.path);
       const isChange = words.some((word) => CHANGE_WORD.test(word));
       if (own.length === 1 && !isChange && file.readability !== "encrypted") continue;
-      const near = own.length === 1 && isChange ? familiesNear(file, { families, room }) : [];
+      const near = own.length === 1 && isChange ? familiesNear(file, families()) : [];
       const number = amendmentNumber(words.join(" "));
       for (const members of near.length > 0 ? near : [own]) {
         const same = gaps.get(members)!.find(({ title }) => number !== null && amendmentNumber(title) === number);

@@ -116,6 +116,7 @@ export async function secondLookAt(
       }
       // An order or a guaranty has numbered clauses of its own, which say nothing of a sibling's.
       if (relations.length === 0 && kind !== "amendment" && kind !== "side-letter") continue;
+      if (kind === "side-letter") reason ??= "a later side letter may override a clause without naming it";
       const surface = await surfaceToQuote(matter, document_id);
       if (!surface && kind === "amendment") reason ??= "a later amendment is a scan, which no script can search";
       for (const start of surface ? mentionsIn(surface.text, names) : []) {

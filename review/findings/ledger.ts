@@ -41,7 +41,9 @@ export interface Ledger {
 type Judgement = Omit<Finding, "finding_id" | "unit_id" | "lens_id" | "issue_id">;
 
 /** Present outranks unresolved, which outranks absent; among the present, the higher band wins. */
-function rankOf({ status, band }: Assessment): number {
+function rankOf({ status, band, deleted }: Assessment): number {
+  // One part's clause may be deleted while another part still has one.
+  if (deleted) return BANDS.length - 0.5;
   return status === "present" ? BANDS.indexOf(band!) : BANDS.length + (status === "absent" ? 1 : 0);
 }
 

@@ -30,6 +30,7 @@ Deno.test("the signed contract heads its family, its draft is set aside, and a d
     "2028-03-01",
     DRAFT,
   ]);
+  assert.match(run.result("governing-law").second_look, /side letter/);
   assert.match(cap.quote, /deleted in its entirety/);
   assert.match(cap.supporting_quotes, /^clause: “Each party's total.*§ 4\.1, script-verified\)$/);
   assert.match(run.result("change-of-control").supporting_quotes, /^definition: “includes any merger/);

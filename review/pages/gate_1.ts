@@ -25,7 +25,7 @@ import {
 } from "./form.ts";
 import { filters } from "./filters.ts";
 import { absentSection, parkedSection } from "./gaps.ts";
-import { gapsSection, STANDING_TEMPLATES, standingPart } from "./gate_1_standing.ts";
+import { gapsSection, STANDING_TEMPLATES, standingEntries, standingPart } from "./gate_1_standing.ts";
 import { type Content, figures, html, list, page, section, table } from "./html.ts";
 import type { Fields, MapData } from "./page_data.ts";
 import { inTurn, longDate, tag, type View } from "./view.ts";
@@ -114,13 +114,13 @@ async function documentCard(view: View, { id, state, isScan }: ReadResult & { is
   const hold = privilegeEntry(view, { id, button: view.holds.on(id) ? "Rule on privilege…" : "Hold…" });
   return html`
     <div class="document" data-key="${id}" data-label="${label}">
-      <h4>${view.name(id)}</h4>
-      <p>${kind} <span class="particulars">${view.particulars(id)}</span> ${record?.corrected_by &&
-        tag(`Corrected by ${record.corrected_by}`)}</p>
-      ${view.files(id)} ${record && await receipts(view, record)}
-      <div class="actions"><button class="linker">Link to…</button>${details}${hold}</div>
-      ${await standingPart(view, id)}
-    </div>
+          <h4>${view.name(id)}</h4>
+          <p>${kind} <span class="particulars">${view.particulars(id)}</span> ${record?.corrected_by &&
+            tag(`Corrected by ${record.corrected_by}`)}</p>
+          ${view.files(id)} ${record && await receipts(view, record)}
+          ${await standingPart(view, id)}
+    <div class="actions"><button class="linker">Link to…</button>${details}${standingEntries(view, id)}${hold}</div>
+        </div>
   `;
 }
 
@@ -235,6 +235,7 @@ export async function mapPage(
       [gate.map.families.length, "families"],
       [gate.map.orphans.length, "standing alone"],
       [view.missing.length, "not found"],
+      [view.requests.length, "amendments to request"],
       [counts.parked, "parked"],
     ]),
     SET_ASIDE,

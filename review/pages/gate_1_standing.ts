@@ -84,13 +84,10 @@ async function differences(view: View, [copy, original]: [string, string]): Prom
   ]);
   const summary = `${counted(sides.flat().length, "passage")} in only one of the two versions`;
   const compared = table(["Only in this version", `Only in ${view.path(original)}`], [columns]);
-  return html`<details><summary>${summary}</summary>${compared}</details>`;
+  return html`<details class="versions"><summary>${summary}</summary>${compared}</details>`;
 }
 
-async function termPart(view: View, { head, members, term, gaps }: UnitStanding): Promise<Content> {
-  const ruled = view.standings.rulings.terms.get(members.map(({ id }) => id).sort().join());
-  const fields = { ruling: ruled?.ruling ?? "", dated: ruled?.ends ?? "" };
-  const about = `The term of ${view.path(head)}`;
+async function termPart(view: View, { term, gaps }: UnitStanding): Promise<Content> {
   const lacking = gaps.filter(({ waived_by }) => !waived_by).map((gap) => gapName(view, gap));
   const quotes = await termQuotes(view, term);
   return [
@@ -99,7 +96,6 @@ async function termPart(view: View, { head, members, term, gaps }: UnitStanding)
     }</p>`,
     quotes.length > 0 && html`<details><summary>The term: see the words</summary>${quotes}</details>`,
     lacking.length > 0 && html`<p>${tag("Has a gap", "unresolved")} ${lacking.join("; ")}</p>`,
-    entry({ kind: "term", key: head, about, fields, button: "Correct the term…" }),
   ];
 }
 
@@ -110,13 +106,34 @@ export async function standingPart(view: View, id: string): Promise<Content> {
   const unit = view.standings.headedBy(id);
   const quote = await view.quote(id, view.standings.records.get(id)?.standing?.signing?.receipt ?? null);
   const label = signingTag(view, id) ?? tag("No signature was seen");
-  const fields = { ruling: view.standings.rulings.signatures.get(id)?.ruling ?? "" };
-  const about = `The signing of ${view.path(id)}`;
   return [
     quote ? html`<details><summary>${label} See the words</summary>${quote}</details>` : html`<p>${label}</p>`,
     member.copy_of && await differences(view, [id, member.copy_of]),
-    entry({ kind: "signature", key: id, about, fields, button: "Correct the signing…" }),
     unit && await termPart(view, unit),
+  ];
+}
+
+/** The entries by which a person corrects what {@link standingPart} shows. */
+export function standingEntries(view: View, key: string): Content {
+  if (view.isHeld(key)) return null;
+  const { signatures, terms } = view.standings.rulings;
+  const unit = view.standings.headedBy(key);
+  const ruled = unit && terms.get(unit.members.map(({ id }) => id).sort().join());
+  return [
+    entry({
+      kind: "signature",
+      key,
+      about: `The signing of ${view.path(key)}`,
+      fields: { ruling: signatures.get(key)?.ruling ?? "" },
+      button: "Correct the signing…",
+    }),
+    unit && entry({
+      kind: "term",
+      key,
+      about: `The term of ${view.path(key)}`,
+      fields: { ruling: ruled?.ruling ?? "", dated: ruled?.ends ?? "" },
+      button: "Correct the term…",
+    }),
   ];
 }
 
