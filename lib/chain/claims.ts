@@ -5,7 +5,7 @@ import { toBytes } from "../base/bytes.ts";
 import { isSafePath } from "../base/content.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import type { EditionId } from "../format/manifest.ts";
-import { claimOf, CLAIMS_FOLDER } from "../format/paths.ts";
+import { claimIdOf, CLAIMS_FOLDER } from "../format/paths.ts";
 import { checkShape, is, parseStored } from "../format/shape.ts";
 import type { Store } from "../store/store.ts";
 
@@ -42,7 +42,7 @@ export async function readClaims(store: Store): Promise<StoredClaim[]> {
     const bySeal = new Map<string, string[]>();
     for (const { name, isFolder } of await unlessDamaged(() => store.list(CLAIMS_FOLDER)) ?? []) {
       const path = `${CLAIMS_FOLDER}/${name}`;
-      const id = claimOf(path);
+      const id = claimIdOf(path);
       if (id && !isFolder) bySeal.set(id, [...bySeal.get(id) ?? [], path]);
     }
     const claims: StoredClaim[] = [];

@@ -82,7 +82,7 @@ export function decodeManifest(bytes: Uint8Array, id: EditionId): Manifest {
 }
 
 /** A file of a sealed folder, as its manifest lists it. */
-export function manifestFile(
+export function toManifestFile(
   { name, sizeBytes, sha256 }: { name: string; sizeBytes: number; sha256?: string },
 ): ManifestFile {
   const digests = { sha256: present(sha256, `the hash of ${name}`) };

@@ -42,7 +42,8 @@ export const CLAIMS_FOLDER = "sealing";
 export const claimPath = (id: string, renewals: number): string => `${CLAIMS_FOLDER}/${id}.${padded(renewals)}.json`;
 
 /** The id of the seal whose claim is at `path`, if one is. */
-export const claimOf = (path: string): string | undefined => /^sealing\/([\da-f-]{36})\.\d{12}\.json$/.exec(path)?.[1];
+export const claimIdOf = (path: string): string | undefined =>
+  /^sealing\/([\da-f-]{36})\.\d{12}\.json$/.exec(path)?.[1];
 
 /** A number as file names have it. */
 export const padded = (n: number): string => String(n).padStart(12, "0");

@@ -4,7 +4,7 @@ import { TEMPORARY_NAME } from "../base/content.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { claimedEditions, readClaims } from "../chain/claims.ts";
 import type { EditionId } from "../format/manifest.ts";
-import { claimOf, editionFolder } from "../format/paths.ts";
+import { claimIdOf, editionFolder } from "../format/paths.ts";
 import { decodeRecord } from "../format/record.ts";
 import { editionKey, stateChanges } from "../read/changes.ts";
 import { knownEditions } from "../read/editions.ts";
@@ -60,13 +60,13 @@ export async function openSeals(store: Store, orphans: string[]): Promise<OpenSe
 
 /** Deletes the claims in a plan's `sweep`, each after its files, and returns the rest of `sweep`. */
 export async function reclaim(store: Store, sweep: string[]): Promise<string[]> {
-  const claims = sweep.filter(claimOf);
+  const claims = sweep.filter(claimIdOf);
   if (claims.length === 0) return sweep;
   // A seal that lost the lock may have committed since the plan was made.
   const head = await (await History.open(store)).snapshot();
   const isCommitted = async ({ product_id, edition_id }: EditionId): Promise<boolean> =>
     (await head.editionsOf(product_id) ?? []).some((edition) => edition.edition_id === edition_id);
-  let rest = sweep.filter((path) => !claimOf(path));
+  let rest = sweep.filter((path) => !claimIdOf(path));
   for (const claim of claims) {
     let isCleared = true;
     for (const edition of await claimedEditions(store, claim) ?? []) {

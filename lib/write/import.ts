@@ -11,7 +11,7 @@ import type { WantedFile } from "../content/plan.ts";
 import { toMember } from "../format/block.ts";
 import { byCodePoint } from "../format/json.ts";
 import { EDITIONS, type Entry } from "../format/leaf.ts";
-import { encodeManifest, FILES_SCHEMA, manifestFile, needsNesting, NESTED_FOLDER } from "../format/manifest.ts";
+import { encodeManifest, FILES_SCHEMA, needsNesting, NESTED_FOLDER, toManifestFile } from "../format/manifest.ts";
 import { editionFolder, manifestPath, sameRoot } from "../format/paths.ts";
 import { formatInstant, uuidAt } from "../format/time.ts";
 import { totalBytes } from "../read/files.ts";
@@ -176,7 +176,7 @@ async function storeEditions(
         isUnseen: true,
       });
     }
-    const files = job.files.map(manifestFile);
+    const files = job.files.map(toManifestFile);
     const content = encodeManifest({
       product_id,
       edition_id,

@@ -8,7 +8,7 @@ import { PRODUCER } from "../base/version.ts";
 import { toMember } from "../format/block.ts";
 import { coverOf, expungedText } from "../format/expunged.ts";
 import { EDITIONS, type Entry } from "../format/leaf.ts";
-import { encodeManifest, FILES_SCHEMA, manifestFile } from "../format/manifest.ts";
+import { encodeManifest, FILES_SCHEMA, toManifestFile } from "../format/manifest.ts";
 import { manifestPath, sameRoot } from "../format/paths.ts";
 import { formatInstant, instantUs, uuidAt } from "../format/time.ts";
 import { knownEditions } from "../read/editions.ts";
@@ -276,7 +276,7 @@ async function addManifest(
   { store, job, previous }: { store: Store; job: Job; previous: string | null },
 ): Promise<string> {
   const { product_id, edition_id } = job;
-  const files = job.files.map(manifestFile);
+  const files = job.files.map(toManifestFile);
   const [path, created_at] = [manifestPath(product_id, edition_id), draft.createdAt];
   const content = encodeManifest({ product_id, edition_id, previous, created_at, producer: PRODUCER, files });
   if (job.manifestSha256) await store.delete([path]);
