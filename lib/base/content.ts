@@ -16,7 +16,11 @@ export const TEMPORARY_NAME = /^\.annals-[0-9a-f-]{36}\.tmp$/;
  * What to write: bytes, or a function that streams them. The function may be called more than once, and a chunk is
  * valid only until the next one is asked for.
  */
-export type Content = Uint8Array | (() => AsyncIterable<Uint8Array>);
+export type Content = Uint8Array | (() => AsyncIterable<Uint8Array>) & { sizeBytes?: number };
+
+/** A stream that says how long it is. One that may have many gigabytes must, so that a cloud can size its parts. */
+export const sized = (sizeBytes: number, stream: () => AsyncIterable<Uint8Array>): Content =>
+  Object.assign(stream, { sizeBytes });
 
 /** Bytes in pieces. */
 export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;

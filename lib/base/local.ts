@@ -6,7 +6,7 @@ import { toBytes } from "./bytes.ts";
 import { sleep } from "./concurrent.ts";
 import { checkSize, chunksOf, type Content, isSafePath } from "./content.ts";
 import { AnnalsError, refused, tryOrNull, unfinished, usage } from "./errors.ts";
-import { applyPermissions, type Permissions, permissionsOf } from "./permissions.ts";
+import { applyPermissions, makeReadOnly, type Permissions, permissionsOf } from "./permissions.ts";
 
 /** Small enough to stay in the processor's cache between being read and being hashed. */
 export const CHUNK_BYTES = 256 * 1024;
@@ -15,12 +15,12 @@ const spareChunks: Uint8Array[] = [];
 /** A lock that takes longer than this to get is taken to be held by somebody else. */
 export const LOCK_NOTICE_MS = 250;
 
-/** On Windows a rename fails while a reader has the target open, so it is tried again for about two seconds. */
+/** On Windows a file that a reader or a virus scanner has open cannot be replaced, so annals tries for 2 s. */
 const RENAME_TRIES = Deno.build.os === "windows" ? 40 : 1;
 const RENAME_PAUSE_MS = 50;
 
-/** How a file system says that it has no such operation. Deno gives only numbers for ENOTTY and ENOSYS. */
-const UNSUPPORTED = ["EINVAL", "ENOTSUP", "25", "38"];
+/** How a file system says that it has no such operation. The numbers are ENOTTY, ENOSYS and macOS's EOPNOTSUPP. */
+const UNSUPPORTED = ["EINVAL", "ENOTSUP", "25", ...Deno.build.os === "darwin" ? ["78", "102"] : ["38"]];
 /** Linux answers EPERM to a hard link on FAT, and Windows "incorrect function", which arrives as EISDIR. */
 const NO_HARD_LINKS = [...UNSUPPORTED, "EPERM", "EISDIR"];
 
@@ -171,14 +171,30 @@ export async function viaTemporary<T>(
   }
 }
 
-/** Renames a file over another. */
+/**
+ * Renames a file over another. Windows refuses if that is read-only. All the names of a file share the mark, so once it
+ * has been taken off, it is put back through a temporary name.
+ */
 export async function renameOver(from: string, to: string): Promise<void> {
-  for (let tries = 1;; tries++) {
-    try {
-      return Deno.renameSync(from, to);
-    } catch (error) {
-      if (tries >= RENAME_TRIES || isAbsent(error)) throw error;
-      await sleep(RENAME_PAUSE_MS);
+  let spare: string | undefined;
+  try {
+    for (let tries = 1;; tries++) {
+      try {
+        return Deno.renameSync(from, to);
+      } catch (error) {
+        if (tries >= RENAME_TRIES || isAbsent(error)) throw error;
+      }
+      const info = tryOrNull(() => Deno.lstatSync(to));
+      if (!spare && info?.isFile && ((info.mode ?? 0o200) & 0o200) === 0) {
+        const name = spare = temporaryIn(dirname(from));
+        tryOrNull(() => Deno.linkSync(to, name));
+        Deno.chmodSync(to, 0o666);
+      } else await sleep(RENAME_PAUSE_MS);
+    }
+  } finally {
+    if (spare) {
+      makeReadOnly(spare);
+      discard(spare);
     }
   }
 }
@@ -195,11 +211,11 @@ export function linkIfAbsent(from: string, to: string): boolean {
 }
 
 /** Gives a file a second name that is taken, in one step. A temporary name is made in the folder `via`. */
-export function linkOver(from: string, { to, via }: { to: string; via: string }): void {
+export async function linkOver(from: string, { to, via }: { to: string; via: string }): Promise<void> {
   const temporary = temporaryIn(via);
   try {
     Deno.linkSync(from, temporary);
-    Deno.renameSync(temporary, to);
+    await renameOver(temporary, to);
   } finally {
     discard(temporary);
   }

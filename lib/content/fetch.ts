@@ -2,7 +2,7 @@
 
 import { concat } from "../base/bytes.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
-import type { Content } from "../base/content.ts";
+import { type Content, sized } from "../base/content.ts";
 import { type AnnalsError, damaged, isDamage } from "../base/errors.ts";
 import { SEE_REPAIR } from "../base/findings.ts";
 import { BATCH_BYTES, BATCH_FILES } from "../base/limits.ts";
@@ -72,7 +72,10 @@ export class Fetcher {
    * that the others go on, and what it gave is deleted afterwards.
    */
   async #writeDirectly(attempts: Attempt[]): Promise<void> {
-    const writes = attempts.map((attempt) => ({ attempt, content: () => this.#chunks(attempt, { throws: false }) }));
+    const writes = attempts.map((attempt) => ({
+      attempt,
+      content: sized(attempt.file.sizeBytes, () => this.#chunks(attempt, { throws: false })),
+    }));
     await this.#create(writes, { unseen: true });
     const spoilt = attempts.filter(({ damage }) => damage).map(({ file }) => file.path);
     if (spoilt.length > 0) await this.store.delete(spoilt);
@@ -87,7 +90,7 @@ export class Fetcher {
     // Reading waits while a batch is written, which bounds memory.
     await this.#flushing;
     try {
-      const content = sizeBytes < streamedBytes ? await readWhole(stream()) : stream;
+      const content = sizeBytes < streamedBytes ? await readWhole(stream()) : sized(sizeBytes, stream);
       if (content === stream && (dryRun || isInTheWay)) { for await (const _ of stream()); }
       if (isInTheWay && !await setAside(path)) attempt.clash = clashAt(path);
       if (dryRun || attempt.clash) return;

@@ -1,5 +1,6 @@
 /** Takes a pack from one catalog to another, by the hash in its name. */
 
+import { sized } from "../base/content.ts";
 import { damaged } from "../base/errors.ts";
 import { type Finding, finding, orFinding } from "../base/findings.ts";
 import { hasher } from "../base/hash.ts";
@@ -34,7 +35,7 @@ export async function copyPack(
   const size = await store.size(path);
   if (size === null) return finding("pack-missing", { path, message: "it is missing" });
   return await orFinding("pack-damaged", path, async () => {
-    await createAll(to, [{ path, content: () => packChunks(store, pack) }]);
+    await createAll(to, [{ path, content: sized(size, () => packChunks(store, pack)) }]);
     return size;
   });
 }

@@ -22,6 +22,7 @@ import { isActive } from "../write/transitions.ts";
 import { checkCatalogAllows, type DryRunOptions, withLock } from "../write/writer.ts";
 import { ProductPacks } from "./product_packs.ts";
 import { listTemporaries } from "./reclaim.ts";
+import { quarantinedAs } from "./repair_writer.ts";
 
 /** What to destroy. A reason is required. */
 export interface ExpungeOptions extends DryRunOptions, Reference {
@@ -233,7 +234,8 @@ export async function quarantined(
   store: Store,
   { edition: { product_id, edition_id }, files, isWhole }: Target,
 ): Promise<string[]> {
-  const [paths, hashes] = [new Set(files.map(({ path }) => path)), new Set(files.map(({ sha256 }) => sha256))];
+  const paths = new Set(files.flatMap(({ path }) => [path, quarantinedAs(path)]));
+  const hashes = new Set(files.map(({ sha256 }) => sha256));
   const folders = [packPath(product_id, ""), ...isWhole ? [`${editionFolder(product_id, edition_id)}/`] : []];
   return (await filesBelow(store, "quarantine")).filter((kept) => {
     const path = kept.slice("quarantine/".length, -65);

@@ -3,6 +3,7 @@
 import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { refused, unfinished } from "../base/errors.ts";
+import { sized } from "../base/content.ts";
 import { hasher } from "../base/hash.ts";
 import type { Observer } from "../base/progress.ts";
 import { Spool } from "../base/spool.ts";
@@ -97,7 +98,7 @@ export class Packer {
       const content = async function* (): AsyncGenerator<Uint8Array> {
         yield* spool.chunks();
       };
-      await createAll(store, [{ path: packPath(productId, name), content }]);
+      await createAll(store, [{ path: packPath(productId, name), content: sized(spool.sizeBytes, content) }]);
       return name;
     } finally {
       spool.close();

@@ -3,10 +3,10 @@
  * all of that is served, and its source has the originals.
  */
 
-import { sameBytes } from "../base/bytes.ts";
-import type { Content } from "../base/content.ts";
+import { sameBytes, toBytes } from "../base/bytes.ts";
+import { type Content, parentOf, sized } from "../base/content.ts";
 import { unlessDamaged } from "../base/errors.ts";
-import { digestStream } from "../base/hash.ts";
+import { digestStream, sha256 } from "../base/hash.ts";
 import { BATCH_BYTES } from "../base/limits.ts";
 import { exists, readCatalog } from "../chain/objects.ts";
 import { SITE_PATH } from "../format/published.ts";
@@ -20,6 +20,16 @@ export interface Mended {
   action: "created" | "replaced" | "removed";
   /** Where the old bytes are kept, if there were any and they are kept. */
   quarantine: string | null;
+}
+
+/** A dot and a hash are added in `quarantine/`. A name may have 255 bytes, and a key or a path on macOS 1,024. */
+const MAX_KEPT_BYTES = { name: 190, path: 512 };
+
+/** What stands for `path` in `quarantine/`: itself, or if that is too long, its hash in its edition's folder. */
+export function quarantinedAs(path: string): string {
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  if (toBytes(name).length <= MAX_KEPT_BYTES.name && toBytes(path).length <= MAX_KEPT_BYTES.path) return path;
+  return [...parentOf(path).split("/").filter(Boolean).slice(0, 3), sha256(path)].join("/");
 }
 
 /** Makes a repair's changes, and lists them. */
@@ -39,7 +49,7 @@ export class RepairWriter {
     // A link that leads outside, or a folder, is not annals' to move.
     if (chunks === false || this.#done.has(path) || (!chunks && !content)) return;
     this.#done.add(path);
-    const kept = chunks && `quarantine/${path}.${(await digestStream(chunks)).sha256}`;
+    const kept = chunks && `quarantine/${quarantinedAs(path)}.${(await digestStream(chunks)).sha256}`;
     const quarantine = kept && !await (this.#isServed ??= isServed(store)) ? kept : null;
     this.mended.push({ path, action: !content ? "removed" : chunks ? "replaced" : "created", quarantine });
     // A dry run reads back only what it writes to the history, and roots could fill its memory.
@@ -83,7 +93,7 @@ async function keep(store: Store, { from, to }: { from: string; to: string }): P
   };
   // The names of one damaged file then share their old bytes too.
   const isLinked = store.identify?.(from) && (await store.copy([{ from, to, sizeBytes: 0 }]))[0];
-  if (!isLinked) await createAll(store, [{ path: to, content: old }]);
+  if (!isLinked) await createAll(store, [{ path: to, content: sized(await store.size(from) ?? 0, old) }]);
 }
 
 /** Whether a store is a published copy. Its `catalog.json` may be the very thing that is damaged. */

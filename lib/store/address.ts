@@ -14,6 +14,8 @@ export interface Address {
   authorization: string | null;
   /** The URL of its Azure container or S3 bucket, which `location` starts with, or null for a plain URL. */
   container: string | null;
+  /** A file of certificates to trust for this host. */
+  caBundle?: string;
 }
 
 /** Reads an environment variable. */

@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { inGroups, mapConcurrent } from "../base/concurrent.ts";
 import { checkSize, chunksOf, type Content, parentOf } from "../base/content.ts";
-import { damaged, tryOrNull, unfinished } from "../base/errors.ts";
+import { damaged, refused, tryOrNull, unfinished } from "../base/errors.ts";
 import { WRITES_AT_ONCE } from "../base/limits.ts";
 import {
   discard,
@@ -19,6 +19,7 @@ import {
   viaTemporary,
   writeAll,
 } from "../base/local.ts";
+import { whyUnportable } from "../base/names.ts";
 import { applyPermissions, makeReadOnly, type Permissions, permissionsOf } from "../base/permissions.ts";
 import type { Observer } from "../base/progress.ts";
 import { CATALOG_PATH, FIRST_MIRROR_PATH } from "../format/paths.ts";
@@ -155,7 +156,7 @@ export class DiskStore implements Store {
   async copy(copies: Copy[], { replace = false } = {}): Promise<boolean[]> {
     const changedFolders = new Set<string>();
     this.#prepare(changedFolders);
-    const results = copies.map(({ from, to }) => {
+    const results = await mapConcurrent(copies, 1, async ({ from, to }) => {
       [from, to].forEach(checkPath);
       try {
         this.#checkFolder(parentOf(from));
@@ -164,7 +165,7 @@ export class DiskStore implements Store {
         if (!isFile) return false;
         if (!linkIfAbsent(this.#full(from), this.#full(to))) {
           if (!replace) return false;
-          linkOver(this.#full(from), { to: this.#full(to), via: this.folder });
+          await linkOver(this.#full(from), { to: this.#full(to), via: this.folder });
         }
         if (mode! & 0o222) makeReadOnly(this.#full(to));
         return true;
@@ -331,6 +332,9 @@ export class DiskStore implements Store {
 
   #makeFolderFor(path: string, changedFolders: Set<string>): void {
     checkPath(path);
+    // Windows would take such a name for a device, for a stream of another file, or for another name, with no error.
+    const unfit = Deno.build.os === "windows" && path.split("/").map(whyUnportable).find(Boolean);
+    if (unfit) throw refused(`Cannot write ${path}: a name in it ${unfit}`);
     const folder = parentOf(path);
     if (!changedFolders.has(this.#full(folder))) this.#makeFolder(folder, changedFolders);
     changedFolders.add(this.#full(folder));

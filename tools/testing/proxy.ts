@@ -15,21 +15,24 @@ export interface Tls {
   cert: string;
 }
 
+/** Makes `name.key` and `name.pem` in `folder`. The certificate is self-signed, unless the arguments in `more` say not. */
+export function certificate(folder: string, name: string, more: string): Tls {
+  const args = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=${name} ` +
+    `-keyout ${name}.key -out ${name}.pem ${more}`;
+  const { success, stderr } = new Deno.Command(OPENSSL.path, { args: args.split(" "), cwd: folder }).outputSync();
+  if (!success) throw new Error(new TextDecoder().decode(stderr));
+  return { key: Deno.readTextFileSync(`${folder}/${name}.key`), cert: Deno.readTextFileSync(`${folder}/${name}.pem`) };
+}
+
 /** Makes a certificate authority in `folder`, and gives the path of its certificate and what it issues to 127.0.0.1. */
 export function privateAuthority(folder: string): { authority: string; tls: Tls } {
-  const issue = (name: string, more: string): void => {
-    const args = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=${name} ` +
-      `-keyout ${name}.key -out ${name}.pem ${more}`;
-    const { success, stderr } = new Deno.Command(OPENSSL.path, { args: args.split(" "), cwd: folder }).outputSync();
-    if (!success) throw new Error(new TextDecoder().decode(stderr));
-  };
-  issue("authority", "-addext keyUsage=keyCertSign");
-  issue(
+  certificate(folder, "authority", "-addext keyUsage=keyCertSign");
+  const tls = certificate(
+    folder,
     "server",
     "-CA authority.pem -CAkey authority.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
   );
-  const [key, cert] = ["key", "pem"].map((ending) => Deno.readTextFileSync(`${folder}/server.${ending}`));
-  return { authority: `${folder}/authority.pem`, tls: { key: key!, cert: cert! } };
+  return { authority: `${folder}/authority.pem`, tls };
 }
 
 /** A request, as it arrived. A handler may change it before it passes it on. */
@@ -95,7 +98,9 @@ export async function serve(handler: (asked: Asked) => Answer | Promise<Answer>,
     server.mostAtOnce = Math.max(server.mostAtOnce, ++atOnce);
     const body = await bodyOf(message).catch(() => null);
     const headers = { ...message.headers } as Record<string, string>;
-    const asked = body && { method: message.method!, url: new URL(server.origin + message.url), headers, body };
+    // A proxy is asked for a whole URL.
+    const url = new URL(message.url!.startsWith("/") ? server.origin + message.url : message.url!);
+    const asked = body && { method: message.method!, url, headers, body };
     if (asked) server.requests.push(asked);
     const pass = async (): Promise<Answer> => await handler(asked!);
     respond(response, asked && await (server.fault ? server.fault(asked, pass) : pass()));

@@ -16,8 +16,7 @@ const ABSENT = "BlobNotFound";
 const EXISTS_CODES = ["BlobAlreadyExists", "ConditionNotMet", "InvalidBlockList"];
 const BLOCK_BYTES = 4 * 1024 * 1024;
 const LARGE_BLOCK_BYTES = 64 * 1024 * 1024;
-/** That allows 2.4 TiB. */
-const BLOCKS = { maxParts: 50_000, sizeOf: (index: number) => index < 10_000 ? BLOCK_BYTES : LARGE_BLOCK_BYTES };
+const BLOCKS = { maxParts: 50_000, partBytes: BLOCK_BYTES };
 
 const isLeaf = (path: string): boolean => path.startsWith(`${LEAVES_FOLDER}/`);
 

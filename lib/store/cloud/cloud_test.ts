@@ -202,7 +202,7 @@ async function life(t: Deno.TestContext, cloud: Cloud) {
   });
 
   await t.step({
-    name: "HTTPS works with a private authority that DENO_CERT names, and not without",
+    name: "HTTPS works with a private authority that a variable names, and not without",
     ignore: OPENSSL.ignore,
     async fn() {
       using temp = tempFolder();
@@ -212,8 +212,13 @@ async function life(t: Deno.TestContext, cloud: Cloud) {
       const doubted = await spawn(["init", url], { env }).done;
       assert.deepEqual([doubted.code, /certificate is not trusted/.test(doubted.stderr)], [4, true]);
       assert.equal(proxy.requests.length, 0);
-      for (const argv of [["init", url], ["seal", url, "p", EDITION], ["verify", url]]) {
-        const { code, stderr } = await spawn(argv, { env: { ...env, DENO_CERT: authority } }).done;
+      const runs = [
+        ["DENO_CERT", "init", url],
+        ["SSL_CERT_FILE", "seal", url, "p", EDITION],
+        [url.startsWith("s3:") ? "AWS_CA_BUNDLE" : "SSL_CERT_FILE", "verify", url],
+      ];
+      for (const [name, ...argv] of runs) {
+        const { code, stderr } = await spawn(argv, { env: { ...env, [name!]: authority } }).done;
         assert.equal(code, 0, stderr);
       }
     },

@@ -10,15 +10,17 @@ import type { NewObject } from "../store.ts";
 
 /** Content up to this size needs no turn at the shared memory. */
 const SMALL_BYTES = 1024 * 1024;
-/** How many parts of the first size all of a store's uploads may hold. Of larger parts they may hold two. */
+/** How many parts of the usual size all of a store's uploads may hold. Of larger parts they may hold fewer, and at least two. */
 const PARTS_AT_ONCE = 8;
+/** No part is larger than this many of the usual size. */
+const MAX_PART_FACTOR = 64;
 /** Parts of one object that the service is asked to copy at once. Many objects may be copied side by side. */
 const COPIES_AT_ONCE = 4;
 
-/** How a cloud takes parts. The size of the whole is not known beforehand, so later parts may have to be larger. */
+/** How a cloud takes parts. Those of one upload have one size, as R2 demands: `partBytes`, or a multiple of it. */
 export interface PartLimits {
   maxParts: number;
-  sizeOf(index: number): number;
+  partBytes: number;
 }
 
 /** The requests that write one object. Bytes are valid only until the request that is given them has ended. */
@@ -45,7 +47,12 @@ export class Uploader {
 
   /** No request is still under way when it ends. */
   async send<R>({ path, content }: NewObject, upload: Upload<R>): Promise<R> {
-    if (content instanceof Uint8Array && content.length <= this.limits.sizeOf(0)) return await upload.whole(content);
+    const { maxParts, partBytes } = this.limits;
+    if (content instanceof Uint8Array && content.length <= partBytes) return await upload.whole(content);
+    const sizeBytes = content instanceof Uint8Array ? content.length : content.sizeBytes;
+    const factor = Math.ceil((sizeBytes || 1) / (maxParts * partBytes));
+    const tooLarge = (): Error => refused(`Cannot write ${path}: it is too large to upload`);
+    if (factor > MAX_PART_FACTOR) throw tooLarge();
     const start: Uint8Array[] = [];
     const sending: Promise<string>[] = [];
     const failures: unknown[] = [];
@@ -67,8 +74,8 @@ export class Uploader {
         }
         while (chunk.length > 0) {
           if (room && filled === room.bytes.length) sendPart();
-          if (sending.length === this.limits.maxParts) throw refused(`Cannot write ${path}: it is too large to upload`);
-          room ??= await this.#room(sending.length);
+          if (sending.length === maxParts) throw tooLarge();
+          room ??= await this.#room(factor);
           if (failures.length > 0) throw failures[0];
           if (start.length > 0) room.bytes.set(concat(start.splice(0)));
           const piece = chunk.subarray(0, room.bytes.length - filled);
@@ -87,11 +94,10 @@ export class Uploader {
   }
 
   /** Memory for a part. An upload that waits here is filling none, so uploads cannot block each other for good. */
-  async #room(index: number): Promise<Room> {
-    const sizeBytes = this.limits.sizeOf(index);
-    const isUsual = sizeBytes === this.limits.sizeOf(0);
-    const leave = await this.#slots.take(isUsual ? 1 : PARTS_AT_ONCE / 2);
-    const bytes = (isUsual && this.#spare.pop()) || new Uint8Array(sizeBytes);
+  async #room(factor: number): Promise<Room> {
+    const isUsual = factor === 1;
+    const leave = await this.#slots.take(Math.min(factor, PARTS_AT_ONCE / 2));
+    const bytes = (isUsual && this.#spare.pop()) || new Uint8Array(factor * this.limits.partBytes);
     const free = (): void => {
       if (isUsual) this.#spare.push(bytes);
       leave();

@@ -6,6 +6,7 @@ import { checkSize } from "../../base/content.ts";
 import { unfinished } from "../../base/errors.ts";
 import { REQUESTS_AT_ONCE } from "../../base/limits.ts";
 import { type Address, isOwnHost, requestUrl } from "../address.ts";
+import { Network, proxyNote } from "./network.ts";
 
 /** How patient to be with a remote store. */
 export interface Timing {
@@ -58,6 +59,8 @@ export interface Reply {
   headers: Headers;
   chunks: AsyncIterable<Uint8Array>;
   discard(): Promise<void>;
+  /** Names the proxy, if the answer may be its own. */
+  via?: string;
 }
 
 /** Lets only so many tasks run at once. The others wait their turn. */
@@ -97,9 +100,11 @@ export class Slots {
 export class Client {
   readonly timing: Timing;
   #slots = new Slots(REQUESTS_AT_ONCE);
+  #network: Network;
 
   constructor(readonly address: Address, timing: Partial<Timing> = {}) {
     this.timing = { ...DEFAULT_TIMING, ...timing };
+    this.#network = new Network(address.caBundle);
   }
 
   /** Runs `attempt` until it gets through. `action` is for the message, such as "read CURRENT". */
@@ -155,32 +160,35 @@ export class Client {
       body: body?.length ? body as BodyInit : undefined,
       redirect: "manual",
       signal: controller.signal,
+      ...this.#network.optionsFor(url),
     });
     const uploadMs = (body?.length ?? 0) / SLOWEST_UPLOAD_BYTES_PER_MS;
-    const response = await inTime(sending, { controller, limitMs: silenceMs + uploadMs });
-    const chunks = bodyOf(response, { controller, limitMs: silenceMs });
-    return { status: response.status, headers: response.headers, chunks, discard: () => drain(chunks) };
+    const way = { controller, url, network: this.#network };
+    const response = await inTime(sending, { ...way, limitMs: silenceMs + uploadMs });
+    const chunks = bodyOf(response, { ...way, limitMs: silenceMs });
+    // A proxy cannot answer in place of an https host.
+    const via = response.ok || url.protocol === "https:" ? "" : proxyNote(url);
+    return { status: response.status, headers: response.headers, chunks, via, discard: () => drain(chunks) };
   }
 }
 
 interface Deadline {
   controller: AbortController;
   limitMs: number;
+  url: URL;
+  network: Network;
 }
 
-/** Waits for the network. The runtime's own errors quote the URL, so only their kind is passed on. */
-async function inTime<T>(pending: Promise<T>, { controller, limitMs }: Deadline): Promise<T> {
+/** Waits for the network. */
+async function inTime<T>(pending: Promise<T>, { controller, limitMs, url, network }: Deadline): Promise<T> {
   const timer = setTimeout(() => controller.abort(), limitMs);
   try {
     return await pending;
   } catch (error) {
-    if (controller.signal.aborted) throw new RequestFailure(`no answer came for ${Math.round(limitMs) / 1000}s`, 0);
-    const text = `${error} ${(error as Error).cause}`.replace(/https?:\S+/g, "");
-    if (/certificate/i.test(text)) throw new RequestFailure("the host's certificate is not trusted (see DENO_CERT)");
-    if (/net access/i.test(text)) throw new RequestFailure("this process may not use the network");
-    if (/dns error/i.test(text)) throw new RequestFailure("the host's name was not found", 0);
-    if (/refused/i.test(text)) throw new RequestFailure("the connection was refused", 0);
-    throw new RequestFailure("the connection failed before the answer was complete", 0);
+    const { reason, mayPass } = controller.signal.aborted
+      ? { reason: `no answer came for ${Math.round(limitMs) / 1000}s`, mayPass: true }
+      : network.causeOf(error);
+    throw new RequestFailure(reason + proxyNote(url), mayPass ? 0 : null);
   } finally {
     clearTimeout(timer);
   }
@@ -220,10 +228,10 @@ export async function collect(chunks: AsyncIterable<Uint8Array>, path: string): 
 }
 
 /** The failure for an answer that the caller has no use for. `detail` follows the status in the message. */
-export function statusFailure({ status, headers }: Reply, detail = ""): RequestFailure {
+export function statusFailure({ status, headers, via = "" }: Reply, detail = ""): RequestFailure {
   const isPassing = status === 408 || status === 429 || (status >= 500 && status !== 501);
   const retryAfterMs = Math.min((Number(headers.get("retry-after")) || 0) * 1000, MAX_RETRY_AFTER_MS);
-  const failure = new RequestFailure(`the host answered ${status}${detail}`, isPassing ? retryAfterMs : null);
+  const failure = new RequestFailure(`the host answered ${status}${detail}${via}`, isPassing ? retryAfterMs : null);
   failure.isBusy = isPassing;
   return failure;
 }

@@ -56,6 +56,8 @@ export interface BucketAnswer extends Reply {
 /** Talks to one bucket. */
 export class Bucket {
   readonly client: Client;
+  /** Some versions of Ceph and Spaces match an ETag only without its quotes. The probe finds that out. */
+  quotesEtags = true;
   #signer: RequestSigner | null;
   #region: string;
   #needsMd5 = false;
@@ -63,8 +65,11 @@ export class Bucket {
   #clockOffsetMs: number | null = null;
 
   constructor(readonly settings: BucketSettings, timing?: Partial<Timing>) {
-    const { location, bucket, credentials, region } = settings;
-    this.client = new Client({ location, query: "", authorization: null, container: `s3://${bucket}` }, timing);
+    const { location, bucket, credentials, region, caBundle } = settings;
+    this.client = new Client(
+      { location, query: "", authorization: null, container: `s3://${bucket}`, caBundle },
+      timing,
+    );
     this.#signer = credentials && new RequestSigner(credentials);
     this.#region = region ?? DEFAULT_REGION;
   }
@@ -78,6 +83,11 @@ export class Bucket {
   /** An object's key, as a URL has it. */
   keyOf(path: string): string {
     return this.settings.prefix.split("/").map(uriEncoded).join("/") + encodedPath(path);
+  }
+
+  /** The condition that an object has this ETag, as this server understands it. */
+  ifMatch(etag: string, isQuoted = this.quotesEtags): Record<string, string> {
+    return { "if-match": isQuoted ? etag : etag.replaceAll('"', "") };
   }
 
   /** Makes one attempt. Different errors share a status, so only the code is trusted to tell them apart. */

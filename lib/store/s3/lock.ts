@@ -67,7 +67,7 @@ export class ObjectLease implements LeaseTerms {
     const { code, headers } = await this.bucket.command({
       method: "PUT",
       path: LOCK_OBJECT,
-      headers: this.#etag ? { "if-match": this.#etag } : { "if-none-match": "*" },
+      headers: this.#etag ? this.bucket.ifMatch(this.#etag) : { "if-none-match": "*" },
       body: toBytes(`${state} ${this.#id} ${this.bucket.client.timing.leaseMs} ${crypto.randomUUID()}\n${note}`),
       expected: ["PreconditionFailed", "NoSuchKey"],
     });

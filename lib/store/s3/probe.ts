@@ -4,12 +4,15 @@ import { toBytes } from "../../base/bytes.ts";
 import { type AnnalsError, refused } from "../../base/errors.ts";
 import { RequestFailure } from "../http/request.ts";
 import type { Bucket, BucketCall } from "./bucket.ts";
+import { etagIn } from "./lock.ts";
 import { Multipart, type Sender } from "./multipart.ts";
 
 /** The object that the conditions are tried on. It stays, so that a writer needs no right to delete. */
 export const PROBE_OBJECT = "LOCK.probe";
 const BODY = toBytes("annals tries on this object whether the server honours conditions.\n");
 const NO_SUCH_ETAG = `"${"0".repeat(32)}"`;
+/** Where each write gives a new ETag, as under a KMS key, another writer's probe can spoil a round of ours. */
+const MATCH_ROUNDS = 8;
 
 function unsafe({ settings }: Bucket, why: string): AnnalsError {
   return refused(`Cannot write to ${settings.location}: the server ${why}. It can still be read.`);
@@ -41,8 +44,20 @@ export async function probeConditions(bucket: Bucket): Promise<void> {
   if ((await create() ?? await create()) !== "PreconditionFailed") {
     throw unsafe(bucket, "does not honour If-None-Match, so one writer could overwrite another's version");
   }
+  const takesMatch = async (): Promise<boolean> => {
+    for (let round = 0; round < MATCH_ROUNDS; round++) {
+      const etag = await send({ method: "GET", path: PROBE_OBJECT }, ({ headers }) => etagIn(headers));
+      for (const isQuoted of [true, false]) {
+        if (await codeAfter({ headers: bucket.ifMatch(etag, isQuoted) }) !== null) continue;
+        bucket.quotesEtags = isQuoted;
+        return true;
+      }
+    }
+    return false;
+  };
+  if (!await takesMatch()) throw unsafe(bucket, "refuses If-Match even with the right ETag, so its lock would jam");
   const [matched, isLateTaken] = await Promise.all([
-    codeAfter({ headers: { "if-match": NO_SUCH_ETAG } }),
+    codeAfter({ headers: bucket.ifMatch(NO_SUCH_ETAG) }),
     bucket.client.retrying(`read ${PROBE_OBJECT}`, () => takesLateRequest(bucket)),
   ]);
   if (matched !== "PreconditionFailed") {

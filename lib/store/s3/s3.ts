@@ -17,11 +17,7 @@ import type { BucketSettings } from "./settings.ts";
 
 const MIB = 1024 * 1024;
 const MAX_PARTS = 10_000;
-/** Parts of 8 MiB for the first 31 GiB, and then twice as large every 750. That allows 2.9 TiB. */
-const PARTS = {
-  maxParts: MAX_PARTS,
-  sizeOf: (index: number) => 8 * MIB * 2 ** Math.max(0, Math.floor((index - 3250) / 750)),
-};
+const PARTS = { maxParts: MAX_PARTS, partBytes: 8 * MIB };
 /** S3 copies up to 5 GiB in one request, but a server may say nothing until it is done. */
 const COPIED_PART_BYTES = 128 * MIB;
 /** No upload takes this long. */

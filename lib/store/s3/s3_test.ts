@@ -257,6 +257,7 @@ const SCENARIOS: Record<string, (stage: Stage, minio: Minio) => Promise<void>> =
     const flaws: [RegExp, (asked: Asked) => void][] = [
       [/If-None-Match/, ({ headers }) => delete headers["if-none-match"]],
       [/If-Match/, ({ headers }) => delete headers["if-match"]],
+      [/even with the right ETag/, ({ headers }) => headers["if-match"] &&= '"0"'],
       [/expired/, ({ url }) => url.searchParams.delete("X-Amz-Expires")],
     ];
     const { url, env } = s.access(s.proxy.origin);
@@ -272,6 +273,28 @@ const SCENARIOS: Record<string, (stage: Stage, minio: Minio) => Promise<void>> =
     rewriting(s, (asked) => isCompletion(asked) && delete asked.headers["if-none-match"]);
     await assert.rejects(s.store.create([{ path: rootAt(7), content: LARGE }]), { failure: "refused" });
     await s.assertSound(7);
+  },
+
+  async "a server that matches an ETag only without its quotes can be written to"(s) {
+    const { url, env } = s.access(s.proxy.origin);
+    s.proxy.fault = ({ headers }, pass) =>
+      headers["if-match"]?.includes('"') ? s3Failure(412, "PreconditionFailed") : pass();
+    for (const argv of [["init"], ["seal", "p", EDITION], ["embargo", "on"], ["verify"]]) {
+      await ok([argv[0]!, `${url}/bare`, ...argv.slice(1)], { env });
+    }
+    assert.ok(s.proxy.requests.some((asked) => asked.url.pathname.endsWith("/LOCK") && asked.headers["if-match"]));
+  },
+
+  async "a file that 10,000 usual parts cannot hold goes up in larger ones from the first"(s) {
+    if (Deno.build.os !== "linux") return;
+    using temp = tempFolder();
+    const { url, env } = s.access(s.proxy.origin);
+    // It is sparse, and the upload is stopped at its first parts.
+    Deno.truncateSync(`${writeFiles(temp.path, { large: "" })}/large`, 80 * 2 ** 30);
+    const isPart = (asked: Asked) => asked.url.searchParams.has("partNumber");
+    s.proxy.fault = (asked, pass) => isPart(asked) ? s3Failure(403, "AccessDenied") : pass();
+    assert.equal((await annals(["seal", url, "large", temp.path], { env })).code, 4);
+    assert.deepEqual(new Set(s.proxy.requests.filter(isPart).map(({ body }) => body.length)), new Set([16 * 2 ** 20]));
   },
 
   async "an unchanged file is copied on the server, and not uploaded again"({ proxy, access }) {

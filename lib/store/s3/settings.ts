@@ -28,6 +28,8 @@ export interface BucketSettings {
   /** Whether the bucket goes into the host's name, and not into the path. */
   isVirtualHosted: boolean;
   region: string | null;
+  /** A file of certificates to trust. */
+  caBundle?: string;
   /** Secret. Without them requests are not signed. */
   credentials: Credentials | null;
   /** What to tell a user who turns out to need credentials, and has none. */
@@ -60,6 +62,7 @@ export function bucketSettings(text: string, rawEnv: Env): BucketSettings {
     // AWS's certificate does not cover a name with a dot.
     isVirtualHosted: /^[a-z\d-]+$/.test(bucket) && (named ? style === "virtual" : style !== "path"),
     region,
+    caBundle: env("AWS_CA_BUNDLE") ?? profile.get("ca_bundle"),
     credentials: credentialsIn(env, KEY_NAMES) ?? (isIndirect ? null : credentialsIn(
       (key) => profile.get(key),
       KEY_NAMES.map((key) => key.toLowerCase()),
