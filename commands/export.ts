@@ -42,7 +42,8 @@ export async function run(call: Call): Promise<Outcome | void> {
     else out.line(`Wrote ${file}: ${counted(versions, "version")}, ${counted(stateChanges, "state change")}`);
   }
   if (ok) return;
-  out.warn('annals: The report says that verification failed. Run "annals verify" to see why.');
+  const flags = hasAnchor ? ", with the same key," : "";
+  out.warn(`annals: The report says that verification failed. Run "annals verify"${flags} to see why.`);
   return reportsDamage ? "damaged" : "unfinished";
 }
 

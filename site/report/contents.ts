@@ -16,13 +16,15 @@ import type { Verified } from "../../lib/verify/inspect.ts";
 import { chainOf } from "../../lib/verify/verify.ts";
 import type { ShownEdition, ShownVersion, Stay } from "../../lib/export/disclosure.ts";
 import type { Excerpt } from "../../lib/export/excerpt.ts";
-import type { FileList, FileRow, Publisher } from "./browser/rows.ts";
+import type { FileList, FileRow, Publisher, TakenBack } from "./browser/rows.ts";
 
 /** How many files a page lists: of live editions, and as many again of others. Each edition gets an equal share. */
 const FILES_IN_ALL = 10_000;
 const FILES_PER_EDITION = 1_000;
 /** The manifests of editions that are not live are read, newest first, until they come to either of these. */
 const EARLIER = { editions: 1_000, files: 200_000 };
+/** For the search, the page has the names of this many files, listed or not. */
+const NAMES = { live: 100_000, others: 20_000 };
 
 /** A catalog that is served as it is, with the report at its top. */
 export interface Hosting {
@@ -42,7 +44,10 @@ export interface ReportedEdition {
   last: Stay | null;
   /** Absent if its manifest was not read, or cannot be. */
   files?: FileList;
+  /** The names of its first files. There may be more of them than `files` lists. */
+  names?: string[];
   expunged: Expunction[];
+  takenBack?: TakenBack;
 }
 
 /** What the report says of a catalog besides its history. */
@@ -62,8 +67,11 @@ export async function readContents(
   const head = await unlessDamaged(() => Snapshot.open(chain.store, { id, lineage: chain.lineageOf(id) }));
   const editions = editionsOf(excerpt, head ? expunctionsOf(head.root) : []);
   const [live, others] = [editions.filter(isLive), editions.filter((edition) => !isLive(edition))];
-  await addFiles(chain.store, live, { site, maxFiles: Infinity });
-  await addFiles(chain.store, others.slice(-EARLIER.editions).reverse(), { maxFiles: EARLIER.files });
+  await addFiles(chain.store, live, { site, maxFiles: Infinity, maxNames: NAMES.live });
+  await addFiles(chain.store, others.slice(-EARLIER.editions).reverse(), {
+    maxFiles: EARLIER.files,
+    maxNames: NAMES.others,
+  });
 
   const products = new Map<string, ReportedEdition[]>();
   for (const one of editions) {
@@ -99,8 +107,13 @@ function editionsOf({ earlier, steps, claims }: Excerpt, expunctions: Expunction
   const editions = new Map<ShownEdition, ReportedEdition>();
   const releases = new Map<ShownEdition, Stay>();
   const seals = new Map<ShownEdition, ShownVersion>();
-  for (const { moves } of [...earlier, ...steps]) {
+  const takenBack = new Map<ShownEdition, TakenBack>();
+  for (const { kind, moves } of [...earlier, ...steps]) {
     for (const { edition, from, to } of moves) {
+      if (to?.state === "withdrawn") takenBack.set(edition, "withdrawn");
+      else if (!to || (to.state === "embargoed" && releases.has(edition))) {
+        takenBack.set(edition, takenBack.get(edition) ?? "removed");
+      } else if (to.state === "live" || (to.state === "superseded" && kind !== "reinstate")) takenBack.delete(edition);
       if (!from && to?.entered.kind === "seal" && !to.isInherited) seals.set(edition, to.entered);
       if (to?.state === "live" && !releases.has(edition)) releases.set(edition, to);
       if (!to || before!.has(to.left)) continue;
@@ -121,7 +134,10 @@ function editionsOf({ earlier, steps, claims }: Excerpt, expunctions: Expunction
       }
     }
   }
-  for (const [edition, reported] of editions) reported.release = releases.get(edition) ?? null;
+  for (const [edition, reported] of editions) {
+    reported.release = releases.get(edition) ?? null;
+    reported.takenBack = takenBack.get(edition);
+  }
   // Imported editions are the oldest, whenever they were imported. `claims` is in the order of their dates.
   const imported = [...claims.keys()].flatMap((edition) => editions.get(edition) ?? []);
   return [...new Set([...imported, ...editions.values()])];
@@ -130,7 +146,7 @@ function editionsOf({ earlier, steps, claims }: Excerpt, expunctions: Expunction
 async function addFiles(
   store: Store,
   editions: ReportedEdition[],
-  { site, maxFiles }: { site?: Hosting; maxFiles: number },
+  { site, maxFiles, maxNames }: { site?: Hosting; maxFiles: number; maxNames: number },
 ): Promise<void> {
   const pinned = editions.map((reported) => {
     const { productId: product_id, id: edition_id, manifestSha256: manifest_sha256 } = reported.edition;
@@ -146,6 +162,7 @@ async function addFiles(
   for await (const [{ reported }, files] of withFiles(store, pinned)) {
     if (!files || isFinding(files)) continue;
     const rows = files.slice(0, share).map((file) => rowOf(file, { ...reported, site }));
+    reported.names = files.slice(0, Math.max(0, maxNames - read)).map(({ name }) => name);
     const sizeBytes = files.reduce((sum, file) => sum + file.sizeBytes, 0);
     lists.push(
       reported.files = { manifestSha256: reported.edition.manifestSha256!, count: files.length, sizeBytes, rows },

@@ -27,7 +27,8 @@ function extrasOf(
   excerpt: Excerpt,
   isListed: (step: ShownVersion | null) => boolean,
 ): EditionExtras | null {
-  const { edition: { label }, files, seal, release } = reported;
+  const { edition: { label }, files, names = [], seal, release, takenBack } = reported;
+  const unlisted = names.slice(files?.rows.length);
   const description = isListed(seal) ? reported.edition.description : descriptionOf(reported);
   const expunged = reported.expunged.map((one) => ({ isWhole: !one.paths, text: expungedText(one) }));
   const claim = excerpt.claims.get(reported.edition);
@@ -40,7 +41,9 @@ function extrasOf(
       claimed: [toMs(instantUs(claim.from)), claim.until === null ? null : toMs(instantUs(claim.until))],
     },
     ...files && !isLive(reported) && { files },
+    ...unlisted.length > 0 && { unlisted },
     ...expunged.length > 0 && { expunged },
+    ...takenBack && { takenBack },
   };
   return Object.keys(extras).length > 0 ? extras : null;
 }
@@ -71,7 +74,7 @@ function productsOf(excerpt: Excerpt, { products }: Contents): ReportData["produ
 }
 
 /** Lays an excerpt out for the page. */
-export function reportData(excerpt: Excerpt, contents: Contents): ReportData {
+export function reportData(excerpt: Excerpt, contents: Contents, madeUs: number): ReportData {
   const { steps, expiries, start, startUs, endUs, selection: { until } } = excerpt;
   const used = new Set(steps.map(({ kind }) => kind));
   return {
@@ -80,7 +83,11 @@ export function reportData(excerpt: Excerpt, contents: Contents): ReportData {
       startMs: toMs(Math.max(startUs, start.effectiveUs)),
       endMs: until ? toMs(endUs) : null,
       until: until?.text ?? null,
+      // The verdict gives the minute too. A writer's clock may have been ahead of this one.
+      madeMs: Math.max(Math.floor(madeUs / 60e6) * 60e3, toMs(steps.at(-1)?.atUs ?? 0)),
     },
+    unsearched: contents.products.flatMap(([, editions]) => editions)
+      .filter(({ files, names = [] }) => !files || Math.max(files.rows.length, names.length) < files.count).length,
     versions: steps.map((
       step,
     ) => [shortName(step), toMs(step.atUs), step.kind, step.actor, reasonOf(step), marksOf(step)]),

@@ -73,7 +73,7 @@ function totalsHtml({ versions, products }: ReportData): string {
 }
 
 const CONTROLS = `<form id="controls" class="scripted" role="search" autocomplete="off">
-<label class="grow">Search <input id="query" type="search" placeholder="Product, file, label, date, state or reason"></label>
+<label class="grow">Search <input id="query" type="search" placeholder="Product, file, label, hash, date, state or reason"></label>
 <label>in <select id="field"><option value="">everything</option><option>product</option><option>actor</option>
 <option>reason</option></select></label>
 <nav><a href="#data">Products</a><a href="#verification">Verdict</a><a href="#timeline">History</a>
@@ -128,10 +128,10 @@ export function* reportPage(
   excerpt: Excerpt,
   { contents, verdict }: { contents: Contents; verdict: Verdict },
 ): Generator<string> {
-  const [data, { publisher }] = [reportData(excerpt, contents), contents];
+  const [data, { publisher }] = [reportData(excerpt, contents, verdict.atUs), contents];
   const [before, after] = verdict.tone === "bad" ? [verdict.html, ""] : ["", verdict.html];
   yield topHtml(publisher, verdict, totalsHtml(data)) + scopeHtml(excerpt, publisher.isSite) + before + CONTROLS;
-  yield* productsHtml(excerpt, contents);
+  yield* productsHtml(excerpt, contents, verdict.damaged);
   yield `${fetchingHtml(publisher)}\n${after}\n${historyHtml(excerpt)}\n${FOOTER}\n`;
   const { products, ...rest } = data;
   yield `<script id="rows" type="application/json">${scriptJson(rest).slice(0, -1)},"products":[`;

@@ -100,7 +100,10 @@ Deno.test("a withheld reason says so, and a released edition has its description
   await inReport([`${temp.path}/catalog`], async (page) => {
     assert.deepEqual(await column(page, "#versions", 5), ["withheld", "", ""]);
     await page.click(".earlier summary");
-    assert.match(await page.innerText(".earlier .edition"), /^March figures/);
+    assert.match(
+      await page.innerText(".earlier .edition"),
+      /^A correction .* took this edition back.*\s+March figures/,
+    );
   });
 });
 

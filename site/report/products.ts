@@ -9,7 +9,11 @@ import { type Contents, dayLive, descriptionOf, isLive, type ReportedEdition } f
 const UNFOLDED_AT_MOST = 6;
 
 /** The section of products, in pieces. They are in the order of the script's data, which adds their other editions. */
-export function* productsHtml(excerpt: Excerpt, { publisher, products }: Contents): Generator<string> {
+export function* productsHtml(
+  excerpt: Excerpt,
+  { publisher, products }: Contents,
+  damaged: string[],
+): Generator<string> {
   const { until } = excerpt.selection;
   const end = excerpt.steps.at(-1) ?? excerpt.earlier.at(-1);
   const liveHtml = (reported: ReportedEdition, _: number, all: ReportedEdition[]): string => {
@@ -39,7 +43,8 @@ export function* productsHtml(excerpt: Excerpt, { publisher, products }: Content
         files ? extentOf(files) : "manifest unreadable",
       ]
       : ["", "no live edition", ""];
-    const summary = `<b>${textHtml(id)}</b>${cells.map((cell) => ` <span>${cell}</span>`).join("")}`;
+    const warning = damaged.includes(id) ? ' <a class="gone" href="#verification">damaged</a>' : "";
+    const summary = `<b>${textHtml(id)}${warning}</b>${cells.map((cell) => ` <span>${cell}</span>`).join("")}`;
     yield `<details class="entry"${products.length > UNFOLDED_AT_MOST ? "" : " open"}><summary>${summary}</summary>` +
       `${live.map(liveHtml).join("")}</details>\n`;
   }

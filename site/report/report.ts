@@ -37,8 +37,17 @@ async function prepareReport(store: Store, options: ReportOptions): Promise<Prep
   const productId = skipFiles || branch || options.verified ? undefined : options.productId;
   const told = { atUs: await nowUs(store, options), isOpen: !!(includeEmbargoed || site), productId };
   let proved: Proved;
+  let { anchor } = options;
+  if (typeof anchor === "function" && branch === undefined) {
+    anchor = await anchor().catch((error) => {
+      if (!isDamage(error)) throw error;
+      options.onNotice?.(error.message);
+      return undefined;
+    });
+  }
+  const lacksAnchor = !!options.anchor && !anchor;
   try {
-    proved = await proveForExport(store, options, {
+    proved = await proveForExport(store, { ...options, anchor }, {
       depth: skipFiles ? "versions" : "files",
       productId,
       onlyReports: true,
@@ -50,14 +59,19 @@ async function prepareReport(store: Store, options: ReportOptions): Promise<Prep
   }
 
   const verified = withFindings(proved.verified, proved.anchored?.findings ?? []);
-  const verdict = verdictOf(verified, { ...told, anchor: proved.anchored?.covered });
-  const outcome = { ok: verified.ok, reportsDamage: verified.findings.some(showsDamage) };
+  const circumstances = { ...told, lacksAnchor, anchor: proved.anchored?.covered };
+  // Whoever can change a catalog can also remove its anchor, so that counts as damage, as it does for `verify`.
+  const outcome = {
+    ok: verified.ok && !lacksAnchor,
+    reportsDamage: lacksAnchor || verified.findings.some(showsDamage),
+  };
   const { catalogId } = verified.scan;
-  const bare = { ...outcome, excerpt: null, page: () => barePage(verdict, catalogId) };
+  const bare = { ...outcome, excerpt: null, page: () => barePage(verdictOf(verified, circumstances), catalogId) };
   if (!verified.head || flawsInHistory(verified).some(isError)) return bare;
   try {
     const excerpt = await readExcerpt(verified, options);
     const contents = await readContents(verified, { excerpt, site, branch, verifier: proved.anchored?.verifier });
+    const verdict = verdictOf(verified, { ...circumstances, shown: contents.products });
     return { ...outcome, excerpt, page: () => reportPage(excerpt, { contents, verdict }) };
   } catch (error) {
     if (!verified.ok && (isDamage(error) || isUnfinished(error))) return bare;

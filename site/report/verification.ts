@@ -8,6 +8,8 @@ import { isLink } from "../../lib/chain/link.ts";
 import { byChainOrder, shortName } from "../../lib/format/paths.ts";
 import { formatInstant } from "../../lib/format/time.ts";
 import type { Verified } from "../../lib/verify/inspect.ts";
+import { refOf } from "./browser/edition.ts";
+import type { Contents } from "./contents.ts";
 
 const MAX_FINDINGS_LISTED = 100;
 
@@ -27,6 +29,9 @@ export interface Verdict {
   title: string;
   /** The whole section. */
   html: string;
+  atUs: number;
+  /** The ids of the products that it names as damaged. */
+  damaged: string[];
 }
 
 /** What a verification does not itself say. */
@@ -37,6 +42,10 @@ export interface Circumstances {
   /** The one product whose files were checked. */
   productId?: string;
   anchor?: AnchorCheck["covered"];
+  /** A key was given, and no anchor could be read. */
+  lacksAnchor?: boolean;
+  /** What the page shows, and so may name. */
+  shown?: Contents["products"];
 }
 
 /** A number with its thousands marked. */
@@ -103,9 +112,35 @@ function findingsHtml(findings: Finding[], isOpen: boolean): string {
   }<p class="note"><code>annals verify</code> lists each one, with its fix.</p></div>`;
 }
 
-type Summary = Omit<Verdict, "html"> & { detail: string };
+/** The damaged editions, by product. Unless the reader may know of all, only those that the page shows are named. */
+function damageOf(findings: Finding[], { isOpen, shown }: Circumstances): Map<string, Set<string>> {
+  const [damage, products] = [new Map<string, Set<string>>(), new Map(shown)];
+  for (const { path } of findings.filter(showsDamage)) {
+    const [top, productId = "", folder] = path.split("/");
+    const edition = products.get(productId)?.find(({ edition }) => edition.id === folder)?.edition;
+    // Packs, latest/ and StatCat's data/ belong to a product as a whole.
+    const isOfProduct = top === "archive" || top === "latest" || (top === "products" && folder === "data");
+    const isNamed = isOfProduct ? isOpen || products.has(productId) : top === "products" && (isOpen || !!edition);
+    if (!isNamed) continue;
+    const editions = damage.get(productId) ?? new Set();
+    damage.set(productId, edition ? editions.add(refOf(edition)) : editions);
+  }
+  return damage;
+}
 
-function summaryOf({ ok, head, checked, findings, depth, scan }: Verified, { productId }: Circumstances): Summary {
+function damageHtml(damage: Map<string, Set<string>>): string {
+  const items = Array.from(damage, ([id, refs]) => refs.size > 0 ? `${id}: ${[...refs].join(", ")}` : id);
+  const rest = items.splice(MAX_FINDINGS_LISTED).length;
+  const more = rest > 0 && `and ${counted(rest, "more product")}`;
+  return items.length > 0 ? `<div><h3>Damaged products and editions</h3>${list([...items, more])}</div>` : "";
+}
+
+type Summary = Pick<Verdict, "tone" | "title"> & { detail: string };
+
+function summaryOf(
+  { ok, head, checked, findings, depth, scan }: Verified,
+  { productId, lacksAnchor, isOpen, shown }: Circumstances,
+): Summary {
   if (!ok && !findings.some(showsDamage)) {
     const detail = "Some of the catalog's files could not be read. They may be intact.";
     return { tone: "bad", title: "Verification unfinished", detail };
@@ -117,6 +152,11 @@ function summaryOf({ ok, head, checked, findings, depth, scan }: Verified, { pro
     }.`;
     return { tone: "bad", title: "Verification failed", detail };
   }
+  if (lacksAnchor) {
+    const detail = "The checks below found no damage. But a key was given, and there is no anchor that can be read, " +
+      "so nothing shows that this history is the publisher's.";
+    return { tone: "bad", title: "No anchor to check", detail };
+  }
   if (!head) return { tone: "warn", title: "Nothing to verify", detail: "The catalog has no version yet." };
   const hasFiles = depth === "files";
   if (scan.recorded.length === 0) {
@@ -126,9 +166,11 @@ function summaryOf({ ok, head, checked, findings, depth, scan }: Verified, { pro
   const hasWarnings = findings.some(({ severity }) => severity === "warning");
   const isPartial = depth !== "files" && depth !== "versions" && checked.rebuilt < checked.versions;
   const history = scan.since ? "New versions" : "History";
-  const data = productId === undefined ? "data" : "this product's data";
-  const title = (hasFiles ? `${history} and ${data} verified` : `${history} ${isPartial ? "partly " : ""}verified`) +
-    (hasWarnings ? ", with warnings" : "") + (hasFiles ? "" : "; data not checked");
+  const data = scan.since ? "their data" : productId === undefined ? "data" : "this product's data";
+  // Files under embargo do not count, since the verdict would then tell of them.
+  const hasData = hasFiles && checked.files > 0 && (isOpen || shown?.length !== 0);
+  const title = (hasData ? `${history} and ${data} verified` : `${history} ${isPartial ? "partly " : ""}verified`) +
+    (hasWarnings ? ", with warnings" : "") + (hasData ? "" : hasFiles ? "; no file was checked" : "; data not checked");
   return { tone: hasWarnings || !hasFiles ? "warn" : "good", title, detail: "The checks below found no damage." };
 }
 
@@ -136,7 +178,7 @@ function section({ tone, title, detail }: Summary, { atUs }: Circumstances, body
   const html = `<section id="verification" class="card ${tone}"><div class="verdict"><h2>${title}</h2>
 <p>${detail} Checked on ${formatInstant(atUs).slice(0, 16).replace("T", " at ")} UTC.</p></div>
 ${body}</section>`;
-  return { tone, title, html };
+  return { tone, title, html, atUs, damaged: [] };
 }
 
 /** The verdict on a verification. */
@@ -147,11 +189,12 @@ export function verdictOf(verified: Verified, circumstances: Circumstances): Ver
     ["Head record SHA-256", head?.record_sha256],
     ["Head root SHA-256", head?.root_sha256],
   ].map(([name, value]) => value ? `<dt>${name}</dt><dd><code>${value}</code></dd>` : "");
-  const body = `${findings.length > 0 ? findingsHtml(findings, circumstances.isOpen) : ""}
+  const damage = damageOf(findings, circumstances);
+  const body = `${damageHtml(damage)}${findings.length > 0 ? findingsHtml(findings, circumstances.isOpen) : ""}
 <div class="columns"><div><h3>Checked</h3>${checkedHtml(verified, circumstances)}</div>
 <div><h3>Not checked</h3>${uncheckedHtml(verified, circumstances)}</div></div>
 <dl>${facts.join("")}</dl>`;
-  return section(summaryOf(verified, circumstances), circumstances, body);
+  return { ...section(summaryOf(verified, circumstances), circumstances, body), damaged: [...damage.keys()] };
 }
 
 /** The verdict on a verification that damage kept from being made at all. */

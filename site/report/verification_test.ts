@@ -95,7 +95,10 @@ Deno.test("an anchor is checked in every format, and the verdict says how far it
   assert.deepEqual([page.code, turtle.code, turtle.stdout], [1, 1, ""]);
   assert.match(verdictIn(page.stdout).text, /failed on the anchor[^]*anchor-mismatch/);
   const unanchored = await annals(["export", catalog, "--verifier", verifier, "--format", "html"]);
-  assert.deepEqual([unanchored.code, verdictIn(unanchored.stdout).head], [1, "bad: Verification failed"]);
+  assert.deepEqual([unanchored.code, verdictIn(unanchored.stdout).head], [1, "bad: No anchor to check"]);
+  assert.match(unanchored.stdout, /id="data"[^]*prices/);
+  assert.doesNotMatch(verdictIn(unanchored.stdout).text, /damaged/);
+  assert.match(unanchored.stderr, /has no anchor.txt/);
   assert.ok(page.stdout.indexOf('id="verification"') < page.stdout.indexOf('id="data"'));
 });
 
@@ -109,7 +112,7 @@ Deno.test("a verification that is handed over is not made again, and the verdict
     [{ depth: "head" }, "warn: History partly verified; data not checked", /has its hash \(1 of 6\)/],
     [
       { pin, readsWhole: true },
-      "good: New versions and data verified",
+      "good: New versions and their data verified",
       /extends version 5[^]*edition that a new version changes/,
     ],
   ] as const;
@@ -141,4 +144,55 @@ Deno.test("a file that cannot be read leaves the verdict unfinished", async () =
     false,
     "bad: Verification unfinished",
   ]);
+});
+
+Deno.test("a failed report names the damaged products and editions, but none under embargo", async () => {
+  using temp = tempFolder();
+  const catalog = `${temp.path}/catalog`;
+  const on = commandsOn(catalog);
+  const seal = (product, label) =>
+    on("01-02", "seal", product, writeFiles(`${temp.path}/d`, { t: label }), "--label", label);
+  await on("01-01", "init");
+  await seal("jobs", "sound");
+  await seal("prices", "march");
+  await on("01-02", "embargo", "on");
+  await seal("jobs", "secret");
+  await seal("wages", "hidden");
+  for (const [path, bytes] of filesOf(catalog)) {
+    if (/^(march|secret|hidden)$/.test(new TextDecoder().decode(bytes))) Deno.removeSync(`${catalog}/${path}`);
+  }
+  const { code, stdout } = await annals(["export", catalog, "--format", "html"]);
+  assert.equal(code, 1);
+  assert.match(verdictIn(stdout).text, /Damaged products and editions +prices: march\s+Findings/);
+  assert.deepEqual(Array.from(stdout.matchAll(/<bdi>(\w+)<\/bdi> <a class="gone"/g), ([, id]) => id), ["prices"]);
+  const open = await annals(["export", catalog, "--format", "html", "--include-embargoed"]);
+  assert.match(verdictIn(open.stdout).text, /jobs: secret.*prices: march.*wages: hidden/);
+});
+
+Deno.test("a site's verdict fails when publish meets damage, until that is mended, and claims no data unchecked", async () => {
+  for (const lost of [/^products\/prices\/.*t.csv$/, /^products\/prices\/.*manifest.json$/]) {
+    using temp = tempFolder();
+    const [catalog, site] = [`${temp.path}/catalog`, `${temp.path}/site`];
+    const on = commandsOn(catalog);
+    const verdict = () => verdictIn(Deno.readTextFileSync(`${site}/index.html`));
+    await on("01-01", "init");
+    await on("01-02", "seal", "prices", writeFiles(`${temp.path}/d`, { "t.csv": "1" }), "--label", "march");
+    await on("01-02", "publish", site);
+    assert.equal(verdict().head, "good: History and data verified");
+    await on("01-03", "describe", `${writeFiles(temp.path, { about: '{"title":"Prices"}' })}/about`);
+    await on("01-03", "publish", site);
+    assert.equal(verdict().head, "good: New versions verified; no file was checked");
+
+    await ok(["mirror", site, `${temp.path}/mirror`]);
+    Deno.removeSync(`${site}/${[...filesOf(site).keys()].find((path) => lost.test(path))}`);
+    Deno.removeSync(`${site}/latest/prices/t.csv`);
+    assert.equal((await annals(["publish", catalog, site, "--refresh"])).code, 1);
+    assert.match(`${verdict().head} ${verdict().text}`, /^bad: Verification failed[^]*prices: march/);
+    await on("01-04", "seal", "jobs", writeFiles(`${temp.path}/d`, { "t.csv": "2" }));
+    assert.equal((await annals(["publish", catalog, site])).code, 1);
+    assert.equal(verdict().head, "bad: Verification failed");
+    await ok(["repair", site, "--from", `${temp.path}/mirror`]);
+    await on("01-05", "publish", site, "--refresh");
+    assert.equal(verdict().head, "good: History and data verified");
+  }
 });

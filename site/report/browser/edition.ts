@@ -3,7 +3,7 @@
 import { counted, sizeText } from "../../../lib/base/counted.ts";
 import { escapeHtml, shellWord } from "../../../lib/base/escape.ts";
 import { shortId } from "../../../lib/format/edition_id.ts";
-import type { Expunged, FileList, FileRow, Publisher } from "./rows.ts";
+import type { Expunged, FileList, FileRow, Publisher, TakenBack } from "./rows.ts";
 
 /** What is said of an edition. */
 export interface EditionView {
@@ -17,7 +17,13 @@ export interface EditionView {
   state: string | null;
   files?: FileList;
   expunged?: Expunged[];
+  takenBack?: TakenBack;
 }
+
+const WARNINGS = {
+  withdrawn: "This edition was withdrawn, and should not be used.",
+  removed: "A correction or a restore took this edition back, and it should not be used.",
+};
 
 /** `prune` may archive an edition in any other state at any time, and it then has no plain files. */
 const PLAIN_STATES: (string | null)[] = ["live", "superseded", "withdrawn"];
@@ -82,7 +88,7 @@ function citationHtml(view: EditionView, { title, catalogId, licence }: Publishe
 
 /** The body of an edition's entry. */
 export function editionHtml(view: EditionView, publisher: Publisher): string {
-  const { productId, id, description, state, files, expunged = [] } = view;
+  const { productId, id, description, state, files, takenBack, expunged = [] } = view;
   const isGone = expunged.some(({ isWhole }) => isWhole);
   const hasLinks = publisher.isSite && PLAIN_STATES.includes(state);
   const reference = `${productId}@${refOf(view)}`;
@@ -91,7 +97,6 @@ export function editionHtml(view: EditionView, publisher: Publisher): string {
   const unlisted = files ? files.count - files.rows.length : 0;
   const manifest = hasLinks ? ` or ${linkHtml(`products/${productId}/${id}/manifest.json`, "its manifest")}` : "";
   const notes = [
-    state === "withdrawn" && "This edition was withdrawn, and should not be used.",
     ...expunged.map(({ isWhole, text }) => `${isWhole ? "Its" : "Some of its"} files were ${textHtml(text)}`),
     publisher.isSite && !hasLinks && !isGone &&
     "It may be archived, so its files have no links. The command below fetches them.",
@@ -100,7 +105,8 @@ export function editionHtml(view: EditionView, publisher: Publisher): string {
       command("ls")
     }${manifest}.`,
   ];
-  return (description ? `<p class="text">${escapeHtml(description)}</p>` : "") +
+  return (takenBack ? `<p class="gone">${WARNINGS[takenBack]}</p>` : "") +
+    (description ? `<p class="text">${escapeHtml(description)}</p>` : "") +
     filesHtml(view, files?.rows ?? [], hasLinks) +
     notes.filter(Boolean).map((note) => `<p class="note">${note}</p>`).join("") +
     `<dl>${isGone ? "" : `<dt>Fetch<dd>${command("get", "-o", "data")}`}<dt>Cite<dd>${

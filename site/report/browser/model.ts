@@ -2,7 +2,7 @@
 
 /// <reference lib="dom" />
 
-import type { DatingRow, EditionExtras, Expunged, FileList, Reason, ReportData } from "./rows.ts";
+import type { DatingRow, EditionExtras, Expunged, FileList, Reason, ReportData, TakenBack } from "./rows.ts";
 
 /** A version, or with `plan` an expiry. */
 export interface Event {
@@ -25,7 +25,9 @@ export interface Edition {
   released: string | null;
   claimed?: EditionExtras["claimed"];
   files?: FileList;
+  unlisted?: string[];
   expunged?: Expunged[];
+  takenBack?: TakenBack;
   product: Product;
   stays: Stay[];
   /** When the report ends. Null if it has been taken out. */

@@ -42,11 +42,15 @@ const reasonCell = (reason: Reason): HTMLElement =>
 const editionName = ({ id, label }: Edition): HTMLElement =>
   el("span.ref", { title: id }, label && [el("bdi", {}, label), " "], el("code", {}, shortId(id)));
 
+function searchFor(query: string, field: string): void {
+  [$("#query").value, $("#field").value] = [query, field];
+  drawAll();
+  remember();
+}
+
 function productLink({ id }: Product): HTMLElement {
   const onclick = (): void => {
-    [$("#query").value, $("#field").value] = [id, "product"];
-    drawAll();
-    remember();
+    searchFor(id, "product");
     $("#data").scrollIntoView();
   };
   return el("button.link", { onclick, title: "Show only this product" }, text(id));
@@ -158,14 +162,15 @@ function claimedAt(ms: number): Map<Product, Edition> {
 
 /** Why the report cannot say what was live at the end of a day, if it cannot. */
 function whyUnknown(dayEndMs: number): string | null {
-  const { startMs, endMs } = data.range;
+  const { startMs, endMs, madeMs } = data.range;
   const cannot = "so it cannot say what was live on that day.";
   if (dayEndMs < startMs && claimedAt(dayEndMs).size === 0) return `This report starts on ${dayOf(startMs)}, ${cannot}`;
-  return endMs !== null && dayEndMs - DAY_MS >= endMs ? `This report ends on ${dayOf(endMs)}, ${cannot}` : null;
+  if (endMs !== null && dayEndMs - DAY_MS >= endMs) return `This report ends on ${dayOf(endMs)}, ${cannot}`;
+  return dayEndMs - DAY_MS >= madeMs ? `This report was made on ${dayOf(madeMs)}, ${cannot}` : null;
 }
 
 function drawLive(): void {
-  const [dayEndMs, { endMs, until }] = [chosenEndMs(), data.range];
+  const [dayEndMs, { endMs, until, madeMs }] = [chosenEndMs(), data.range];
   const [place, unknown] = [versions.findLastIndex(({ ms }) => ms <= dayEndMs), whyUnknown(dayEndMs)];
   const isLive = ({ state, entered, left }: Stay): boolean =>
     state === "live" && entered <= place && (left ?? Infinity) > place;
@@ -175,14 +180,22 @@ function drawLive(): void {
     if (edition?.stays[0]) return [{ edition, stay: edition.stays[0], claimedMs: edition.claimed?.[0] }];
     return product.editions.flatMap((edition) => edition.stays.filter(isLive).map((stay) => ({ edition, stay })));
   };
-  const live = unknown ? [] : found.products.flatMap(liveIn);
+  const [live, all] = unknown ? [[], []] : [found.products.flatMap(liveIn), products.flatMap(liveIn)];
   const isCutShort = !unknown && endMs !== null && dayEndMs > endMs;
   const isLast = place === versions.length - 1;
   const asOf = place < 0 ? "" : `, as of version ${versions[place]!.name}${isLast ? ", the last in this report" : ""}`;
   $("#live h2").textContent = isCutShort
     ? `Live on ${dayOf(dayEndMs)}, where this report ends (${until})`
+    : !unknown && dayEndMs > madeMs
+    ? `Live on ${dayOf(dayEndMs)}, when this report was made (${timeOf(madeMs).slice(11, 16)})`
     : `Live at the end of ${dayOf(dayEndMs)}`;
-  $("#live .note").textContent = unknown ? "" : counted(live.length, "edition") + asOf;
+  const isFiltered = live.length < all.length;
+  const count = (isFiltered ? `${number(live.length)} of ` : "") + counted(all.length, "edition");
+  const clear = el("button.link", { onclick: () => searchFor("", "") }, "Clear the search");
+  $("#live .note").replaceChildren(
+    unknown ? "" : count + asOf,
+    ...isFiltered ? [`. The search for “${$("#query").value.trim()}” leaves out the rest. `, clear] : [],
+  );
   const cells = ({ edition, stay, claimedMs }: typeof live[number]): Child[] => [
     productLink(edition.product),
     editionName(edition),
@@ -194,7 +207,7 @@ function drawLive(): void {
     size: 15,
     // The list of products has already put the last version's on paper.
     printsUpTo: isLast ? CHARTS_PRINTED : Infinity,
-    none: unknown ?? "No edition to show was live.",
+    none: unknown ?? (isFiltered ? NO_MATCH : "No edition to show was live."),
     draw: (shown) => table(["Product", "Edition", "Live since", "Version", "Actor", "Reason"], shown.map(cells)),
   });
 }
@@ -249,7 +262,13 @@ function drawAll(): void {
   unfolded.clear();
   const [versionCount, productCount] = [found.events.filter(({ plan }) => !plan).length, found.products.length];
   $("#filter").textContent = query.trim() && `Only what matches “${query.trim()}”${field && ` in ${field}`}: ` +
-      `${counted(versionCount, "version")} and ${counted(productCount, "product")}.`;
+      `${counted(versionCount, "version")} and ${counted(productCount, "product")}.` +
+      (!field && data.unsearched > 0
+        ? ` The page lacks some names of files, in ${counted(data.unsearched, "edition")}.`
+        : "");
+  // What was found comes straight after the search.
+  if (!query.trim()) $("#live").after($("#versions"));
+  else $("#data")[found.isOfVersions ? "before" : "after"]($("#versions"));
   drawProducts(found);
   drawTimeline();
   paged("#products", {

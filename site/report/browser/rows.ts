@@ -31,6 +31,9 @@ export interface FileList {
 /** One use of `expunge` on an edition. `text` says who, when and why. */
 export type Expunged = { isWhole: boolean; text: string };
 
+/** Why an edition that was live should not be used. It holds after the edition is retired. */
+export type TakenBack = "withdrawn" | "removed";
+
 /** What only some editions have. The files of a live one are in the page itself. */
 export interface EditionExtras {
   label?: string;
@@ -40,7 +43,10 @@ export interface EditionExtras {
   /** When it is said to have been live, if it was imported. */
   claimed?: [fromMs: number, untilMs: number | null];
   files?: FileList;
+  /** The names of files that the page has no room to list, for the search. */
+  unlisted?: string[];
   expunged?: Expunged[];
+  takenBack?: TakenBack;
 }
 
 type EditionRow = [id: string, stays: StayRow[], extras?: EditionExtras];
@@ -63,8 +69,10 @@ export interface Publisher {
 /** An excerpt, laid out for the page. */
 export interface ReportData {
   publisher: Publisher;
-  /** The times that the report can answer for. It has no end unless it was given one. */
-  range: { startMs: number; endMs: number | null; until: string | null };
+  /** The times that the report can answer for. `endMs` is the end that it was given, if any. */
+  range: { startMs: number; endMs: number | null; until: string | null; madeMs: number };
+  /** How many editions have files whose names are not in the page. */
+  unsearched: number;
   /** Oldest first. */
   versions: [name: string, atMs: number, kind: string, actor: string | null, reason: Reason, marks: string[]][];
   products: [id: string, editions: EditionRow[]][];
