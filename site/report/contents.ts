@@ -26,6 +26,9 @@ const EARLIER = { editions: 1_000, files: 200_000 };
 /** For the search, the page has the names of this many files, listed or not. */
 const NAMES = { live: 100_000, others: 20_000 };
 
+/** The kinds of version that go back to an earlier one. */
+const GOING_BACK = ["correct", "restore"];
+
 /** A catalog that is served as it is, with the report at its top. */
 export interface Hosting {
   /** Whether `latest/PRODUCT/` has this file of the product's live edition. By default it has none. */
@@ -110,10 +113,13 @@ function editionsOf({ earlier, steps, claims }: Excerpt, expunctions: Expunction
   const takenBack = new Map<ShownEdition, TakenBack>();
   for (const { kind, moves } of [...earlier, ...steps]) {
     for (const { edition, from, to } of moves) {
+      const isUndone = !to || (to.state === "embargoed" && releases.has(edition));
       if (to?.state === "withdrawn") takenBack.set(edition, "withdrawn");
-      else if (!to || (to.state === "embargoed" && releases.has(edition))) {
+      else if (isUndone && GOING_BACK.includes(kind)) {
         takenBack.set(edition, takenBack.get(edition) ?? "removed");
-      } else if (to.state === "live" || (to.state === "superseded" && kind !== "reinstate")) takenBack.delete(edition);
+      } else if (to?.state === "live" || (to?.state === "superseded" && kind !== "reinstate")) {
+        takenBack.delete(edition);
+      }
       if (!from && to?.entered.kind === "seal" && !to.isInherited) seals.set(edition, to.entered);
       if (to?.state === "live" && !releases.has(edition)) releases.set(edition, to);
       if (!to || before!.has(to.left)) continue;

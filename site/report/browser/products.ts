@@ -59,7 +59,7 @@ function earlierEntry(edition: Edition, { found, isOpen = false }: { found: Foun
     el(
       takenBack || expunged ? "span.gone" : "span",
       {},
-      [...new Set([takenBack, state].filter(Boolean))].join(", "),
+      [...new Set([takenBack, state].filter(Boolean))].join(", ") || "removed",
       !!expunged && `, ${extent}expunged`,
     ),
     el("span", {}, whenLive(edition)),
