@@ -16,8 +16,11 @@ const TEXT_FORMS = [
   // minisign and signify.
   /^untrusted comment: .*secret key\r?\n[A-Za-z0-9+/]{40}/,
   // A JSON Web Key with its private part.
-  /^(?=[^]*"kty"\s*:)(?=[^]*"d"\s*:\s*"[\w-]{40})/,
+  /"kty"\s*:[^{}]*"d"\s*:\s*"[\w-]{40}|"d"\s*:\s*"[\w-]{40}[^{}]*"kty"\s*:/,
 ];
+
+/** Each of those has one of these words. Most small files have none, and one search then settles it. */
+const TELLING_WORDS = /PRIVATE|PuTTY-|-SECRET-|secret key|"kty"/;
 
 /** How DER starts PKCS #8, PKCS #1, SEC 1 and PKCS #12: a sequence, its length, a version, and the next tag. */
 const DER_START = /^30([0-7].|81..|82....)0201(0[01]30..06|00028[12]|0104(20|30|42)|033082....0609)/;
@@ -29,5 +32,5 @@ export function holdsPrivateKey(bytes: Uint8Array): boolean {
   if (bytes[0] === 0x30 && DER_START.test(buffer.toString("hex", 0, 16))) return true;
   // Windows PowerShell saves a command's output as UTF-16.
   const text = buffer.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "latin1");
-  return TEXT_FORMS.some((form) => form.test(text));
+  return TELLING_WORDS.test(text) && TEXT_FORMS.some((form) => form.test(text));
 }

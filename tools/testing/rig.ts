@@ -55,7 +55,11 @@ export class Rig {
   }
 
   async seal(productId: string, store: lib.Store = this.store): Promise<lib.Committed> {
-    const committed = await lib.seal(store, { ...this.options, sources: [{ productId, folder: EDITION }] });
+    const committed = await lib.seal(store, {
+      ...this.options,
+      force: true,
+      sources: [{ productId, folder: EDITION }],
+    });
     this.save();
     return committed;
   }
