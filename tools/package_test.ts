@@ -6,7 +6,7 @@ import { PROJECT } from "./testing/cli.ts";
 const read = (name) => JSON.parse(Deno.readTextFileSync(PROJECT + name));
 
 Deno.test("the npm package has this version, and depends on Deno and on just the packages that the program imports", () => {
-  const source = ["commands", "review"].flatMap((top) => walkFolder(PROJECT + top))
+  const source = ["commands", "importers", "review", "site", "tables"].flatMap((top) => walkFolder(PROJECT + top))
     .filter(({ name }) => name.endsWith(".ts") && !name.endsWith("_test.ts")).map(({ path }) =>
       Deno.readTextFileSync(path)
     ).join();
