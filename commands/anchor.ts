@@ -1,7 +1,5 @@
-import { readSigner } from "../lib/anchor/files.ts";
 import { formatVerifier } from "../lib/anchor/keys.ts";
 import { formatNote } from "../lib/anchor/note.ts";
-import { readPin } from "../lib/anchor/pin.ts";
 import { anchorHistory, anchorSince } from "../lib/anchor/sign.ts";
 import { toBase64 } from "../lib/base/bytes.ts";
 import { usage } from "../lib/base/errors.ts";
@@ -9,6 +7,7 @@ import { writeLocal } from "../lib/base/local.ts";
 import { encodePin } from "../lib/format/pin.ts";
 import { clockOf, observerOf, storeOf } from "./cli/catalog.ts";
 import type { Call } from "./cli/command.ts";
+import { readPin, readSigner } from "./cli/key_files.ts";
 
 /** Prints a signed anchor for the whole history so far. */
 export async function run(call: Call): Promise<void> {

@@ -1,4 +1,3 @@
-import { readSaved, readVerifier } from "../lib/anchor/files.ts";
 import { keyLabel } from "../lib/anchor/keys.ts";
 import { checkProof, parseProof } from "../lib/anchor/proof.ts";
 import { toText } from "../lib/base/bytes.ts";
@@ -11,6 +10,7 @@ import { decodeRecord } from "../lib/format/record.ts";
 import { reading } from "../lib/format/shape.ts";
 import { stateChanges } from "../lib/read/changes.ts";
 import type { Call, Outcome } from "./cli/command.ts";
+import { readSaved, readVerifier } from "./cli/key_files.ts";
 import { printChanges, sideEffect } from "./cli/print.ts";
 
 /** Checks a proof with no catalog, and prints the record that it proves. */

@@ -1,8 +1,8 @@
 import { readCatalog } from "../lib/chain/objects.ts";
-import { durationText } from "../lib/format/time.ts";
 import { RETENTION_KEYS, retentionKey, setRetention } from "../lib/maintain/settings.ts";
 import { storeOf, writeOptionsOf } from "./cli/catalog.ts";
 import type { Call } from "./cli/command.ts";
+import { durationText } from "./cli/print.ts";
 
 /** Shows or sets retention. */
 export async function run(call: Call): Promise<void> {

@@ -1,10 +1,10 @@
 import { shortName } from "../lib/format/paths.ts";
-import { durationText } from "../lib/format/time.ts";
 import { counted, sizeText } from "../lib/base/counted.ts";
 import { expire, type Expired, type ExpireOptions } from "../lib/maintain/expire.ts";
 import type { KeepReason } from "../lib/maintain/plan.ts";
 import { storeOf, writeOptionsOf } from "./cli/catalog.ts";
 import type { Call } from "./cli/command.ts";
+import { durationText } from "./cli/print.ts";
 
 /** Expires old versions. */
 export async function run(call: Call): Promise<void> {

@@ -1,6 +1,6 @@
-import { writeSigner } from "../lib/anchor/files.ts";
 import { formatVerifier, generateSigner } from "../lib/anchor/keys.ts";
 import type { Call } from "./cli/command.ts";
+import { writeSigner } from "./cli/key_files.ts";
 
 /** Makes a signing key, and prints its verifier key. */
 export async function run(call: Call): Promise<void> {

@@ -5,12 +5,13 @@ import { shortName } from "../lib/format/paths.ts";
 import type { HistoryRecord } from "../lib/format/record.ts";
 import { stateChanges } from "../lib/read/changes.ts";
 import { Labeller } from "../lib/read/labeller.ts";
-import { annotatedRecords, selectRecords } from "../lib/read/log.ts";
+import { selectRecords } from "../lib/read/log.ts";
 import { NoVersions } from "../lib/chain/objects.ts";
 import { whenFlag } from "./cli/catalog.ts";
 import type { Call } from "./cli/command.ts";
 import { printChanges, sideEffect, timeText } from "./cli/print.ts";
 import { historyOf } from "./cli/reading.ts";
+import { annotatedRecords } from "./log_json.ts";
 
 /** Lists versions, newest first. */
 export async function run(call: Call): Promise<void> {

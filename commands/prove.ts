@@ -1,5 +1,4 @@
 import { parseAnchor } from "../lib/anchor/anchor.ts";
-import { readAnchorAt, readSigner } from "../lib/anchor/files.ts";
 import { formatProof } from "../lib/anchor/proof.ts";
 import { prove, type ProveOptions } from "../lib/anchor/prove.ts";
 import { usage } from "../lib/base/errors.ts";
@@ -8,6 +7,7 @@ import { parseWhen } from "../lib/read/when.ts";
 import type { Store } from "../lib/store/store.ts";
 import { clockOf, observerOf, storeOf } from "./cli/catalog.ts";
 import type { Call } from "./cli/command.ts";
+import { readAnchorAt, readSigner } from "./cli/key_files.ts";
 
 /** Prints one record, with the proof that an anchor covers it. */
 export async function run(call: Call): Promise<void> {

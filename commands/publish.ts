@@ -1,4 +1,3 @@
-import { readSigner } from "../lib/anchor/files.ts";
 import { formatVerifier } from "../lib/anchor/keys.ts";
 import { counted, sizeText } from "../lib/base/counted.ts";
 import { refused } from "../lib/base/errors.ts";
@@ -10,6 +9,7 @@ import { realFolderOf } from "../lib/store/overlap.ts";
 import { publish } from "../site/publish.ts";
 import { observerOf, storeOf, writeOptionsOf } from "./cli/catalog.ts";
 import type { Call, Outcome } from "./cli/command.ts";
+import { readSigner } from "./cli/key_files.ts";
 
 const TAKEN_BACK = { withdrawn: "was withdrawn", embargoed: "went back under embargo", removed: "was removed" };
 

@@ -30,7 +30,7 @@ export async function run(call: Call): Promise<Outcome | void> {
     throw usage('Cannot run "verify": a pin stands for every version, and --quick proves one');
   }
   const pins = pinPath === undefined ? null : await import("../lib/anchor/pin.ts");
-  const pin = await pins?.readPin(pinPath!);
+  const pin = pinPath === undefined ? undefined : await (await import("./cli/key_files.ts")).readPin(pinPath);
   const depth = call.has("quick") ? "head" : call.has("skip-files") ? "versions" : "files";
   const options = {
     ...observerOf(call),

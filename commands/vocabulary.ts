@@ -1,6 +1,7 @@
-import { CHECKS, checksQuery } from "../lib/export/checks.ts";
-import { PREFIXES, vocabularyTurtle } from "../lib/export/vocabulary.ts";
+import { PREFIXES } from "../lib/export/vocabulary.ts";
 import type { Call } from "./cli/command.ts";
+import { CHECKS, checksQuery } from "./vocabulary/checks.ts";
+import { vocabularyTurtle } from "./vocabulary/terms.ts";
 
 /** Prints the vocabulary, or the SPARQL checks. */
 export function run(call: Call): Promise<void> {

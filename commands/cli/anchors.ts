@@ -1,13 +1,14 @@
 /** What `--verifier` and `--anchor` name. */
 
+import { readAnchorText } from "../../lib/anchor/anchor.ts";
 import type { CheckOptions } from "../../lib/anchor/check.ts";
-import { readAnchorAt, readOwnAnchor, readVerifier } from "../../lib/anchor/files.ts";
 import { damaged, usage } from "../../lib/base/errors.ts";
 import { readCatalog } from "../../lib/chain/objects.ts";
 import { ANCHOR_PATH } from "../../lib/format/paths.ts";
 import type { Store } from "../../lib/store/store.ts";
 import { observerOf } from "./catalog.ts";
 import type { Call } from "./command.ts";
+import { readAnchorAt, readVerifier } from "./key_files.ts";
 
 /** The key, and the anchor that it must have signed: the one named, or else the catalog's own. */
 export async function trustOf(call: Call, store: Store): Promise<CheckOptions> {
@@ -15,7 +16,7 @@ export async function trustOf(call: Call, store: Store): Promise<CheckOptions> {
   if (!key) throw usage("Cannot check an anchor without a key: give --verifier KEY");
   const options = { ...observerOf(call), verifier: readVerifier(key) };
   if (location !== undefined) return { ...options, ...await readAnchorAt(location, { env: call.host.env }) };
-  const text = await readOwnAnchor(store);
+  const text = await readAnchorText(store);
   if (text !== null) return { ...options, text, path: ANCHOR_PATH, isOwn: true };
   await readCatalog(store);
   throw damaged(`Cannot trust ${store.location}: it has no ${ANCHOR_PATH}. If its anchor is elsewhere, give --anchor.`);

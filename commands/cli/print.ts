@@ -1,5 +1,7 @@
 /** How the catalog commands word what they print. */
 
+import { present } from "../../lib/base/assert.ts";
+import { counted } from "../../lib/base/counted.ts";
 import { shellWord } from "../../lib/base/escape.ts";
 import type { Finding } from "../../lib/base/findings.ts";
 import { liveSince } from "../../lib/format/imported.ts";
@@ -16,6 +18,13 @@ import type { Output } from "./output.ts";
 
 /** An instant without its fraction of a second. */
 export const timeText = (instant: string): string => instant.replace(/\.\d+/, "");
+
+const UNIT_NAMES: Record<string, string> = { s: "second", m: "minute", h: "hour", d: "day", w: "week" };
+
+/** A valid duration in words, since `6m` is easily taken for months: "6 minutes". */
+export function durationText(text: string): string {
+  return counted(parseInt(text, 10), present(UNIT_NAMES[text.slice(-1)], "a duration's unit"));
+}
 
 /** Since when a live edition has been live. */
 export function sinceText(entry: Entry): string {

@@ -2,6 +2,8 @@
 
 import { toBase64 } from "../base/bytes.ts";
 import { damaged, usage } from "../base/errors.ts";
+import { ANCHOR_PATH } from "../format/paths.ts";
+import type { Store } from "../store/store.ts";
 import { parseDecimal, parseHash } from "./fields.ts";
 import type { Signer } from "./keys.ts";
 import { type Note, parseNote, signNote } from "./note.ts";
@@ -47,4 +49,13 @@ export function parseAnchor(text: string): Anchor {
   if (root === undefined) throw damaged("it must start with three lines: an origin, a size and a root hash");
   if (size === "0") throw damaged("it covers no record, so any history would pass");
   return { origin, size: parseDecimal(size, "its size"), root: parseHash(root, "its root hash"), note };
+}
+
+/** The text as annals wrote it, before an editor or a shell saved it. */
+export const asWritten = (text: string): string => `${text.replaceAll("\r\n", "\n").replace(/^\n+/, "").trimEnd()}\n`;
+
+/** The text of a stored anchor, by default the catalog's own. Null if there is none. */
+export async function readAnchorText(store: Store, path = ANCHOR_PATH): Promise<string | null> {
+  const bytes = await store.read(path);
+  return bytes && asWritten(new TextDecoder().decode(bytes));
 }

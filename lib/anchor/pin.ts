@@ -1,26 +1,15 @@
-/** Pins: reading and keeping their files, and making the next. */
+/** Makes the pin of a chain that has been verified. */
 
 import { Buffer } from "node:buffer";
-import { refused, usage } from "../base/errors.ts";
-import { isFinding, orFinding } from "../base/findings.ts";
-import { realPath } from "../base/local.ts";
+import { refused } from "../base/errors.ts";
 import type { Observer } from "../base/progress.ts";
 import { isLink } from "../chain/link.ts";
 import { byChainOrder, rootIdOf } from "../format/paths.ts";
-import { decodePin, type Pin } from "../format/pin.ts";
+import type { Pin } from "../format/pin.ts";
 import { checkAllowed } from "../sources/source.ts";
 import type { Verified } from "../verify/inspect.ts";
 import { entriesOf } from "./entries.ts";
-import { readSaved } from "./files.ts";
 import { extended, type Frontier } from "./tree.ts";
-
-/** The pin in a file, or undefined if there is no such file yet. */
-export async function readPin(path: string): Promise<Pin | undefined> {
-  if (realPath(path) === null) return undefined;
-  const pin = await orFinding("pin-mismatch", path, () => decodePin(readSaved(path)));
-  if (isFinding(pin)) throw usage(`Cannot use ${path} as a pin: ${pin.message}`);
-  return pin;
-}
 
 /** The Merkle tree of the records up to a pin, or of none. */
 export function frontierOf(pin: Pin | undefined): Frontier {

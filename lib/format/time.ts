@@ -1,14 +1,12 @@
 /** Instants are microseconds since 1970, because stored times have six fraction digits and `Date` keeps three. */
 
 import { present } from "../base/assert.ts";
-import { counted } from "../base/counted.ts";
 import { usage } from "../base/errors.ts";
 
 const INSTANT =
   /^(\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01]))[Tt ]((?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)(?:\.(\d+))?([Zz]|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
 
 const UNITS_US: Record<string, number> = { s: 1e6, m: 60e6, h: 3600e6, d: 86400e6, w: 7 * 86400e6 };
-const UNIT_NAMES: Record<string, string> = { s: "second", m: "minute", h: "hour", d: "day", w: "week" };
 
 /** The length of a day. */
 export const DAY_US = UNITS_US.d!;
@@ -61,11 +59,6 @@ export function durationUs(text: string, name: string): number {
     );
   }
   return us;
-}
-
-/** A valid duration in words, since `6m` is easily taken for months: "6 minutes". */
-export function durationText(text: string): string {
-  return counted(parseInt(text, 10), UNIT_NAMES[text.at(-1)!]!);
 }
 
 /** A version 7 UUID for an instant, so that ids sort by time. It sorts after `after` too, if that is such a UUID. */

@@ -1,8 +1,8 @@
 /** A published copy as a run finds it, and the writing of its versions. */
 
+import { readAnchorText } from "../anchor/anchor.ts";
 import { anchoredPart } from "../anchor/anchored.ts";
 import { signedAnchor } from "../anchor/check.ts";
-import { readOwnAnchor } from "../anchor/files.ts";
 import type { Signer } from "../anchor/keys.ts";
 import { type AnnalsError, damaged, isDamage, refused, usage } from "../base/errors.ts";
 import { isFinding, SEE_REPAIR } from "../base/findings.ts";
@@ -64,7 +64,7 @@ export async function findPublished(
   const isStarted = await exists(store, CURRENT_PATH) || await exists(store, rootPath(2)) || catalog.last_plan > 0;
   if (!isStarted) return { ...nothing, catalog };
 
-  const [text, site, stored] = [await readOwnAnchor(store), await readSite(store), await writableHistory(store)];
+  const [text, site, stored] = [await readAnchorText(store), await readSite(store), await writableHistory(store)];
   if (!isPublished(stored.head.link!)) {
     throw cannot("another program has committed there. Publish to a new, empty place.");
   }

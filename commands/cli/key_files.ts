@@ -1,12 +1,6 @@
-/** Keys, anchors and proofs as files that people keep. */
+/** The keys, anchors, proofs and pins that flags name, as files that people keep. */
 
-import { damaged, isDamage, unfinished, usage } from "../base/errors.ts";
-import { isFinding, orFinding } from "../base/findings.ts";
-import { readLocalText, writeLocal } from "../base/local.ts";
-import { ANCHOR_PATH } from "../format/paths.ts";
-import { isUrl } from "../base/location.ts";
-import { type OpenOptions, openStore } from "../store/open.ts";
-import type { Store } from "../store/store.ts";
+import { asWritten, readAnchorText } from "../../lib/anchor/anchor.ts";
 import {
   formatSigner,
   looksLikeVerifier,
@@ -15,7 +9,13 @@ import {
   PRIVATE_PREFIX,
   type Signer,
   type Verifier,
-} from "./keys.ts";
+} from "../../lib/anchor/keys.ts";
+import { damaged, isDamage, unfinished, usage } from "../../lib/base/errors.ts";
+import { isFinding, orFinding } from "../../lib/base/findings.ts";
+import { readLocalText, realPath, writeLocal } from "../../lib/base/local.ts";
+import { isUrl } from "../../lib/base/location.ts";
+import { decodePin, type Pin } from "../../lib/format/pin.ts";
+import { type OpenOptions, openStore } from "../../lib/store/open.ts";
 
 /** Reads a file, and undoes what saving does to it: CRLF, a byte order mark, and space lost or added at either end. */
 export function readSaved(path: string): string {
@@ -25,17 +25,6 @@ export function readSaved(path: string): string {
   return asWritten(readLocalText(path));
 }
 
-/** The text as annals wrote it, before an editor or a shell saved it. */
-const asWritten = (text: string): string => `${text.replaceAll("\r\n", "\n").replace(/^\n+/, "").trimEnd()}\n`;
-
-async function readStored(store: Store, path: string): Promise<string | null> {
-  const bytes = await store.read(path);
-  return bytes && asWritten(new TextDecoder().decode(bytes));
-}
-
-/** The text of a catalog's own anchor, or null if it has none. */
-export const readOwnAnchor = (store: Store): Promise<string | null> => readStored(store, ANCHOR_PATH);
-
 /** Reads an anchor from a file or a URL. `path` names it without the URL's secrets. */
 export async function readAnchorAt(location: string, options: OpenOptions): Promise<{ text: string; path: string }> {
   if (!isUrl(location)) return { text: readSaved(location), path: location };
@@ -43,7 +32,7 @@ export async function readAnchorAt(location: string, options: OpenOptions): Prom
   if (!name) throw usage("Cannot use the anchor's URL: it must end with the name of a file");
   const store = await openStore(folder + (query ?? ""), options);
   const path = `${store.location}/${name}`;
-  const text = await readStored(store, (await import("../store/address.ts")).unescaped(name));
+  const text = await readAnchorText(store, (await import("../../lib/store/address.ts")).unescaped(name));
   if (text === null) throw unfinished(`Cannot read ${path}: there is no such file`);
   return { text, path };
 }
@@ -75,4 +64,12 @@ export function readVerifier(keyOrPath: string): Verifier {
     if (!isDamage(error)) throw error;
     throw usage(`Cannot use the verifier key${isKey ? "" : ` in ${keyOrPath}`}: ${error.message}`);
   }
+}
+
+/** The pin in a file, or undefined if there is no such file yet. */
+export async function readPin(path: string): Promise<Pin | undefined> {
+  if (realPath(path) === null) return undefined;
+  const pin = await orFinding("pin-mismatch", path, () => decodePin(readSaved(path)));
+  if (isFinding(pin)) throw usage(`Cannot use ${path} as a pin: ${pin.message}`);
+  return pin;
 }

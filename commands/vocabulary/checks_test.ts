@@ -3,7 +3,7 @@ import { generate, PYTHON } from "../../tools/testing/catalogs.ts";
 import { ok, PROJECT, tempFolder } from "../../tools/testing/cli.ts";
 import { CHECKS } from "./checks.ts";
 import { EXAMPLE, exported, queryable } from "../../tools/testing/export.ts";
-import { PREFIXES, TURTLE_PREFIXES } from "./vocabulary.ts";
+import { PREFIXES, TURTLE_PREFIXES } from "../../lib/export/vocabulary.ts";
 
 const checks = async () => (await ok(["vocabulary", "--checks"])).stdout;
 

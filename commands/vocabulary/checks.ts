@@ -1,6 +1,6 @@
 /** SPARQL checks that a graph is valid PROV. The numbers are those of the W3C's PROV-CONSTRAINTS. */
 
-import { PREFIXES } from "./vocabulary.ts";
+import { PREFIXES } from "../../lib/export/vocabulary.ts";
 
 /** A rule, and the pattern that binds `?subject` to whatever breaks it. */
 export interface Check {
