@@ -1,0 +1,203 @@
+/**
+ * The values that the portal's pages are made from. A page depends on its arguments and on nothing else, not even the
+ * clock, so it needs writing again only when they change. Every value survives JSON. Times are RFC 3339 in UTC, paths
+ * start at the site's top and are not percent-encoded, and all text is the publisher's own, not yet escaped.
+ */
+
+import type { LiveSpan } from "../../lib/read/live_spans.ts";
+import type { PackageWords } from "../../tables/descriptor/words.ts";
+
+/** What every page says of the site. It holds nothing that a release changes. */
+export interface Portal {
+  title: string | null;
+  /** The site's address, ending in a slash. */
+  url: string | null;
+  /** Markdown. */
+  description: string | null;
+  publisher: string | null;
+  /** An email address, a URL or plain words. */
+  contact: string | null;
+  /** The catalog's licence, which stands for an edition whose descriptor names none. */
+  licence: string | null;
+  /** The public key that readers give to `--verifier`, if the site is signed. */
+  verifierKey: string | null;
+}
+
+/** A product, as the front page lists it. `productLine` makes one. */
+export interface ProductLine {
+  id: string;
+  title: string;
+  /** A sentence of plain text, or "". */
+  line: string;
+  keywords: string[];
+  /** When its live edition went live. Null if it has none. */
+  updated: string | null;
+  editions: number;
+}
+
+/** A release or a withdrawal, as the front page lists it. */
+export interface News {
+  productId: string;
+  productTitle: string;
+  edition: EditionName;
+  kind: "released" | "withdrawn";
+  at: string;
+  isImported: boolean;
+  /** The edition's notes, or the reason for its withdrawal. */
+  notes: string | null;
+  changes: Changes | null;
+}
+
+/** What the front page shows. */
+export interface Front {
+  /** In any order. */
+  products: ProductLine[];
+  /** Newest first. The page shows `NEWS_SHOWN` of them. */
+  news: News[];
+}
+
+export const NEWS_SHOWN = 6;
+
+/** What an edition is called. */
+export interface EditionName {
+  id: string;
+  label: string | null;
+}
+
+/** An edition, as its product's page lists it. */
+export interface EditionLine extends EditionName {
+  /** An edition that is retired keeps the state that it had before. One that a correction took out is withdrawn. */
+  state: "live" | "superseded" | "withdrawn";
+  /** Each time that it was live, oldest first. */
+  live: LiveSpan[];
+  notes: string | null;
+  /** Set when the state is `withdrawn`. */
+  withdrawn: { at: string; reason: string | null } | null;
+  /** Null for the first edition, and where the comparison is not to be had. */
+  changes: Changes | null;
+}
+
+/** An edition, as its own page shows it. Nothing here changes when a later edition replaces a later one. */
+export interface Edition extends EditionLine {
+  productId: string;
+  /** From this edition's own descriptor, so that an old citation keeps its title and licence. */
+  words: PackageWords | null;
+  /** The first `FILES_SHOWN` files, by name. */
+  files: DataFile[];
+  fileCount: number;
+  sizeBytes: number;
+  manifestSha256: string | null;
+  /** The edition that was live before it first was. */
+  previous: EditionName | null;
+  /** The edition that took its place when it last stopped being live. */
+  next: EditionName | null;
+  /** The Git commit that it was imported from. */
+  commit: string | null;
+}
+
+export const FILES_SHOWN = 500;
+
+/** One of an edition's files. */
+export interface DataFile {
+  name: string;
+  sizeBytes: number;
+  sha256: string;
+  /** Where it is served for good. Null if it is expunged or packed. */
+  path: string | null;
+  /** Where `latest/` serves it. Only the product's page uses this, so leave it out for the edition's. */
+  latestPath?: string;
+  isExpunged: boolean;
+  /** The title of its resource in the descriptor. */
+  title?: string;
+}
+
+/** What an edition changed, against the one that was live before it. */
+export interface Changes {
+  files: { added: number; removed: number; changed: number };
+  /** The changed tables that could be compared. */
+  tables: TableChanges[];
+}
+
+/** What changed in one table. */
+export interface TableChanges {
+  file: string;
+  key: string[];
+  /** Counts of rows. */
+  added: number;
+  removed: number;
+  revised: number;
+  columnsAdded: string[];
+  columnsRemoved: string[];
+  /** The numeric columns in which a figure changed, each with its largest few changes. Cells are as written. */
+  figures: { column: string; count: number; largest: { key: string[]; old: string; new: string }[] }[];
+}
+
+/** What a product's page shows. */
+export interface Product {
+  id: string;
+  /** The live edition, or the one that was live last if there is none. */
+  current: Edition;
+  /** All that are public, the current one among them, oldest first. */
+  editions: EditionLine[];
+  /** The first `TABLES_SHOWN` readable tables of the live edition, in the descriptor's order. */
+  tables: TableView[];
+}
+
+export const TABLES_SHOWN = 12;
+
+/** A table of the live edition. `previewOf` gives all but `rowCount`, `revisions` and `chart`. */
+export interface TableView {
+  file: string;
+  title?: string;
+  /** Markdown. */
+  description?: string;
+  columns: Column[];
+  key: string[];
+  /** Its first few rows. */
+  rows: string[][];
+  rowCount: number | null;
+  /** What another program must be told in order to read it. */
+  syntax: { format: "csv" | "parquet"; delimiter: string; decimal: string; skipLines: number; encoding?: string };
+  /** Set if `revisionsPath` is published. */
+  revisions: { sizeBytes: number } | null;
+  /** Set if `chartPath` is published too. */
+  chart: ChartPlan | null;
+}
+
+/** A column of a table. */
+export interface Column {
+  name: string;
+  /** A Frictionless type: as it is declared, or else as the first rows suggest. */
+  type: string;
+  title?: string;
+  description?: string;
+  unit?: string;
+}
+
+/** How a table is drawn. `planChart` makes one. */
+export interface ChartPlan {
+  /** The column of the time, or those of a year and then of its quarter, month or week. */
+  time: string[];
+  /** The key's other columns. The rows of one series stand together in the Parquet file, in any order. */
+  series: string[];
+  /** A column outside the key that names a series in words, such as `location_name`. */
+  name: string | null;
+  /** The columns of figures, the likeliest first, and how their cells are read. */
+  values: { column: string; title?: string; unit?: string; decimal: string; group: string; missing: string[] }[];
+}
+
+/**
+ * What the chart must know of a table's Parquet file. In that file the table's columns are strings, `valid_from` and
+ * `valid_to` are timestamps, the codec is Snappy or none, and a row group is at most about 1 MB.
+ */
+export interface ChartSource {
+  plan: ChartPlan;
+  sizeBytes: number;
+  /** Every series, in the file's order, with its count of rows. With no `plan.series` there is one, with no cells. */
+  series: { cells: string[]; name: string | null; rows: number }[];
+  /** Each stretch of time in which an edition with this table was live, oldest first. */
+  vintages: (EditionName & LiveSpan & { isWithdrawn: boolean })[];
+}
+
+/** A table with more series has no chart, since their list alone would be slow to fetch. */
+export const MAX_SERIES = 200_000;
