@@ -6,7 +6,7 @@ import { indexOf } from "../../tools/testing/archive.ts";
 import { tempFolder } from "../../tools/testing/cli.ts";
 import { FaultyStore, writes } from "../../tools/testing/faults.ts";
 import { mirrored } from "../../tools/testing/mirror.ts";
-import { after, dateOf, earlierOf, having, Model, move, queueOf } from "../../tools/testing/model.ts";
+import { after, dateOf, having, Model, move, queueOf } from "../../tools/testing/model.ts";
 import { Random } from "../../tools/testing/random.ts";
 import { DAY, hashOf, HOUR, isRecord, isRoot, MINUTE, Rig, rootAt } from "../../tools/testing/rig.ts";
 import { SiteModel } from "../../tools/testing/site_model.ts";
@@ -57,6 +57,28 @@ const COMMITS = {
     const options = { sources: [{ productId: product, folder }], releaseAtUs: releaseAt ?? undefined };
     return [lib.seal, options, isBad ? REFUSED : [next]];
   },
+  import({ random, rig, model, next, product, step }) {
+    const dates = [0, 1].slice(random.below(2))
+      .map((n) =>
+        rig.nowUs - random.pick([-DAY, MINUTE, HOUR, 3 * DAY, 90 * DAY, 900 * DAY]) - (2 * step + n + 1) * 1000
+      )
+      .sort((a, b) => a - b);
+    const editions = dates.map((liveFromUs) => {
+      const bytes = new TextEncoder().encode(`imported\n${step} ${liveFromUs}\n`);
+      const content = { sha256: hashOf(bytes), sizeBytes: bytes.length, open: () => ReadableStream.from([bytes]) };
+      return { source: "list", liveFromUs, files: [{ name: "table.csv", read: () => Promise.resolve(content) }] };
+    });
+    const release = model.chain.find((state) => having(state, product, "live").some((e) => e.claimUs === undefined));
+    const alreadyPublic = !random.oneIn(4);
+    const isBad = dates.at(-1) > next.atUs || (release && dates.at(-1) >= dateOf(release)) ||
+      (next.embargo && !alreadyPublic);
+    const goesLive = !release && !next.editions.some((e) => e.product === product && e.claimUs > dates.at(-1));
+    for (const claimUs of dates) {
+      const edition = { product, id: null, previous: null, claimUs };
+      move(next, edition, goesLive && claimUs === dates.at(-1) ? "live" : "superseded").editions.push(edition);
+    }
+    return [lib.importPast, { productId: product, editions, alreadyPublic }, isBad ? REFUSED : [next]];
+  },
   release({ model, next, some, lost }) {
     const edition = some("embargoed");
     const jumps = queueOf(next, edition.product).some((e) =>
@@ -83,15 +105,15 @@ const COMMITS = {
   rollback({ random, model, next, some, lost }) {
     const named = some("superseded");
     const to = random.oneIn(3) ? named.id : undefined;
-    const [[live], target] = [having(next, named.product, "live"), to ? named : earlierOf(next, named.product)];
+    const [[live], target] = [having(next, named.product, "live"), to ? named : model.earlierOf(next, named.product)];
     const ok = live && target?.state === "superseded" && target.id !== lost && model.facts.get(target.id).wasLive &&
       !model.facts.get(target.id).isExpunged;
     const made = ok ? [move(move(next, live, "withdrawn"), target, "live")] : REFUSED;
     return [lib.rollback, { productId: named.product, to }, made];
   },
-  withdraw({ next, some }) {
+  withdraw({ model, next, some }) {
     const edition = some("embargoed");
-    const ok = edition.state === "embargoed" || (edition.state === "live" && !earlierOf(next, edition.product));
+    const ok = edition.state === "embargoed" || (edition.state === "live" && !model.earlierOf(next, edition.product));
     return [lib.withdraw, idsOf(edition), ok ? [move(next, edition, "withdrawn")] : REFUSED];
   },
   retire({ next, some }) {
@@ -186,11 +208,12 @@ function accept({ rig, model }, expected, command, lost = undefined) {
       assert.equal(hashOf(rig.objects.get(path) ?? ""), sha256, "whatever is live has its files");
     }
     const facts = model.facts.get(id);
-    if (facts?.wasLive || !(facts?.sealedUnderEmbargo ?? stored.embargo)) continue;
+    if (facts?.wasLive || command === "import" || !(facts?.sealedUnderEmbargo ?? stored.embargo)) continue;
     const isReleased = command === "release" || (command === "due" && (facts.sealedFor ?? Infinity) <= rig.nowUs);
     assert.ok(isReleased, "under embargo, an edition first goes live by a release, and not before its time");
   }
-  for (const edition of expected.editions) edition.id ??= stored.editions.find((e) => !model.facts.has(e.id)).id;
+  const newIds = stored.editions.map(({ id }) => id).filter((id) => !model.facts.has(id));
+  for (const edition of expected.editions) edition.id ??= newIds.shift();
   for (const { product, id, state } of stored.editions) {
     const paths = filesOf(rig, product, id).map(([path]) => path);
     const isExcused = state === "retired" || model.facts.get(id)?.isExpunged || id === lost;
@@ -382,6 +405,21 @@ const INVARIANTS = {
       assert.equal(root_sha256, model.chain.findLast((version) => dateOf(version) <= us).sha256, instant(us));
     }
   },
+  async "a date gives the edition that was live then, by the claims that stand"({ rig, model, random, products }) {
+    const [history, productId] = [await lib.History.open(rig.store), random.pick(products)];
+    const turns = model.turnsOf(productId);
+    assert.equal(turns.at(-1)?.id, having(model.head, productId, "live")[0]?.id, "the last turn is to what is live");
+    const editions = (await lib.listEditions(history)).filter(({ product_id }) => product_id === productId);
+    for (const us of turns.flatMap(({ atUs }) => [atUs - 1000, atUs])) {
+      const expected = turns.findLast(({ atUs }) => atUs <= us)?.id;
+      const found = await lib.findEdition(history, { productId, at: lib.parseWhen(instant(us)) })
+        .catch((error) => expectFailure(error, "refused"));
+      assert.equal(found?.edition_id, expected, instant(us));
+      const isBy = (time) => time !== null && Date.parse(time) * 1000 <= us;
+      const listed = editions.filter(({ live }) => live.some(({ from, until }) => isBy(from) && !isBy(until)));
+      assert.deepEqual(listed.map(({ edition_id }) => edition_id), expected ? [expected] : [], instant(us));
+    }
+  },
   async "every edition comes back exact, unless it was expunged"({ rig, model, random }) {
     const [ref, facts] = random.pick([...model.facts]) ?? [];
     if (!ref) return;
@@ -441,6 +479,8 @@ const ODDS = [
   "seal",
   "seal",
   "seal",
+  "import",
+  "import",
   "due",
   "expire",
   "retire",

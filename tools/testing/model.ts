@@ -11,6 +11,8 @@ export interface Held {
   since: number;
   /** Its turn among all editions that gave way to another, if that is why it is superseded. */
   replacedAt: number | null;
+  /** From when it is said to have been live, if it was imported. No two editions have the same. */
+  claimUs?: number;
 }
 
 /** One version. */
@@ -31,6 +33,7 @@ export interface Facts {
   product: string;
   order: number;
   sealedUnderEmbargo: boolean;
+  sealedUs: number;
   sealedFor: number | null;
   wasLive: boolean;
   /** Whether the last thing that an operator did with it was to take it back. */
@@ -50,11 +53,6 @@ export const having = (state: State, product: string, ...states: string[]): Held
 /** A product's embargoed editions that have a release time, earliest first. */
 export const queueOf = (state: State, product: string): Held[] =>
   having(state, product, "embargoed").filter((e) => e.releaseAt !== null).sort((a, b) => a.releaseAt! - b.releaseAt!);
-
-/** The edition that a rollback brings back. */
-export const earlierOf = (state: State, product: string): Held | undefined =>
-  having(state, product, "superseded").filter((e) => e.replacedAt !== null)
-    .sort((a, b) => b.replacedAt! - a.replacedAt!)[0];
 
 let turns = 0;
 
@@ -95,11 +93,38 @@ export class Model {
     return this.chain[other.chain.length - 1]?.sha256 === other.head.sha256;
   }
 
+  /** Each moment from which a product had another edition, or none, by the claims that stand and by the chain. */
+  turnsOf(product: string): { atUs: number; id: string | undefined }[] {
+    const claims = this.head.editions.filter((e) => e.product === product && e.claimUs !== undefined).map((e) => {
+      const importedUs = dateOf(this.chain.find(({ editions }) => editions.some(({ id }) => id === e.id))!);
+      return { id: e.id, claimUs: e.claimUs!, atUs: Math.min(e.claimUs!, importedUs) };
+    }).sort((a, b) => a.claimUs - b.claimUs);
+    const recorded: { atUs: number; id: string | undefined }[] = [];
+    for (const [i, state] of this.chain.entries()) {
+      const before = this.chain[i - 1];
+      const id = having(state, product, "live")[0]?.id;
+      if (id === (before && having(before, product, "live")[0]?.id)) continue;
+      const claim = before?.editions.some((e) => e.id === id) ? undefined : claims.find((one) => one.id === id);
+      if (!claim || recorded.some(({ atUs }) => atUs >= claim.atUs)) recorded.push({ atUs: dateOf(state), id });
+    }
+    return [...claims, ...recorded].sort((a, b) => a.atUs - b.atUs);
+  }
+
+  /** The edition that a rollback of `state`, which is the head, brings back. */
+  earlierOf(state: State, product: string): Held | undefined {
+    const superseded = having(state, product, "superseded");
+    if (superseded.every(({ claimUs }) => claimUs === undefined)) {
+      return superseded.filter((e) => e.replacedAt !== null).sort((a, b) => b.replacedAt! - a.replacedAt!)[0];
+    }
+    return this.turnsOf(product).flatMap(({ id }) => superseded.filter((e) => e.id === id)).at(-1);
+  }
+
   /** Whether releasing `edition` would not put it over a later one. */
   isInOrder(state: State, edition: Held): boolean {
     const [live] = having(state, edition.product, "live");
     if (!live || live.id === edition.previous) return true;
     const [mine, theirs] = [this.facts.get(edition.id)!, this.facts.get(live.id)!];
+    if (live.claimUs !== undefined) return (edition.releaseAt ?? mine.sealedUs) > live.claimUs;
     const byTime = edition.releaseAt && theirs.sealedFor && edition.releaseAt - theirs.sealedFor;
     return (byTime || mine.order - theirs.order) > 0;
   }
@@ -112,13 +137,14 @@ export class Model {
         product: edition.product,
         order: this.facts.size,
         sealedUnderEmbargo: state.embargo,
+        sealedUs: state.atUs,
         sealedFor: edition.releaseAt,
         wasLive: false,
         isTakenBack: false,
         last: edition,
       };
       this.facts.set(edition.id, facts);
-      facts.wasLive ||= edition.state === "live";
+      facts.wasLive ||= edition.state === "live" || edition.claimUs !== undefined;
       if (edition.state !== "retired") facts.last = edition;
       if (command !== "restore" && edition.state !== "retired" && edition.state !== before.get(edition.id)) {
         const isHeld = edition.state === "embargoed" && command === "correct" && edition.releaseAt === null;
