@@ -10,7 +10,7 @@ import type { Store } from "../store/store.ts";
 import type { LeafSource } from "./record_maker.ts";
 import { type Edition, editionsIn, type EntryQuery, storedEditions } from "./entries.ts";
 import type { Lineage, Link } from "./link.ts";
-import { exists, readLeafBytes, readLeaves, readRoot } from "./objects.ts";
+import { exists, readLeafBytes, readLeaves, readRoot, storedRootId } from "./objects.ts";
 import { readRecords } from "./records.ts";
 import { BaseUnreadable, Replay } from "./replay.ts";
 
@@ -50,7 +50,9 @@ export class Snapshot {
       throw damaged(`Cannot rebuild version ${versionName(id)}: its records do not give its root. ${SEE_REPAIR}`);
     }
     const snapshot = new Snapshot(store, { id, root: present(replay.root, "the rebuilt root"), lineage });
-    if (await exists(store, rootPath(id.seq))) {
+    // After a restore, a version of another epoch may rightly have this number.
+    const other = await storedRootId(store, id.seq);
+    if (other ? other.restore_epoch === id.restore_epoch : await exists(store, rootPath(id.seq))) {
       const message = "it does not have the hash that its record gives";
       snapshot.damage.push(finding("root-damaged", { path: rootPath(id.seq), message }));
     }
