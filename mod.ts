@@ -10,3 +10,5 @@ export { type GitOptions, type GitPast, pastFromGit } from "./importers/git.ts";
 export { pastFromList } from "./importers/list.ts";
 export { exportHistory, type ExportOptions } from "./site/export.ts";
 export { publish } from "./site/publish.ts";
+export { compareLines, type LineOptions } from "./tables/compare_lines.ts";
+export type { ChangedLine } from "./tables/lines.ts";

@@ -8,16 +8,25 @@ import { PRODUCTS, RETIRED } from "../lib/format/root.ts";
 import { compare, type Comparison, editionKey } from "../lib/read/changes.ts";
 import { isWhen, parseWhen, type When } from "../lib/read/when.ts";
 import type { History } from "../lib/read/history.ts";
-import type { Call } from "./cli/command.ts";
+import type { Call, Outcome } from "./cli/command.ts";
 import { printChanges } from "./cli/print.ts";
 import { historyOf, type Moment, momentOf } from "./cli/reading.ts";
 
 /** Compares two versions of the catalog, or an edition with another or with a folder. */
-export async function run(call: Call): Promise<void> {
-  const [from, to] = [call.arg(1), call.arg(2)];
+export async function run(call: Call): Promise<Outcome | void> {
+  const [from, to] = [call.arg(1), call.args[2]];
   const history = await historyOf(call);
   const isEdition = from.includes("@") || history.head.root().block(PRODUCTS).get(from);
-  if (isEdition && !(isWhen(from) && isWhen(to))) return await (await import("./diff_files.ts")).run(call, history);
+  if (to === undefined && !isEdition && isWhen(from)) {
+    throw usage(`Cannot run "diff": name a version to compare ${from} with`);
+  }
+  if (to === undefined || (isEdition && !(isWhen(from) && isWhen(to)))) {
+    return await (await import("./diff_files.ts")).run(call, history);
+  }
+  const misplaced = ["cells", "key", "encoding", "strict"].find((flag) => call.has(flag));
+  if (misplaced) {
+    throw usage(`Cannot run "diff": --${misplaced} is for tables, so name a product, as in cpi@2026-02 cpi`);
+  }
   if (call.has("lines") || call.has("at")) {
     throw usage('Cannot run "diff": --lines and --at compare editions, so name a product, as in cpi@2026-02 cpi@live');
   }

@@ -2,38 +2,64 @@ import { sizeText } from "../lib/base/counted.ts";
 import { usage } from "../lib/base/errors.ts";
 import { digestStream } from "../lib/base/hash.ts";
 import { realPath, streamLocal } from "../lib/base/local.ts";
-import { compareFiles, compareLines, type FileChange, type LineOptions } from "../lib/content/differences.ts";
+import { compareFiles, type FileChange } from "../lib/content/differences.ts";
 import { unnested } from "../lib/format/manifest.ts";
 import { PRODUCTS } from "../lib/format/root.ts";
 import { listFiles, totalBytes } from "../lib/read/files.ts";
 import type { History } from "../lib/read/history.ts";
 import type { EditionFile } from "../lib/read/needs.ts";
-import { editionName, findEdition, type FoundEdition, parseReference } from "../lib/read/refs.ts";
+import { editionBefore, editionName, findEdition, type FoundEdition, parseReference } from "../lib/read/refs.ts";
 import { selectFiles } from "../lib/read/selection.ts";
 import type { Store } from "../lib/store/store.ts";
-import { observerOf } from "./cli/catalog.ts";
-import type { Call } from "./cli/command.ts";
+import { compareLines, type LineOptions } from "../tables/compare_lines.ts";
+import type { TableResult } from "../tables/editions.ts";
+import { isTableName } from "../tables/spec.ts";
+import { observerOf, whenFlag } from "./cli/catalog.ts";
+import type { Call, Outcome } from "./cli/command.ts";
 import { editionJson, editionOf, fileJson } from "./cli/reading.ts";
+import type { Side } from "./diff_tables.ts";
 
 const KINDS = ["added", "removed", "changed", "renamed"] as const;
 
 /** The half of `diff` that compares an edition's files with another's, or with a folder's. */
-export async function run(call: Call, history: History): Promise<void> {
+export async function run(call: Call, history: History): Promise<Outcome | void> {
   const { store } = history;
-  const before = await editionOf(call, history, call.arg(1));
-  const other = call.arg(2);
+  const clash = ["json", "lines"].find((flag) => call.has(flag) && call.has("cells"));
+  if (clash) throw usage(`Cannot use --cells with --${clash}, since it prints CSV`);
+  const [before, after] = await editionsOf(call, history);
+  const sides: [Side, Side] = [
+    { edition: before, files: await listFiles(store, before) },
+    { edition: after, files: after ? await listFiles(store, after) : await localFiles(call) },
+  ];
+  let warnings = 0;
+  if (call.has("cells")) warnings = await (await import("./diff_tables.ts")).printCells(call, history, sides);
+  else {
+    const changes = compareFiles(sides[0].files, sides[1].files);
+    const wantsTables = !call.has("lines") || call.has("strict") || call.has("key");
+    const mayBeTable = ({ change, after: file }: FileChange): boolean =>
+      change === "changed" || (change === "added" && isTableName(file?.name ?? ""));
+    const tables = wantsTables && changes.some(mayBeTable)
+      ? await (await import("./diff_tables.ts")).tableResults(call, history, { sides, changes })
+      : new Map<FileChange, TableResult>();
+    const compared = { ...observerOf(call), changes, before, after, tables };
+    await (call.has("json") ? printJson : printText)(call, store, compared);
+    for (const table of tables.values()) warnings += table.warnings.length;
+  }
+  if (warnings > 0 && call.has("strict")) return "refused";
+}
+
+/** The earlier edition, and the later, which is null if it is a local folder. */
+async function editionsOf(call: Call, history: History): Promise<[FoundEdition, FoundEdition | null]> {
+  const first = await editionOf(call, history, call.arg(1));
+  const other = call.args[2];
+  if (other === undefined) return [await editionBefore(history, first, whenFlag(call, "at")), first];
   const after = await laterEdition(history, other);
   if (!after && !/[/\\]/.test(other) && realPath(other) === null) {
     throw usage(
-      `Cannot read the folder ${other}: it does not exist. For an edition, write ${before.product_id}@${other}.`,
+      `Cannot read the folder ${other}: it does not exist. For an edition, write ${first.product_id}@${other}.`,
     );
   }
-  const changes = compareFiles(
-    await listFiles(store, before),
-    after ? await listFiles(store, after) : await localFiles(call),
-  );
-  const options = { ...observerOf(call), changes, before, after };
-  await (call.has("json") ? printJson : printText)(call, store, options);
+  return [first, after];
 }
 
 /** Null if `text` means a local folder: one that exists, unless it is spelled as `PRODUCT@REF`, or any path. */
@@ -58,19 +84,29 @@ async function localFiles(call: Call): Promise<EditionFile[]> {
   return files;
 }
 
-type Compared = LineOptions & { before: FoundEdition; after: FoundEdition | null };
+type Compared = LineOptions & {
+  before: FoundEdition;
+  after: FoundEdition | null;
+  tables: Map<FileChange, TableResult>;
+};
 
 async function printText(call: Call, store: Store, compared: Compared): Promise<void> {
   const { out } = call;
-  const { before, after, changes } = compared;
+  const { before, after, changes, tables } = compared;
   const named = (edition: FoundEdition): string => `${edition.product_id} ${editionName(edition)}`;
   const counts = KINDS.map((kind) => [changes.filter(({ change }) => change === kind).length, kind] as const);
   const summary = counts.filter(([count]) => count > 0).map((pair) => pair.join(" ")).join(", ") || "the same files";
   out.line(`From ${named(before)} to ${after ? named(after) : `the local ${call.arg(2)}`}: ${summary}`);
-  if (!call.has("lines")) return changes.forEach((change) => out.line(changeText(change)));
+  const { summaryLines } = tables.size > 0 ? await import("./diff_tables.ts") : { summaryLines: () => [] };
+  const printChange = (change: FileChange): void => {
+    out.line(changeText(change));
+    const table = tables.get(change);
+    for (const line of table ? summaryLines(table) : []) out.line(`    ${line}`);
+  };
+  if (!call.has("lines")) return changes.forEach(printChange);
 
   for await (const [change, batches] of compareLines(store, compared)) {
-    out.line(changeText(change));
+    printChange(change);
     let isSame = change.change === "changed";
     for await (const lines of batches ?? []) {
       for (const { change, text } of lines) out.line(`${change === "added" ? "+" : "-"}${text}`);
@@ -91,11 +127,13 @@ function changeText({ change, before, after }: FileChange): string {
 /** One object, written piece by piece, since the lines may be more than memory holds. */
 async function printJson(call: Call, store: Store, compared: Compared): Promise<void> {
   const { out } = call;
-  const { before, after, changes } = compared;
+  const { before, after, changes, tables } = compared;
   const sides = { from: editionJson(before), to: after ? editionJson(after) : { folder: call.arg(2) } };
-  const changeJson = ({ change, before, after }: FileChange): object => (
-    { change, path: (after ?? before)!.name, from: before && fileJson(before), to: after && fileJson(after) }
-  );
+  const changeJson = (file: FileChange): object => {
+    const { change, before, after } = file;
+    const [from, to] = [before && fileJson(before), after && fileJson(after)];
+    return { change, path: (after ?? before)?.name, from, to, table: tables.get(file) };
+  };
   if (!call.has("lines")) return out.json({ ...sides, files: changes.map(changeJson) });
 
   const opened = (value: object): string => JSON.stringify(value).slice(0, -1);

@@ -34,7 +34,7 @@ const WHEN = "WHEN is SEQ (42), EPOCH:SEQ (0:42), an RFC 3339 instant, or a date
 
 const REF =
   `PRODUCT is its live edition. PRODUCT@REF is any of its editions, even a retired one: REF is a label, the start or
-  end of an id, or "live".`;
+  end of an id, "live", "previous" (the one that was live before) or "pending" (the one that waits for release).`;
 
 const READING: Record<string, FlagSpec> = {
   branch: { value: "NAME", help: "Read this branch of a fork, which verify names" },
@@ -50,6 +50,14 @@ const ANCHORED: Record<string, FlagSpec> = {
 const AT: Record<string, FlagSpec> = {
   ...READING,
   at: { value: "WHEN", help: "Read the catalog as it was then, expired or not (default: now)" },
+};
+
+const TABLES: Record<string, FlagSpec> = {
+  key: {
+    value: "COLUMNS",
+    help: "The columns that tell rows apart, as in date,region (default: declared, or inferred)",
+  },
+  encoding: { value: "NAME", help: "The encoding of tables that declare none, such as windows-1252 (default: UTF-8)" },
 };
 
 const WRITE: CommandSpec[] = [
@@ -245,17 +253,36 @@ const READ: CommandSpec[] = [
   },
   {
     name: "diff",
-    args: "CATALOG FROM TO",
+    args: "CATALOG FROM [TO]",
     summary: "Compare two editions, an edition and a folder, or two versions",
-    details:
-      `If FROM is PRODUCT[@REF], and TO is another or a folder, it lists the files that differ. If each is a WHEN, it
-      lists the editions whose state differs.\n\n${REF}\n\n${WHEN}`,
+    details: `If FROM is PRODUCT[@REF], and TO is another or a folder, it lists the files that differ, and what was
+      revised in each table. With no TO, it compares that edition with the one before. If each is a WHEN, it lists
+      the editions whose state differs.\n\n${REF}\n\n${WHEN}`,
     flags: {
+      cells: { value: "PATH", help: "Print every change in this table, as CSV" },
+      ...TABLES,
+      strict: { help: "Exit with 3 if a table gets a warning" },
       lines: { help: "Add the lines of text files that left and came, whatever their order" },
       at: { value: "WHEN", help: "Take FROM as it was then" },
       ...READING,
     },
-    example: "annals diff ./catalog cpi@2026-02 cpi@live --lines",
+    example: "annals diff ./catalog cpi@2026-02 cpi@live",
+  },
+  {
+    name: "revisions",
+    args: "CATALOG PRODUCT [PATH]",
+    summary: "List each value that a table's rows have had, and when",
+    details: `There is a row for each stretch of time in which a row of the table was live with the same values: the
+      table's columns, then valid_from, valid_to, edition and label. It is CSV, unless it goes to a terminal. PATH names
+      the table, if the product has several.`,
+    flags: {
+      where: { value: "COLUMN=VALUE", repeat: true, help: "Only the rows that have this cell" },
+      triangle: { value: "COLUMN", help: "Give this column with a row for each key, and a column for each edition" },
+      output: { short: "o", value: "FILE", help: "Write this .csv or .parquet file" },
+      ...TABLES,
+      ...READING,
+    },
+    example: "annals revisions ./catalog cpi --where region=north -o revisions.parquet",
   },
   {
     name: "identify",

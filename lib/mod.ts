@@ -12,7 +12,7 @@ export type { Observer } from "./base/progress.ts";
 export { VERSION } from "./base/version.ts";
 
 // What is stored
-export { compareFiles, compareLines, type FileChange, type LineOptions } from "./content/differences.ts";
+export { compareFiles, type FileChange } from "./content/differences.ts";
 export { getFiles, type GetOptions, type Got } from "./content/get.ts";
 export { catFile, type CheckedStream, readFiles } from "./content/read.ts";
 export type { Catalog, Retention } from "./format/catalog.ts";
@@ -54,7 +54,6 @@ export { compare, type Comparison, type StateChange, stateChanges } from "./read
 export { type FileSet, findFile, listFiles } from "./read/files.ts";
 export { History } from "./read/history.ts";
 export { type Identified, identify } from "./read/identify.ts";
-export type { ChangedLine } from "./read/lines.ts";
 export type { LiveSpan } from "./read/live_spans.ts";
 export type { EditionFile, PinnedEdition } from "./read/needs.ts";
 export { findEdition, type FoundEdition, parseReference, type Reference } from "./read/refs.ts";

@@ -1,7 +1,6 @@
 /** Hashes of keys, and the search for one that comes twice. */
 
-import { toBytes } from "../lib/base/bytes.ts";
-import { PADDING, type Scanner } from "./scanner.ts";
+import { paddedView, PADDING, type Scanner } from "./scanner.ts";
 
 /** The two halves of the hash that {@link hashKey} made last. The first is never 0. */
 export const hash = new Int32Array(2);
@@ -16,7 +15,7 @@ export function hashKey(record: Scanner, cells: Int32Array): void {
     let at = record.startOf(cell);
     let end = record.endOf(cell);
     if (record.hasEscapes) {
-      view = escapedView(record.text(cell));
+      view = paddedView(record.text(cell));
       at = 0;
       end = view.byteLength - PADDING;
     }
@@ -38,8 +37,6 @@ export function hashKey(record: Scanner, cells: Int32Array): void {
   hash[0] = a ^ a >>> 16 || 1;
   hash[1] = b;
 }
-
-const escapedView = (text: string): DataView => new DataView(toBytes(text + " ".repeat(PADDING)).buffer);
 
 /** Numbers hashes from 0, so that what is known of each can be kept in arrays. */
 export class Slots {

@@ -15,9 +15,9 @@ const BINS = 256;
 export interface RowSink {
   /** `count` rows in a row, from these on, have the same values. */
   same(oldRow: number, newRow: number, count: number): void;
-  changed(old: Scanner, now: Scanner, oldRow: number): void;
+  changed(old: Scanner, now: Scanner, oldRow: number, newRow: number): void;
   removed(old: Scanner, oldRow: number): void;
-  added(now: Scanner): void;
+  added(now: Scanner, newRow: number): void;
 }
 
 /** One table's leftovers: in one page while they are few, and then in bins by their keys. */
@@ -155,7 +155,7 @@ function pairBin(bin: Bin): number {
   };
   for (let at = 0; at < now.slots.length; at++) {
     const slot = now.slots[at] as number;
-    if (old.counts[slot] === 0) sink.added(now.record(at));
+    if (old.counts[slot] === 0) sink.added(now.record(at), now.row(at));
     else if (old.counts[slot] === 1 && now.counts[slot] === 1) pairTwo(bin, oldOf[slot] as number, at);
     else share(slot, 1, at);
   }
@@ -175,9 +175,9 @@ function pairTwo({ pairing, old, now, sink }: Bin, oldAt: number, newAt: number)
   const b = now.record(newAt);
   if (!pairing.hasSameKey(a, b)) {
     sink.removed(a, old.row(oldAt));
-    sink.added(b);
+    sink.added(b, now.row(newAt));
   } else if (pairing.hasSameValues(a, b)) sink.same(old.row(oldAt), now.row(newAt), 1);
-  else sink.changed(a, b, old.row(oldAt));
+  else sink.changed(a, b, old.row(oldAt), now.row(newAt));
 }
 
 function pairMany(bin: Bin, olds: number[], news: number[]): number {
@@ -194,6 +194,6 @@ function pairMany(bin: Bin, olds: number[], news: number[]): number {
     return 0;
   }
   for (const at of removed) sink.removed(old.record(at), old.row(at));
-  for (const at of added) sink.added(now.record(at));
+  for (const at of added) sink.added(now.record(at), now.row(at));
   return removed.length > 0 && added.length > 0 ? removed.length + added.length : 0;
 }

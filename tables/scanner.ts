@@ -1,6 +1,7 @@
 /** Finds the records and cells of delimited UTF-8 text, in place. No string is made until one is asked for. */
 
 import { Buffer } from "node:buffer";
+import { toBytes } from "../lib/base/bytes.ts";
 import { sizeText } from "../lib/base/counted.ts";
 import { AnnalsError } from "../lib/base/errors.ts";
 
@@ -16,6 +17,9 @@ const SPACE = 0x20;
 export const NONE = 256;
 /** A scanner's memory has this much room after its text, so that it can be read four bytes at a time. */
 export const PADDING = 8;
+
+/** `text` as UTF-8, and then {@link PADDING}. */
+export const paddedView = (text: string): DataView => new DataView(toBytes(text + " ".repeat(PADDING)).buffer);
 
 /** A dialect, as bytes. */
 export interface Syntax {
@@ -54,11 +58,13 @@ export class Scanner {
   ends: Int32Array = new Int32Array(16);
   /** Whether any cell has a doubled quote or an escape, so that its bytes are not its text. */
   hasEscapes = false;
+  /** Whether anything follows a closing quote, which other readers might take another way. */
+  hasLooseQuotes = false;
   /** Where the last cell ends, with its quote. */
   stop = 0;
   #latin1: string | null = null;
 
-  constructor(readonly name: string, readonly syntax: Syntax) {}
+  constructor(readonly name: string, public syntax: Syntax) {}
 
   /** Scans `bytes` up to `end` from now on. They must have {@link PADDING} after that. */
   load(bytes: Uint8Array, end: number, isLast: boolean): void {
@@ -71,9 +77,9 @@ export class Scanner {
     this.#latin1 = null;
   }
 
-  /** Makes {@link text} faster, for a caller that will ask for most of what is loaded. */
-  expectText(): void {
-    this.#latin1 ??= this.bytes.toString("latin1", 0, this.end);
+  /** Makes {@link text} faster, for a caller that will ask for most of what is loaded. It gives that as Latin-1. */
+  expectText(): string {
+    return this.#latin1 ??= this.bytes.toString("latin1", 0, this.end);
   }
 
   /** Moves to the next record that is neither empty nor a comment. False if the loaded text has no whole one. */
@@ -91,7 +97,7 @@ export class Scanner {
     if (at >= end) return false;
     let count = 0;
     let byte = bytes[at] as number;
-    this.hasEscapes = false;
+    this.hasEscapes = this.hasLooseQuotes = false;
     this.#breaks = 0;
     if (byte === comment) {
       while (byte !== LF && byte !== CR) byte = bytes[++at] as number;
@@ -154,6 +160,8 @@ export class Scanner {
     }
     this.starts[cell] = open + 1;
     this.ends[cell] = at++;
+    if (bytes[at] === delimiter || bytes[at] === LF || bytes[at] === CR) return at;
+    this.hasLooseQuotes = true;
     while (bytes[at] === SPACE && delimiter !== SPACE) at++;
     if (bytes[at] === delimiter || bytes[at] === LF || bytes[at] === CR) return at;
     if (isSplit) throw this.#error("text follows a closing quote. A quote inside a quoted cell must be doubled.");

@@ -46,3 +46,6 @@ export const foldName = (name: string): string => name.trim().normalize("NFC").t
 
 /** Whether a file's name says that it is a table. */
 export const isTableName = (name: string): boolean => /\.((csv|tsv)(\.gz)?|parquet)$/i.test(name);
+
+/** A table's name without its format, which a later edition may change. */
+export const tableStem = (name: string): string => name.replace(/\.((csv|tsv)(\.gz)?|parquet)$/i, "");

@@ -1,7 +1,7 @@
 /** The one table reader: CSV and TSV, plain or gzipped, and Parquet. */
 
 import { concat, sameBytes, toBytes } from "../lib/base/bytes.ts";
-import { AnnalsError, tryOrNull, unfinished } from "../lib/base/errors.ts";
+import { AnnalsError, isDamage, tryOrNull, unfinished } from "../lib/base/errors.ts";
 import { fileAt, streamLocal } from "../lib/base/local.ts";
 import { checkUtf8, Cursor } from "./cursor.ts";
 import { findLayout, type Head, type Layout, scannerOf } from "./layout.ts";
@@ -61,7 +61,7 @@ export async function blamingDamage<T>(sources: TableSource[], read: () => Promi
   try {
     return await read();
   } catch (error) {
-    for (const source of error instanceof TableError ? sources : []) {
+    for (const source of error instanceof AnnalsError && !isDamage(error) ? sources : []) {
       if (source.isUnchecked) { for await (const _ of source.chunks()); }
     }
     throw error;
@@ -88,6 +88,7 @@ export class Table {
   /** The types that a Parquet file gives its own columns. */
   readonly storedFields: Field[];
   #opened: Opened;
+  #body: (() => Iterable<Uint8Array>) | null = null;
   #places = new Map<string, number>();
 
   constructor(readonly source: TableSource, readonly spec: TableSpec, opened: Opened) {
@@ -164,8 +165,14 @@ export class Table {
     return new Cursor(this.name, this.layout.syntax, this.body(), this.layout.bodyLine);
   }
 
+  /** From now on it has only these records, which must be in its own dialect. Its sample stays. */
+  replaceBody(chunks: () => Iterable<Uint8Array>): void {
+    this.#body = chunks;
+  }
+
   /** The text after the header. */
   async *body(): AsyncGenerator<Uint8Array> {
+    if (this.#body) return yield* this.#body();
     const { head, layout, text } = this.#opened;
     if (head.isWhole) return yield head.bytes.subarray(layout.bodyAt);
     let offset = 0;
@@ -222,16 +229,19 @@ async function* unzipped(name: string, chunks: Chunks): AsyncGenerator<Uint8Arra
     }
     const [{ createGunzip }, { Readable }] = await Promise.all([import("node:zlib"), import("node:stream")]);
     const gunzip = createGunzip({ chunkSize: HEAD_BYTES });
+    let isRead = false;
     const copies = Readable.from(
       (async function* (): AsyncGenerator<Uint8Array> {
         yield new Uint8Array(first);
         for await (const chunk of stream) yield new Uint8Array(chunk);
+        isRead = true;
       })(),
       { highWaterMark: 1 },
     );
     copies.on("error", (error) => gunzip.destroy(error)).pipe(gunzip);
     try {
       yield* gunzip;
+      if (!isRead) throw new Error("other bytes follow its end");
     } catch (error) {
       if (error instanceof AnnalsError) throw error;
       throw new TableError(name, null, `it cannot be unzipped: ${(error as Error).message}`);

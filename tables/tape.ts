@@ -50,19 +50,13 @@ export class Tape {
     return into;
   }
 
-  /** All that was written. A chunk is valid only until the next is asked for. */
-  *chunks(): Generator<Uint8Array> {
+  /** What was written, or part of it. A chunk is valid only until the next is asked for. */
+  *chunks(start = 0, end = this.sizeBytes): Generator<Uint8Array> {
     const room = this.#file && new Uint8Array(CHUNK_BYTES);
-    for (let at = 0; at < this.sizeBytes; at += CHUNK_BYTES) {
-      const length = Math.min(CHUNK_BYTES, this.sizeBytes - at);
+    for (let at = start; at < end; at += CHUNK_BYTES) {
+      const length = Math.min(CHUNK_BYTES, end - at);
       yield room ? this.read(at, room.subarray(0, length)) : this.#held.subarray(at, at + length);
     }
-  }
-
-  /** Forgets what was written. Writing over it is faster than taking new room. */
-  rewind(): void {
-    this.sizeBytes = 0;
-    this.#isAtEnd = false;
   }
 
   close(): void {

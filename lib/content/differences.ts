@@ -1,16 +1,8 @@
-/** How two editions, or an edition and a local folder, differ: by file, and by line. */
+/** Which files differ between two editions, or between an edition and a local folder. */
 
 import { posix } from "node:path";
-import { unfinished } from "../base/errors.ts";
-import { BATCH_BYTES } from "../base/limits.ts";
-import { fileAt, isUnchanged, streamLocal } from "../base/local.ts";
-import type { Observer } from "../base/progress.ts";
-import type { Spool } from "../base/spool.ts";
 import { byCodePoint } from "../format/json.ts";
-import type { Store } from "../store/store.ts";
-import { type ChangedLine, changedLines, type Rereadable } from "../read/lines.ts";
-import type { EditionFile, PinnedEdition } from "../read/needs.ts";
-import { checkedCopies } from "./read.ts";
+import type { EditionFile } from "../read/needs.ts";
 
 /** A file that differs. A side is null where it is absent. */
 export interface FileChange {
@@ -42,56 +34,4 @@ export function compareFiles(before: EditionFile[], after: EditionFile[]): FileC
   }
   for (const file of old.values()) changes.push({ change: "removed", before: file, after: null });
   return changes.sort((a, b) => byCodePoint(nameOf(a), nameOf(b)));
-}
-
-/** What {@link compareLines} compares. */
-export interface LineOptions extends Observer {
-  changes: FileChange[];
-  before: PinnedEdition;
-  /** Null if the later files are local, and each `path` is one on this machine. */
-  after: PinnedEdition | null;
-}
-
-/** Each change with its lines, which must be read before the next is asked for. They are null if it is not text. */
-export async function* compareLines(
-  store: Store,
-  { changes, onProgress, ...editions }: LineOptions,
-): AsyncGenerator<[FileChange, Iterable<ChangedLine[]> | AsyncIterable<ChangedLine[]> | null]> {
-  for (let start = 0, end = 0; start < changes.length; start = end) {
-    for (let sizeBytes = 0; end < changes.length && sizeBytes < BATCH_BYTES; end++) {
-      sizeBytes += (changes[end]!.before?.sizeBytes ?? 0) + (changes[end]!.after?.sizeBytes ?? 0);
-    }
-    const batch = changes.slice(start, end);
-    const copies = new Map<EditionFile, Spool>();
-    const textOf = (file: EditionFile | null): Rereadable =>
-      !file ? () => [] : copies.has(file) ? () => copies.get(file)!.chunks() : steadyText(file.path);
-    try {
-      for (const side of ["before", "after"] as const) {
-        const edition = editions[side];
-        const files = batch.flatMap((change) => change.change !== "renamed" && change[side] || []);
-        for (const [file, copy] of edition ? await checkedCopies(store, { edition, files, onProgress }) : []) {
-          copies.set(file, copy);
-        }
-      }
-      for (const change of batch) {
-        yield [
-          change,
-          change.change === "renamed" ? [] : await changedLines(textOf(change.before), textOf(change.after)),
-        ];
-      }
-    } finally {
-      for (const copy of copies.values()) copy.close();
-    }
-  }
-}
-
-/** A local file, which must stay as it is between readings, since its lines are told by their numbers. */
-function steadyText(path: string): Rereadable {
-  const found = fileAt(path);
-  return async function* (): AsyncGenerator<Uint8Array> {
-    for await (const chunk of streamLocal(path)) {
-      if (!found || !isUnchanged(found)) throw unfinished(`Cannot compare ${path}: it changed while it was being read`);
-      yield chunk;
-    }
-  };
 }

@@ -59,6 +59,20 @@ export function liveSpans(editions: KnownEdition[]): Map<KnownEdition, LiveSpan[
   return spans;
 }
 
+/** The edition that was live before `editionId` last was, up to `endUs`. If that never was, it is the last that was. */
+export function liveBefore(
+  editions: KnownEdition[],
+  editionId: string | undefined,
+  endUs: number,
+): KnownEdition | undefined {
+  const starts = [...liveSpans(editions)]
+    .flatMap(([edition, spans]) => spans.map(({ from }) => ({ edition, fromUs: instantUs(from) })))
+    .filter(({ fromUs }) => fromUs <= endUs).sort((a, b) => a.fromUs - b.fromUs);
+  const own = starts.findLastIndex(({ edition }) => edition.edition_id === editionId);
+  return starts.slice(0, own < 0 ? undefined : own).findLast(({ edition }) => edition.edition_id !== editionId)
+    ?.edition;
+}
+
 /** The first record lists what was there already, so its own time and event are not those of the change. */
 export const isInherited = ({ version }: Transit): boolean => version.previous === null && version.seq > 1;
 

@@ -15,6 +15,7 @@ import { PRODUCTS } from "../format/root.ts";
 import { isLost, type KnownEdition, knownEditions } from "./editions.ts";
 import type { History } from "./history.ts";
 import { ImportedPast } from "./imported_past.ts";
+import { liveBefore } from "./live_spans.ts";
 import { type PinnedEdition, readManifest } from "./needs.ts";
 import type { When } from "./when.ts";
 
@@ -24,7 +25,7 @@ const MIN_PART = 4;
 /** A product, and perhaps one of its editions, as the user named them. */
 export interface Reference {
   productId: string;
-  /** `live`, a label, or the start or end of an id. Without one, the live edition is meant. */
+  /** `live`, `previous`, `pending`, a label, or the start or end of an id. Without one, the live edition is meant. */
   ref?: string;
 }
 
@@ -88,6 +89,25 @@ export async function findEdition(history: History, wanted: Reference & { at?: W
   );
 }
 
+/** The edition that was live before `edition` last was. For one that has never been live, it is the last that was. */
+export async function editionBefore(history: History, edition: FoundEdition, at?: When): Promise<FoundEdition> {
+  const productId = edition.product_id;
+  const before = liveBefore(await knownAt(history, productId, at), edition.edition_id, endOf(at));
+  if (!before) throw refused(`Cannot compare ${referenceTo(edition)} with an earlier edition: none was live before it`);
+  return await findEdition(history, { productId, ref: before.edition_id });
+}
+
+/** A date can be earlier than the version that imported an edition, so only a version's number limits the records. */
+async function knownAt(history: History, productId: string, at?: When): Promise<KnownEdition[]> {
+  return await knownEditions(
+    history,
+    productId,
+    at && "seq" in at ? (await history.product(productId, at)).id : undefined,
+  );
+}
+
+const endOf = (at?: When): number => at && "endUs" in at ? at.endUs : Infinity;
+
 /** Whether StatCat's collector may have deleted an edition. `verify` knows more closely. */
 export function isCollectable(
   { state, schema_version }: { state: string | null; schema_version: string | null },
@@ -142,6 +162,17 @@ async function pick(history: History, { productId, ref = "live", at }: Reference
   const ids = new Set(current.map(({ edition_id }) => edition_id));
   const matches = best([...known.filter(({ edition_id }) => !ids.has(edition_id)), ...current], tests);
   if (matches) return only(matches);
+  if (ref === "pending") {
+    const waiting = current.filter(({ state }) => state === "embargoed");
+    if (waiting.length === 0) throw cannot("no edition waits for release");
+    return only(waiting);
+  }
+  if (ref === "previous") {
+    const live = current.find(({ state }) => state === "live");
+    const previous = liveBefore(await knownAt(history, productId, at), live?.edition_id, endOf(at));
+    if (!previous) throw cannot(`no ${live ? "other " : ""}edition has been live`);
+    return previous;
+  }
   throw cannot(
     `no edition ${at ? `up to ${then} ` : ""}has that label, or an id that starts or ends ` +
       `so (with ${MIN_PART} characters or more). "annals ls CATALOG ${shellWord(productId)}" lists them.`,

@@ -1,17 +1,21 @@
 /** Which lines one text has and another lacks, whatever their order, their line ends or a byte order mark. */
 
-import { concat, Scratch, toBytes } from "../base/bytes.ts";
-import { unfinished } from "../base/errors.ts";
-import { Spool } from "../base/spool.ts";
+import { isUtf8 } from "node:buffer";
+import { concat, Scratch, toBytes } from "../lib/base/bytes.ts";
+import { unfinished } from "../lib/base/errors.ts";
+import { Spool } from "../lib/base/spool.ts";
 
 /** A file with a longer line is not text that anyone reads by the line. */
 const MAX_LINE_BYTES = 1024 * 1024;
 /** This many lines take about 150 MB to count. More are counted in several rounds. */
 const LINES_PER_ROUND = 11_000_000;
-const [LF, CR] = [0x0a, 0x0d];
+const [LF, CR, QUOTE] = [0x0a, 0x0d, 0x22];
+/** Text has no such byte of its own. */
+const HIDDEN_BREAK = 0;
 const HASH_BYTES = 8;
 const hashRoom = new Scratch();
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+const windows1252 = new TextDecoder("windows-1252");
 
 /** A file that can be read more than once. A chunk is valid only until the next one is asked for. */
 export type Rereadable = () => Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
@@ -24,16 +28,20 @@ export interface ChangedLine {
   text: string;
 }
 
-/** The lines that differ, in batches. Null if either file is not text, or has a line of over a megabyte. */
+/**
+ * The lines that differ, in batches. Null if either file is not text, or has a line of over a megabyte. If the files
+ * are tables that `hasRecords`, a line break inside a quoted cell does not end a line.
+ */
 export async function changedLines(
   before: Rereadable,
   after: Rereadable,
-  linesPerRound = LINES_PER_ROUND,
+  { linesPerRound = LINES_PER_ROUND, hasRecords = false } = {},
 ): Promise<AsyncIterable<ChangedLine[]> | null> {
   const sides: Side[] = [];
-  for (const [text, sign, change] of [[before, 1, "removed"], [after, -1, "added"]] as const) {
-    const count = await countLines(text);
+  for (const [file, sign, change] of [[before, 1, "removed"], [after, -1, "added"]] as const) {
+    const { count, hasQuotes } = await countLines(file);
     if (count === Infinity) return null;
+    const text = hasRecords && hasQuotes ? () => withBreaksHidden(blocksOf(file)) : () => blocksOf(file);
     sides.push({ text, sign, change, count, marks: new Uint8Array(Math.ceil(count / 8)) });
   }
   await markSurplus(sides, linesPerRound);
@@ -44,7 +52,8 @@ export async function changedLines(
 
 /** One of the two texts. */
 interface Side {
-  text: Rereadable;
+  /** Its blocks of whole lines. */
+  text: () => AsyncIterable<Uint8Array>;
   sign: 1 | -1;
   change: ChangedLine["change"];
   /** It has at most this many lines. */
@@ -63,7 +72,7 @@ async function markSurplus(sides: Side[], linesPerRound: number): Promise<void> 
     for (const { text, count } of sides) {
       const spool = new Spool(count * HASH_BYTES);
       spools.push(spool);
-      for await (const block of blocksOf(text)) {
+      for await (const block of text()) {
         const hashes = hashLines(block, seeds);
         if (spool.sizeBytes + hashes.length > count * HASH_BYTES) throw changedMeanwhile();
         spool.write(hashes);
@@ -84,18 +93,60 @@ async function markSurplus(sides: Side[], linesPerRound: number): Promise<void> 
 
 async function* markedLines({ text, change, marks }: Side): AsyncGenerator<ChangedLine[]> {
   const last = 8 * (marks.findLastIndex(Boolean) + 1);
-  let line = 0;
-  for await (const block of last > 0 ? blocksOf(text) : []) {
+  let [line, hidden] = [0, 0];
+  for await (const block of last > 0 ? text() : []) {
     const found: ChangedLine[] = [];
     for (let start = 0, end; start < block.length; start = afterLineEnd(block, end)) {
-      for (end = start; end < block.length && !isLineEnd(block[end]!);) end++;
+      const hiddenBefore = hidden;
+      for (end = start; end < block.length && !isLineEnd(block[end]!); end++) if (block[end] === HIDDEN_BREAK) hidden++;
       const isMarked = marks[line >>> 3]! & 1 << (line & 7);
       line++;
-      if (isMarked) found.push({ change, line, text: decoder.decode(block.subarray(start, end)) });
+      if (isMarked) found.push({ change, line: line + hiddenBefore, text: textOf(block.subarray(start, end)) });
     }
     if (found.length > 0) yield found;
     if (line >= last) return;
   }
+}
+
+/** Bytes that are not UTF-8 are shown as Windows-1252, in which no two of them look the same. */
+const textOf = (line: Uint8Array): string => (isUtf8(line) ? decoder : windows1252).decode(line).replaceAll("\0", "\n");
+
+const isCellEdge = (byte: number): boolean =>
+  isLineEnd(byte) || byte === 0x2c || byte === 0x3b || byte === 0x09 || byte === 0x7c;
+
+/**
+ * The same blocks, with {@link HIDDEN_BREAK} for each line break inside a quoted cell. It needs no dialect: a cell is
+ * quoted if a quote follows any of the usual separators. A quote that is not closed within the limit of a line is text.
+ */
+async function* withBreaksHidden(blocks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let rest: Uint8Array = new Uint8Array(0);
+  for await (const more of blocks) {
+    const block = concat([rest, more]);
+    let [kept, lineStart, lineAt] = [0, 0, 0];
+    const hidden = new Uint8Array(block.length);
+    let at = 0;
+    while (at < block.length) {
+      const byte = hidden[kept++] = block[at++]!;
+      if (isLineEnd(byte)) {
+        lineStart = kept;
+        lineAt = at;
+      }
+      if (byte !== QUOTE || (at > 1 && !isCellEdge(block[at - 2]!))) continue;
+      let close = at;
+      while (close < block.length && (block[close] !== QUOTE || block[++close] === QUOTE)) close++;
+      if (close - at > MAX_LINE_BYTES) continue;
+      if (close >= block.length && (close === at || block[close - 1] !== QUOTE)) at = Infinity;
+      for (; at < close; at++) {
+        if (block[at] !== CR || block[at + 1] !== LF) {
+          hidden[kept++] = isLineEnd(block[at]!) ? HIDDEN_BREAK : block[at]!;
+        }
+      }
+    }
+    const isCut = at === Infinity;
+    yield hidden.subarray(0, isCut ? lineStart : kept);
+    rest = block.subarray(isCut ? lineAt : block.length);
+  }
+  yield rest;
 }
 
 const isLineEnd = (byte: number): boolean => byte <= CR && (byte === LF || byte === CR);
@@ -127,12 +178,14 @@ function hashLines(block: Uint8Array, seeds: Int32Array): Uint8Array {
 }
 
 /** At least as many as there are lines, or infinitely many if the file is not text. */
-async function countLines(text: Rereadable): Promise<number> {
-  let count = 1;
+async function countLines(text: Rereadable): Promise<{ count: number; hasQuotes: boolean }> {
+  const found = { count: 1, hasQuotes: false };
   for await (const block of blocksOf(text)) {
-    if (block.length > 2 * MAX_LINE_BYTES || (count += lineEndsIn(block)) === Infinity) return Infinity;
+    found.count += block.length > 2 * MAX_LINE_BYTES ? Infinity : lineEndsIn(block);
+    found.hasQuotes ||= block.includes(QUOTE);
+    if (found.count === Infinity) break;
   }
-  return count;
+  return found;
 }
 
 function lineEndsIn(block: Uint8Array): number {

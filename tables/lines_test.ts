@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { tempFolder, writeFiles } from "../../tools/testing/cli.ts";
-import { Random } from "../../tools/testing/random.ts";
-import { toBytes } from "../base/bytes.ts";
-import { changedLines } from "../read/lines.ts";
-import { compareLines } from "./differences.ts";
+import { tempFolder, writeFiles } from "../tools/testing/cli.ts";
+import { Random } from "../tools/testing/random.ts";
+import { toBytes } from "../lib/base/bytes.ts";
+import { changedLines } from "./lines.ts";
+import { compareLines } from "./compare_lines.ts";
 
 Deno.test("changed lines are the difference of two multisets, in any chunks and any number of rounds", async () => {
   const random = new Random(14);
@@ -18,7 +18,8 @@ Deno.test("changed lines are the difference of two multisets, in any chunks and 
       return () =>
         Array.from({ length: Math.ceil(bytes.length / size) }, (_, i) => bytes.slice(i * size, (i + 1) * size));
     };
-    const found = (await Array.fromAsync(await changedLines(saved(before), saved(after), 5 + below(80)))).flat();
+    const found =
+      (await Array.fromAsync(await changedLines(saved(before), saved(after), { linesPerRound: 5 + below(80) }))).flat();
     for (const [change, own, other] of [["removed", before, after], ["added", after, before]]) {
       const rest = [...other];
       const expected = own.filter((line) => !(rest.includes(line) && rest.splice(rest.indexOf(line), 1)));

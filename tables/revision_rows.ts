@@ -1,0 +1,159 @@
+/** Gives the rows of a table's revisions: as CSV in order of time, or as cells in order of series. */
+
+import { toBytes } from "../lib/base/bytes.ts";
+import { Bins, HEAD_WORDS, Page } from "./bins.ts";
+import { csvCell, Outbox } from "./output.ts";
+import type { Revisions } from "./revisions.ts";
+import { NONE, paddedView, Scanner } from "./scanner.ts";
+import type { Batch } from "./stretches.ts";
+
+/** Rows are sorted in groups of about this many, or this many bytes. Each is one row group in Parquet. */
+const GROUP_ROWS = 32_000;
+const GROUP_BYTES = 4 * 1024 * 1024;
+const SAMPLES_PER_GROUP = 32;
+/** What an entry's head holds. */
+const [ID, BATCH] = [0, 1];
+
+export const csvLine = (cells: string[]): string => `${cells.map(csvCell).join(",")}\n`;
+
+/** The revisions as CSV, in order of `valid_from`. A chunk is valid only until the next is asked for. */
+export async function* revisionsCsv(revisions: Revisions): AsyncGenerator<Uint8Array> {
+  const { stretches } = revisions;
+  const outbox = new Outbox();
+  yield toBytes(csvLine(revisions.header));
+  for (const batch of stretches.batches) {
+    const [cursor, places] = [stretches.cursorOn(batch), revisions.placesIn(batch)];
+    const { delimiter, quote, escape, skipsSpaces } = batch.syntax;
+    const isCsv = delimiter === 0x2c && quote === 0x22 && escape === NONE && !skipsSpaces;
+    const isInOrder = isCsv && places.every((place, at) => place === at);
+    const endings: DataView[] = [];
+    let id = batch.firstId;
+    const writeLoaded = (): void => {
+      if (!isInOrder) cursor.expectText();
+      while (cursor.scan()) {
+        if (isInOrder && cursor.count === places.length && !cursor.hasLooseQuotes) {
+          outbox.append(cursor.view, cursor.at, cursor.stop - cursor.at);
+        } else outbox.appendText(places.map((place) => csvCell(cursor.text(place))).join(","));
+        const end = stretches.endOf(id++);
+        outbox.appendPadded(endings[end] ??= paddedView(`,${csvLine(revisions.timeCells(batch.step, end))}`));
+      }
+    };
+    while (!cursor.isDone) {
+      await cursor.fill();
+      writeLoaded();
+      if (outbox.isFull) yield outbox.take();
+    }
+  }
+  yield outbox.take();
+}
+
+/** One row of the revisions. */
+export interface Stretch {
+  /** A cell for each of the table's columns. */
+  cells: string[];
+  /** The step at which it ended. It began at its batch's. */
+  end: number;
+  batch: Batch;
+  /** Text that rows share exactly when they have the same key, and that they are sorted by. */
+  order: string;
+}
+
+/** The columns that the sorted rows go by: those of the key that name a series, and then those that tell the time. */
+export function orderOf({ key, timeColumns }: Revisions): string[] {
+  return [...key.columns.filter((name) => !timeColumns.includes(name)), ...timeColumns];
+}
+
+/** The revisions by series, then by period, then by `valid_from`, in groups. The rows of one key are in one group. */
+export async function* sortedStretches(revisions: Revisions): AsyncGenerator<Stretch[]> {
+  const { stretches, columns, timeColumns } = revisions;
+  const order = orderOf(revisions);
+  const firstTime = order.length - timeColumns.length;
+  const layouts = stretches.batches.map((batch) => {
+    const keyPlaces = revisions.placesIn(batch, order);
+    const orderOfRecord = (record: Scanner): string => {
+      let text = "";
+      for (let at = 0; at < keyPlaces.length; at++) {
+        const cell = record.text(keyPlaces[at] as number);
+        // A month or a week that is one digit comes before those that are two.
+        text += at >= firstTime && cell.length === 1 ? `\x01${cell}\0` : `${cell}\0`;
+      }
+      return text;
+    };
+    return { batch, places: revisions.placesIn(batch), orderOfRecord };
+  });
+  type Layout = typeof layouts[number];
+  const eachRecord = async (
+    visit: (record: Scanner, id: number, layout: Layout, at: number) => void,
+  ): Promise<void> => {
+    for (const [at, layout] of layouts.entries()) {
+      const cursor = stretches.cursorOn(layout.batch);
+      for (let id = layout.batch.firstId; !cursor.isDone;) {
+        await cursor.fill();
+        cursor.expectText();
+        while (cursor.scan()) visit(cursor, id++, layout, at);
+      }
+    }
+  };
+
+  // A sample of the keys gives bounds that cut the rows into groups of about the same size.
+  const groups = Math.ceil(Math.max(stretches.count / GROUP_ROWS, stretches.sizeBytes / GROUP_BYTES));
+  const every = Math.ceil(stretches.count / groups / SAMPLES_PER_GROUP);
+  const sample: string[] = [];
+  if (groups > 1) {
+    await eachRecord((record, id, { orderOfRecord }) => {
+      // A round trip through JSON makes a copy, which keeps no larger text alive.
+      if (id % every === 0) sample.push(JSON.parse(JSON.stringify(orderOfRecord(record))));
+    });
+  }
+  const bounds = sample.sort().filter((_, at) => at > 0 && at % SAMPLES_PER_GROUP === 0);
+  const bins = new Bins(bounds.length + 1);
+  try {
+    let bin = 0;
+    await eachRecord((record, id, { orderOfRecord }, at) => {
+      if (bounds.length > 0) bin = binOf(orderOfRecord(record), bounds, bin);
+      const page = bins.pageFor(bin, record.stop - record.at);
+      const entry = page.add(record.view, record.at, record.stop - record.at);
+      page.words[entry + ID] = id;
+      page.words[entry + BATCH] = at;
+    });
+    const page = new Page();
+    for (let bin = 0; bin < bins.count; bin++) {
+      bins.load(bin, page);
+      const scanner = new Scanner("the revisions", layouts[0]?.batch.syntax as Batch["syntax"]);
+      scanner.load(page.bytes, 4 * page.usedWords, true);
+      scanner.expectText();
+      const rows = Array.from(page.entries(), (entry): Stretch => {
+        const { batch, places, orderOfRecord } = layouts[page.words[entry + BATCH] as number] as Layout;
+        scanner.syntax = batch.syntax;
+        scanner.next = 4 * (entry + HEAD_WORDS);
+        scanner.scan();
+        const cells = new Array<string>(columns.length);
+        for (let at = 0; at < cells.length; at++) cells[at] = scanner.text(places[at] as number);
+        return { cells, end: stretches.endOf(page.words[entry + ID] as number), batch, order: orderOfRecord(scanner) };
+      });
+      if (rows.length > 0) yield rows.sort((a, b) => a.order < b.order ? -1 : a.order > b.order ? 1 : 0);
+    }
+  } finally {
+    bins.close();
+  }
+}
+
+/** How many of the sorted `bounds` are at most `text`. It is most often the same as for the row before. */
+function binOf(text: string, bounds: string[], last: number): number {
+  if ((last === 0 || text >= (bounds[last - 1] as string)) && !(text >= (bounds[last] as string))) return last;
+  let [low, high] = [0, bounds.length];
+  while (low < high) {
+    const middle = low + high >> 1;
+    if (text >= (bounds[middle] as string)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The rows of each key, oldest first. */
+export function* byKey(rows: Stretch[]): Generator<Stretch[]> {
+  for (let start = 0, end = 0; start < rows.length; start = end) {
+    while (rows[end]?.order === rows[start]?.order) end++;
+    yield rows.slice(start, end);
+  }
+}

@@ -1,0 +1,121 @@
+/** Finds the editions of one of a product's tables in a catalog, with the times at which each was live. */
+
+import { refused, usage } from "../lib/base/errors.ts";
+import { damageFrom, type Finding, isFinding } from "../lib/base/findings.ts";
+import { expunctionsOf, withExpunged } from "../lib/format/expunged.ts";
+import { instantUs } from "../lib/format/time.ts";
+import { expungedError } from "../lib/content/read.ts";
+import { adviceFor, plainPath } from "../lib/read/files.ts";
+import type { History } from "../lib/read/history.ts";
+import type { EditionFile, PinnedEdition } from "../lib/read/needs.ts";
+import { referenceTo } from "../lib/read/refs.ts";
+import { type EditionSummary, isLoss, listEditions, withFiles } from "../lib/read/summaries.ts";
+import { DESCRIPTOR_NAME } from "./descriptor/name.ts";
+import { isUnreadable, specsIn } from "./editions.ts";
+import { followTable, type RevisionOptions, type Revisions, type Vintage, type VintageFile } from "./revisions.ts";
+import { isTableName, type TableSpec, tableStem } from "./spec.ts";
+import { storedSources } from "./stored.ts";
+import type { TableSource } from "./table.ts";
+
+/** Which table's revisions are wanted. */
+export interface RevisionsWanted extends Omit<RevisionOptions, "declaredKey"> {
+  productId: string;
+  /** The table's name. It may be left out if the newest edition has only one. */
+  path?: string;
+  /** The encoding of editions that declare none and have no byte order mark. */
+  encoding?: string;
+}
+
+/** An edition that has been live, with those of its files that may be the table. */
+interface Listed {
+  summary: EditionSummary;
+  files: EditionFile[] | Finding | null;
+  specs: Map<string, TableSpec>;
+}
+
+/** The revisions of a product's table, and the name that it was found by. Close them. */
+export async function revisionsOf(
+  history: History,
+  wanted: RevisionsWanted,
+): Promise<{ path: string; revisions: Revisions }> {
+  const listed = await listLive(history, wanted);
+  const spans = listed.flatMap((edition) =>
+    edition.summary.live.map((span) => ({ ...span, edition, fromUs: instantUs(span.from) }))
+  ).filter(({ fromUs, until }) => until === null || instantUs(until) > fromUs).sort((a, b) => a.fromUs - b.fromUs);
+  const newestFirst = spans.map(({ edition }) => edition).reverse();
+  const path = choosePath(newestFirst, wanted);
+  const vintages = spans.map(({ edition, from, until, imported }, at): Vintage => {
+    const next = spans[at + 1];
+    const isCut = next && (until === null || instantUs(until) >= next.fromUs);
+    const { edition_id, label } = edition.summary;
+    const file = (): Promise<VintageFile | null> => Promise.resolve(fileOf(history, edition, { ...wanted, path }));
+    return { edition: edition_id, label, from, until: isCut ? next.from : until, imported, file };
+  });
+  const declaredKey = newestFirst.map((edition) => edition.specs.get(tableIn(edition, path)?.name ?? "")?.primaryKey)
+    .find((key) => key?.length);
+  return { path, revisions: await followTable(vintages, { ...wanted, declaredKey }) };
+}
+
+async function listLive(history: History, { productId, path, onNotice }: RevisionsWanted): Promise<Listed[]> {
+  const expunctions = expunctionsOf(history.head.root());
+  const editions = (await listEditions(history, { productId })).filter(({ live }) => live.length > 0)
+    .map((edition) => withExpunged(edition, expunctions));
+  if (editions.length === 0) throw refused(`Cannot list the revisions of ${productId}: no edition has been live`);
+  const listed: Listed[] = [];
+  for await (const [summary, files] of withFiles(history.store, editions)) {
+    let specs = new Map<string, TableSpec>();
+    if (Array.isArray(files) && files.some(({ name }) => name === DESCRIPTOR_NAME)) {
+      const sources = storedSources(history.store, summary as PinnedEdition, files);
+      try {
+        specs = await specsIn(sources);
+      } catch (error) {
+        if (!isUnreadable(error)) throw error;
+        onNotice?.(`${error.message}. That edition is read without it.`);
+      } finally {
+        sources.release();
+      }
+    }
+    const isWanted = ({ name }: EditionFile): boolean =>
+      path === undefined ? isTableName(name) || specs.has(name) : stemOf(name) === stemOf(path);
+    listed.push({ summary, specs, files: Array.isArray(files) ? files.filter(isWanted) : files });
+  }
+  return listed;
+}
+
+const stemOf = (name: string): string => tableStem(plainPath(name));
+
+function choosePath(newestFirst: Listed[], { productId, path }: RevisionsWanted): string {
+  const names = newestFirst.map(({ files }) => Array.isArray(files) ? files.map(({ name }) => name) : [])
+    .find(({ length }) => length > 0) ?? [];
+  const [only] = names;
+  if (only === undefined) {
+    const what = path === undefined ? "a table (CSV, TSV or Parquet)" : JSON.stringify(path);
+    throw refused(`Cannot list the revisions of ${productId}: no edition that has been live has ${what}`);
+  }
+  if (path !== undefined) return path;
+  if (names.length === 1) return only;
+  const list = names.slice(0, 20).join(", ") + (names.length > 20 ? ", …" : "");
+  throw usage(`Cannot tell which table of ${productId} is meant. Name one: ${list}`);
+}
+
+/** The file of that name, or else the only one that has it in another format. */
+function tableIn({ files }: Listed, path: string): EditionFile | undefined {
+  const alike = Array.isArray(files) ? files.filter(({ name }) => stemOf(name) === stemOf(path)) : [];
+  return alike.find(({ name }) => plainPath(name) === plainPath(path)) ??
+    (alike.length === 1 ? alike.find(({ name }) => isTableName(name)) : undefined);
+}
+
+function fileOf(history: History, listed: Listed, wanted: RevisionsWanted & { path: string }): VintageFile | null {
+  const { summary, files, specs } = listed;
+  if (files !== null && isFinding(files) && isLoss(history, summary, files)) {
+    throw damageFrom(files, adviceFor(history.store));
+  }
+  if (!Array.isArray(files)) throw refused(`Cannot read ${referenceTo(summary)}: its files are gone`);
+  const [file, edition] = [tableIn(listed, wanted.path), summary as PinnedEdition];
+  if (!file) return null;
+  if (file.expunged) throw expungedError(edition, file);
+  const { find, release } = storedSources(history.store, edition, [file]);
+  const spec = specs.get(file.name);
+  const source = find(file.name) as TableSource;
+  return { source, spec: { ...spec, encoding: spec?.encoding ?? wanted.encoding }, sha256: file.sha256, release };
+}
