@@ -5,11 +5,10 @@
 
 import { lastOf } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
-import { unlessDamaged } from "../base/errors.ts";
 import { BACKUP, type Finding, finding } from "../base/findings.ts";
 import { BRANCHES_FOLDER, branchPath, type RootId, segmentPath, versionName } from "../format/paths.ts";
 import { predecessorSha256 } from "../format/record.ts";
-import type { Store } from "../store/store.ts";
+import { childrenOf, type Store } from "../store/store.ts";
 import type { Link } from "./link.ts";
 import type { HistoryListing } from "./listing.ts";
 import { readOwn } from "./records.ts";
@@ -65,7 +64,7 @@ export async function otherBranches(
 
 /** The names of the branches that were set aside. */
 export async function keptBranchNames(store: Store): Promise<string[]> {
-  const listed = store.canList ? await unlessDamaged(() => store.list(BRANCHES_FOLDER)) ?? [] : [];
+  const listed = await childrenOf(store, BRANCHES_FOLDER);
   return listed.map(({ name }) => name.replace(/\.jsonl$/, "")).filter((name) => NAME.test(name));
 }
 

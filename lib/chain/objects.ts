@@ -59,6 +59,11 @@ export function readObject<T>(
   });
 }
 
+/** Reads and decodes an object. Null if it is absent, or has damage that is somebody else's to report. */
+export function readOrNull<T>(store: Store, path: string, decode: (bytes: Uint8Array) => T): Promise<T | null> {
+  return unlessDamaged(() => store.read(path).then((bytes) => bytes && decode(bytes)));
+}
+
 /** Whether anything is stored at `path`, even if it is no ordinary object. */
 export async function exists(store: Store, path: string): Promise<boolean> {
   return await unlessDamaged(() => store.size(path), 0) !== null;
@@ -81,10 +86,7 @@ export async function readCurrent(store: Store): Promise<RootId | Finding> {
 export const hintOf = (current: RootId | Finding): RootId | null => isFinding(current) ? null : current;
 
 /** What `history/LATEST` names, or null. It only helps to tell a commit from an orphan, so damage is ignored. */
-export async function readLatest(store: Store): Promise<RootId | null> {
-  const latest = await readObject(store, { path: LATEST_PATH, code: "current-damaged", decode: decodeCurrent });
-  return latest && hintOf(latest);
-}
+export const readLatest = (store: Store): Promise<RootId | null> => readOrNull(store, LATEST_PATH, decodeCurrent);
 
 /** The hash of the root stored as `seq`: null if there is none, and "" if it cannot be read whole. */
 export function storedRootSha256(store: Store, seq: number): Promise<string | null> {
@@ -93,9 +95,7 @@ export function storedRootSha256(store: Store, seq: number): Promise<string | nu
 
 /** The root stored as `seq`, as it names itself, or null if it is absent or cannot be read. */
 export function storedRootId(store: Store, seq: number): Promise<RootId | null> {
-  return unlessDamaged(async () => {
-    const bytes = await store.read(rootPath(seq));
-    if (!bytes) return null;
+  return readOrNull(store, rootPath(seq), (bytes) => {
     return { restore_epoch: decodeRoot(bytes, { seq }).document.header.restore_epoch, seq, root_sha256: sha256(bytes) };
   });
 }

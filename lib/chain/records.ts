@@ -11,6 +11,7 @@ import { decodeRecord, type HistoryRecord } from "../format/record.ts";
 import { reading } from "../format/shape.ts";
 import type { Store } from "../store/store.ts";
 import type { Link } from "./link.ts";
+import { readOrNull } from "./objects.ts";
 import { linkFrom, readSegment, type Segment } from "./segment.ts";
 
 /** Records are fetched this much at a time. It is small, since a reader may stop at any of them. */
@@ -29,10 +30,9 @@ export interface Wanted {
 export const recordOf = (id: RootId, segment: number | null = null): Wanted => ({ id, segment, sha256: null });
 
 /** A record's header from its own object, or null if that is absent or cannot be read. */
-export async function readOwn(store: Store, id: RootId): Promise<Link | null> {
+export function readOwn(store: Store, id: RootId): Promise<Link | null> {
   const path = recordPath(id);
-  const bytes = await unlessDamaged(() => store.read(path));
-  return bytes && linkFrom(bytes, { path, offset: null });
+  return readOrNull(store, path, (bytes) => linkFrom(bytes, { path, offset: null }));
 }
 
 /** What a {@link RecordFinder} keeps of what it reads. */

@@ -1,11 +1,11 @@
 /** Looks for content in the plain files of a product's editions, for as long as looking costs less than it may save. */
 
 import { mapConcurrent } from "../base/concurrent.ts";
-import { unlessDamaged } from "../base/errors.ts";
+import { readOrNull } from "../chain/objects.ts";
 import { decodeManifest, filePath, type Manifest } from "../format/manifest.ts";
 import { manifestPath } from "../format/paths.ts";
 import { totalBytes } from "../read/files.ts";
-import type { Store } from "../store/store.ts";
+import { childrenOf, type Store } from "../store/store.ts";
 
 /** Reading a manifest costs about as much as storing this much, and each of its entries this much more. */
 const MANIFEST_COST_BYTES = 256 * 1024;
@@ -66,12 +66,9 @@ async function* manifestsOf(
   { productId: product_id, likeliest }: Pick<Search<unknown>, "productId" | "likeliest">,
 ): AsyncGenerator<Manifest | null> {
   if (likeliest) yield likeliest;
-  const listed = store.canList ? await unlessDamaged(() => store.list(`products/${product_id}`), []) : [];
-  for (const { name: edition_id, isFolder } of listed.reverse()) {
+  for (const { name: edition_id, isFolder } of (await childrenOf(store, `products/${product_id}`)).reverse()) {
     if (!isFolder || edition_id === likeliest?.edition_id) continue;
-    yield await unlessDamaged(async () => {
-      const bytes = await store.read(manifestPath(product_id, edition_id));
-      return bytes && decodeManifest(bytes, { product_id, edition_id });
-    });
+    const id = { product_id, edition_id };
+    yield await readOrNull(store, manifestPath(product_id, edition_id), (bytes) => decodeManifest(bytes, id));
   }
 }

@@ -7,7 +7,7 @@ import { sha256 } from "../base/hash.ts";
 import { readKeptBranch } from "../chain/branches.ts";
 import { readDeletionLog, rootKey } from "../chain/deletion_log.ts";
 import { isLink, type Link } from "../chain/link.ts";
-import { hintOf } from "../chain/objects.ts";
+import { hintOf, readOrNull } from "../chain/objects.ts";
 import { recordBytes } from "../chain/records.ts";
 import { intervalsOf, type Slot } from "../chain/timeline.ts";
 import {
@@ -107,18 +107,14 @@ export async function takePlans(writer: RepairWriter, looked: Verified, backup: 
   const { scan, log, findings } = looked;
   if (!findings.some(({ code }) => code === "plan-damaged")) return;
   const versions = new Set(scan.recorded.map(rootKey));
-  const read = <T>(path: string, decode: (bytes: Uint8Array) => T): Promise<T | null> =>
-    unlessDamaged(async () => {
-      const bytes = await writer.store.read(path);
-      return bytes && decode(bytes);
-    });
+  const { store } = writer;
   const theirs = (await readDeletionLog(backup.store, scan.catalogId)).expiries;
   for (const { plan, plan_sha256, done } of theirs.reverse()) {
     const n = plan.plan;
     if (n > Math.max(log.last, scan.catalog.last_plan) || plan.catalog_id !== scan.catalogId) continue;
-    const own = await read(planPath(n), (bytes) => decodePlan(bytes, n) && sha256(bytes));
-    const byDone = await read(donePath(n), (bytes) => decodeDone(bytes, n).plan_sha256);
-    const byNext = await read(planPath(n + 1), (bytes) => decodePlan(bytes, n + 1).previous_plan_sha256);
+    const own = await readOrNull(store, planPath(n), (bytes) => decodePlan(bytes, n) && sha256(bytes));
+    const byDone = await readOrNull(store, donePath(n), (bytes) => decodeDone(bytes, n).plan_sha256);
+    const byNext = await readOrNull(store, planPath(n + 1), (bytes) => decodePlan(bytes, n + 1).previous_plan_sha256);
     const hashes = [own, byDone, byNext].filter((hash) => hash !== null);
     if (hashes.length > 0 ? !hashes.includes(plan_sha256) : !versions.has(rootKey(plan.head))) continue;
     const isDoneWrong = findings.some(({ code, path }) => code === "plan-damaged" && path === donePath(n));
@@ -157,8 +153,7 @@ export async function takeUnrecorded(writer: RepairWriter, { scan }: Verified, b
 
 /** The hash that an Inventory 1.2 root gives for the one before it. */
 function previousRootSha256(store: Store, seq: number): Promise<string | null> {
-  return unlessDamaged(async () => {
-    const bytes = await store.read(rootPath(seq));
-    return bytes && JSON.parse(decodeRoot(bytes, { seq }).document.frame.fields.get("previous_root_sha256") ?? "null");
-  });
+  const fieldIn = (bytes: Uint8Array): string | null =>
+    JSON.parse(decodeRoot(bytes, { seq }).document.frame.fields.get("previous_root_sha256") ?? "null");
+  return readOrNull(store, rootPath(seq), fieldIn);
 }

@@ -33,7 +33,7 @@ import { listedFiles, redundantEdition, redundantPacks } from "../maintain/redun
 import { editionKey } from "../read/changes.ts";
 import { filesIn } from "../read/needs.ts";
 import { scanChain } from "../sources/source.ts";
-import type { Store } from "../store/store.ts";
+import { childrenOf, type Store } from "../store/store.ts";
 import { proveExpendable } from "../verify/expendable.ts";
 import { excuses } from "../verify/versions.ts";
 import { createAll } from "../write/writer.ts";
@@ -65,7 +65,7 @@ export async function doomedOf(run: Run): Promise<Candidates> {
 }
 
 async function pathsIn(store: Store, folder: string): Promise<Set<string>> {
-  return new Set((await unlessDamaged(() => store.list(folder)) ?? []).map(({ name }) => `${folder}/${name}`));
+  return new Set((await childrenOf(store, folder)).map(({ name }) => `${folder}/${name}`));
 }
 
 /** Deletes what the source's expiries did, then closes their plans. Returns how many objects went. `root` is the newest. */

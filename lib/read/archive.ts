@@ -2,11 +2,12 @@
 
 import { damaged, isDamage, unlessDamaged } from "../base/errors.ts";
 import { PACKS_AT_ONCE } from "../base/limits.ts";
+import { readOrNull } from "../chain/objects.ts";
 import { type Expunction, isWhollyExpunged, ofEdition } from "../format/expunged.ts";
 import type { EditionId } from "../format/manifest.ts";
 import { decodePackList, isPackName, type ListedPack } from "../format/pack.ts";
 import { ARCHIVE_FOLDER, manifestPath, packListPath, packPath } from "../format/paths.ts";
-import type { Store } from "../store/store.ts";
+import { childrenOf, type Store } from "../store/store.ts";
 import { readsAhead } from "../store/traits.ts";
 import { keepRecent, Pack, PackGone, unlessGone } from "./pack.ts";
 
@@ -16,16 +17,13 @@ export const MAX_PACK_MOVES = 8;
 
 /** The packs that a product's `packs.json` lists, newest first. None if it is absent or damaged. */
 export async function readPackList(store: Store, productId: string): Promise<ListedPack[]> {
-  return await unlessDamaged(async () => {
-    const bytes = await store.read(packListPath(productId));
-    return bytes && decodePackList(bytes);
-  }) ?? [];
+  return await readOrNull(store, packListPath(productId), decodePackList) ?? [];
 }
 
 /** The names of the packs in a product's folder, newest first. None if the store cannot list. */
 export async function storedPackNames(store: Store, productId: string): Promise<string[]> {
-  const listed = store.canList ? await unlessDamaged(() => store.list(`${ARCHIVE_FOLDER}/${productId}`)) : null;
-  return (listed ?? []).map(({ name }) => name).filter(isPackName).reverse();
+  const listed = await childrenOf(store, `${ARCHIVE_FOLDER}/${productId}`);
+  return listed.map(({ name }) => name).filter(isPackName).reverse();
 }
 
 /** Whether there is any sign that a product has packs. */
@@ -35,9 +33,7 @@ export async function hasPacks(store: Store, productId: string): Promise<boolean
 
 /** The products that have a folder in the archive of a store that can list. */
 export async function archivedProducts(store: Store): Promise<string[]> {
-  return (await unlessDamaged(() => store.list(ARCHIVE_FOLDER)) ?? []).filter(({ isFolder }) => isFolder).map((
-    { name },
-  ) => name);
+  return (await childrenOf(store, ARCHIVE_FOLDER)).filter(({ isFolder }) => isFolder).map(({ name }) => name);
 }
 
 /** The editions of a pack that are in none of `others`, have no plain copy, and have not been expunged whole. */

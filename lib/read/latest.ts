@@ -1,8 +1,7 @@
 /** What a published copy's `latest/` should hold. */
 
 import { mapConcurrent } from "../base/concurrent.ts";
-import { isFinding } from "../base/findings.ts";
-import { readObject } from "../chain/objects.ts";
+import { readOrNull } from "../chain/objects.ts";
 import { readRecords } from "../chain/records.ts";
 import type { Edition } from "../chain/entries.ts";
 import type { Snapshot } from "../chain/snapshot.ts";
@@ -28,8 +27,7 @@ export interface LatestFolder {
 
 /** How far a published copy's site has been brought. Nowhere, if that cannot be read. */
 export async function readSite(store: Store): Promise<Site> {
-  const site = await readObject(store, { path: SITE_PATH, code: "catalog-damaged", decode: decodeSite });
-  return site && !isFinding(site) ? site : NO_SITE;
+  return await readOrNull(store, SITE_PATH, decodeSite) ?? NO_SITE;
 }
 
 /** The products whose live edition some version after `seq` has changed. */

@@ -7,7 +7,7 @@ import type { Observer } from "../base/progress.ts";
 import { PRODUCER } from "../base/version.ts";
 import { gapAt, isLink, type Link } from "../chain/link.ts";
 import type { HistoryListing } from "../chain/listing.ts";
-import { hintOf, isUnwritten, NoVersions, readObject, storedRootSha256 } from "../chain/objects.ts";
+import { hintOf, isUnwritten, NoVersions, readOrNull, storedRootSha256 } from "../chain/objects.ts";
 import { withNewerPlans } from "../chain/probe.ts";
 import type { Segment } from "../chain/segment.ts";
 import { lossTracker, type Slot, timeBackwards, unbrokenTail } from "../chain/timeline.ts";
@@ -122,10 +122,7 @@ export async function scanRecords(store: Store, start: FirstLook, options: ScanO
     if (options.acceptsEmpty) return scan;
     throw new NoVersions(store);
   }
-  if (recorded.length > 0) {
-    const read = await readObject(store, { path: HANDED_BACK_PATH, code: "catalog-damaged", decode: decodeHandBack });
-    if (read && !isFinding(read)) scan.handBack = read;
-  }
+  if (recorded.length > 0) scan.handBack = await readOrNull(store, HANDED_BACK_PATH, decodeHandBack) ?? undefined;
   await addDerived(scan, { ...options, first });
   scan.skipped = [
     options.newestOnly && "versions before the newest, and the deletion log",

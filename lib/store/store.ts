@@ -1,6 +1,6 @@
 import { mapConcurrent } from "../base/concurrent.ts";
 import { chunksOf, type Content, isSafePath } from "../base/content.ts";
-import { type AnnalsError, damaged, unfinished } from "../base/errors.ts";
+import { type AnnalsError, damaged, unfinished, unlessDamaged } from "../base/errors.ts";
 import { digestStream } from "../base/hash.ts";
 import type { BucketSettings } from "./s3/settings.ts";
 
@@ -126,6 +126,11 @@ export interface Store extends StoreExtras {
 /** Throws unless `path` stays inside the catalog. Every store calls this before it uses a path. */
 export function checkPath(path: string): void {
   if (!isSafePath(path)) throw damaged(`Cannot use the path ${JSON.stringify(path)}: it leads outside the catalog`);
+}
+
+/** What a folder holds. Nothing, if the store cannot list or the folder is no part of it, as a link outside is not. */
+export async function childrenOf(store: Store, folder: string): Promise<Listed[]> {
+  return store.canList ? await unlessDamaged(() => store.list(folder), []) : [];
 }
 
 /** The path of every object in a folder and those below it. */

@@ -2,13 +2,12 @@
 
 import { mapConcurrent } from "../base/concurrent.ts";
 import { foldersAbove, TEMPORARY_NAME } from "../base/content.ts";
-import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding } from "../base/findings.ts";
 import { isLitter } from "../base/litter.ts";
 import type { EditionId } from "../format/manifest.ts";
 import { editionFolder, manifestPath } from "../format/paths.ts";
 import type { PinnedFile } from "../read/needs.ts";
-import type { Listed, Store } from "../store/store.ts";
+import { childrenOf, type Listed, type Store } from "../store/store.ts";
 import { looseName } from "./causes.ts";
 import type { NamedEditions } from "./named_editions.ts";
 import { orUnreadable } from "./unreadable.ts";
@@ -28,8 +27,6 @@ const OWN_FILE = new RegExp(
 const SHARED_DATA = "data";
 
 const isHarmless = (name: string): boolean => isLitter(name) || TEMPORARY_NAME.test(name);
-const children = async (store: Store, folder: string): Promise<Listed[]> =>
-  await unlessDamaged(() => store.list(folder)) ?? [];
 const stray = (path: string): Finding => finding("object-stray", { path, message: "it is no part of a catalog" });
 
 /** What `history/` and `inventory/` hold that has no place there. */
@@ -37,7 +34,7 @@ export async function findStrayObjects(store: Store): Promise<Finding[]> {
   const findings: Finding[] = [];
   const folders = ["history", "inventory"];
   for (const folder of folders) {
-    for (const { name } of await children(store, folder)) {
+    for (const { name } of await childrenOf(store, folder)) {
       const path = `${folder}/${name}`;
       if (OWN_FILE.test(path) || isHarmless(name)) continue;
       if (OWN_FOLDER.test(path)) folders.push(path);
@@ -74,13 +71,13 @@ export type ProductsListing = Map<string, Listed[] | null>;
 
 /** Lists all products, or one. Do it before the chain is read, so that an edition sealed meanwhile is in neither. */
 export async function listProducts(store: Store, productId?: string): Promise<ProductsListing> {
-  const listed = (await children(store, "products")).filter(({ name }) =>
+  const listed = (await childrenOf(store, "products")).filter(({ name }) =>
     productId === undefined || looseName(name) === looseName(productId)
   );
   return new Map(
     await mapConcurrent(listed, store.concurrency, async ({ name, isFolder }) => {
       const folder = `products/${name}`;
-      const held = await orUnreadable(store, folder, () => children(store, folder));
+      const held = await orUnreadable(store, folder, () => childrenOf(store, folder));
       // Its editions are still checked, by their paths.
       return [name, isFinding(held) ? [] : isFolder || held.length > 0 ? held : null] as const;
     }),
@@ -124,7 +121,7 @@ export async function findUnlisted(
   const others: string[] = [];
   const folders = [top];
   for (const folder of folders) {
-    for (const { name, isFolder } of await children(store, folder)) {
+    for (const { name, isFolder } of await childrenOf(store, folder)) {
       const path = `${folder}/${name}`;
       if (isFolder) folders.push(path);
       else if (!unseen.delete(path) && path !== manifest && path !== `${manifest}.sig`) others.push(path);
