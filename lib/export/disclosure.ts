@@ -1,5 +1,7 @@
 /** The embargo rules. Every format is written from what this lets through, and sees nothing else of the records. */
 
+import { claimOf } from "../format/imported.ts";
+import { labelOf, sealReasonIn } from "../format/leaf.ts";
 import type { VersionId } from "../format/paths.ts";
 import type { Producer } from "../format/root.ts";
 import { formatInstant } from "../format/time.ts";
@@ -215,18 +217,19 @@ class Censor {
   #edition(source: RecordedEdition): ShownEdition {
     let edition = this.#editions.get(source);
     if (!edition) {
-      const { product, id, previous, manifestSha256, schemaVersion, label } = source;
+      const { product, id, entry } = source;
+      const previous = entry?.previous ?? null;
       const follows = previous !== null && previous !== id && !this.#isHidden(product.editions.get(previous));
       edition = {
         productId: product.id,
         id,
         previous: follows ? previous : null,
-        manifestSha256,
-        schemaVersion,
-        label,
-        description: this.#descriptions.get(source) ?? source.description,
+        manifestSha256: entry?.manifest_sha256 ?? null,
+        schemaVersion: entry?.schema_version ?? null,
+        label: labelOf(entry),
+        description: this.#descriptions.get(source) ?? (entry && sealReasonIn(entry)),
         isWithheld: this.#isSecret(source),
-        isImported: source.isImported,
+        isImported: claimOf(entry) !== null,
       };
       if (edition.isWithheld) Object.assign(edition, { manifestSha256: null, label: null, description: null });
       this.#descriptions.delete(source);

@@ -9,7 +9,6 @@ import { Chain, type Range } from "../read/chain.ts";
 import { editionKey } from "../read/changes.ts";
 import type { LiveSpan } from "../read/live_spans.ts";
 import { listEditions } from "../read/summaries.ts";
-import type { When } from "../read/when.ts";
 import type { Verified } from "../verify/inspect.ts";
 import { chainOf } from "../verify/verify.ts";
 import { disclose, type Disclosed, type ShownEdition, type ShownVersion } from "./disclosure.ts";
@@ -68,8 +67,8 @@ export async function readExcerpt(verified: Verified, selection: Selection): Pro
   let first: VersionId | undefined;
   for await (first of history.within(selection)) inRange.add(versionName(first));
   const steps = all.filter((step) => inRange.has(versionName(step)));
-  const startUs = await boundUs(history, { when: selection.since, end: "startUs" }) ?? -Infinity;
-  const endUs = await boundUs(history, { when: selection.until, end: "endUs" }) ?? Infinity;
+  const startUs = selection.since ? await history.timeOf(selection.since, "startUs") : -Infinity;
+  const endUs = selection.until ? await history.timeOf(selection.until, "endUs") : Infinity;
   const earlier = all.filter((step) => first ? byChainOrder(step, first) < 0 : step.atUs < startUs);
 
   const expiries = log.expiries.map(({ plan }) => ({
@@ -107,14 +106,4 @@ function narrowTo(productId: string, steps: ShownVersion[]): ShownVersion[] {
   const left = steps.filter(({ moves, leaves }) => moves.length + leaves.length > 0);
   if (left.length === 0) throw refused(`Cannot find the product ${JSON.stringify(productId)} in the history`);
   return left;
-}
-
-/** One end of a range, as a time. */
-async function boundUs(
-  history: Chain,
-  { when, end }: { when: When | undefined; end: "startUs" | "endUs" },
-): Promise<number | undefined> {
-  if (!when || !("seq" in when)) return when?.[end];
-  const named = await history.resolve(when);
-  return (await history.versions()).find((version) => byChainOrder(version, named) === 0)!.effectiveUs;
 }

@@ -2,8 +2,7 @@
 
 import { readRecords } from "../chain/records.ts";
 import type { TimedVersion } from "../chain/timeline.ts";
-import { claimOf } from "../format/imported.ts";
-import { labelOf, sealReasonIn } from "../format/leaf.ts";
+import type { Entry } from "../format/leaf.ts";
 import { expunctionsInRecord } from "../format/expunged.ts";
 import type { HistoryRecord } from "../format/record.ts";
 import { instantUs } from "../format/time.ts";
@@ -17,16 +16,12 @@ export interface RecordedProduct {
   editions: Map<string, RecordedEdition>;
 }
 
-/** An edition that some record names. The fields of its entry are null if only its tombstone is recorded. */
+/** An edition that some record names. */
 export interface RecordedEdition {
   product: RecordedProduct;
   id: string;
-  previous: string | null;
-  manifestSha256: string | null;
-  schemaVersion: string | null;
-  label: string | null;
-  description: string | null;
-  isImported: boolean;
+  /** Its first entry. Null if only its tombstone is recorded. */
+  entry: Entry | null;
   wasLive: boolean;
   /** Whether it has been under embargo since it was last live. */
   isUnderEmbargo: boolean;
@@ -91,14 +86,7 @@ function movesOf(
   return stateChanges(record).map((change) => {
     const { product_id, edition_id, to, entry } = change;
     const edition = editionOf(productOf(product_id), edition_id);
-    if (entry && edition.manifestSha256 === null) {
-      edition.previous = entry.previous ?? null;
-      edition.manifestSha256 = entry.manifest_sha256;
-      edition.schemaVersion = entry.schema_version;
-      edition.label = labelOf(entry);
-      edition.description = sealReasonIn(entry);
-      edition.isImported = claimOf(entry) !== null;
-    }
+    edition.entry ??= entry;
     edition.wasLive ||= showsLive(change, record);
     if (to === "live" || to === "embargoed") edition.isUnderEmbargo = to === "embargoed";
     return {
@@ -113,21 +101,7 @@ function movesOf(
 }
 
 function editionOf(product: RecordedProduct, id: string): RecordedEdition {
-  let edition = product.editions.get(id);
-  if (!edition) {
-    edition = {
-      product,
-      id,
-      previous: null,
-      manifestSha256: null,
-      schemaVersion: null,
-      label: null,
-      description: null,
-      isImported: false,
-      wasLive: false,
-      isUnderEmbargo: false,
-    };
-    product.editions.set(id, edition);
-  }
+  const edition = product.editions.get(id) ?? { product, id, entry: null, wasLive: false, isUnderEmbargo: false };
+  product.editions.set(id, edition);
   return edition;
 }

@@ -67,18 +67,20 @@ export class Chain {
   }
 
   async #checkOrder({ since, until }: Required<Range>): Promise<void> {
-    const timeOf = async (when: When, end: "startUs" | "endUs"): Promise<number> => {
-      if (!("seq" in when)) return when[end];
-      const id = await this.resolve(when);
-      for await (const version of withEffectiveTimes(this.newestFirst())) {
-        if (byChainOrder(version, id) === 0) return version.effectiveUs;
-      }
-      return NaN;
-    };
     const isReversed = "seq" in since && "seq" in until
       ? byChainOrder(await this.resolve(since), await this.resolve(until)) > 0
-      : await timeOf(since, "startUs") > await timeOf(until, "endUs");
+      : await this.timeOf(since, "startUs") > await this.timeOf(until, "endUs");
     if (isReversed) throw usage(`Cannot use --since ${since.text}: it is after --until ${until.text}`);
+  }
+
+  /** One end of a range, as a time. */
+  async timeOf(when: When, end: "startUs" | "endUs"): Promise<number> {
+    if (!("seq" in when)) return when[end];
+    const id = await this.resolve(when);
+    for await (const version of withEffectiveTimes(this.newestFirst())) {
+      if (byChainOrder(version, id) === 0) return version.effectiveUs;
+    }
+    return NaN;
   }
 
   /** The version that `when` names. */

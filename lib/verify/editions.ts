@@ -8,7 +8,7 @@ import { MAX_HELD_FILES, PLAN_FILES } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
 import { type Expunction, expungedText, isWhollyExpunged, withExpunged } from "../format/expunged.ts";
 import { editionFolder, manifestPath } from "../format/paths.ts";
-import { filesOf, isOwn, type PinnedFile } from "../read/needs.ts";
+import { isOwn, openManifest, type PinnedFile } from "../read/needs.ts";
 import type { Store } from "../store/store.ts";
 import { inReadGroups } from "../store/traits.ts";
 import { explainMissing } from "./causes.ts";
@@ -117,7 +117,7 @@ async function openEdition(
   { edition: named, unlisted, isNew, packs, expunctions = [] }: EditionsOptions & { edition: NamedEdition },
 ): Promise<Opened | Excuse> {
   const edition = withExpunged(named, expunctions);
-  const { files, isPacked } = (await filesOf(store, [edition]))[0]!;
+  const { files, isPacked } = await openManifest(store, edition);
   const look = (pinned: PinnedFile[]): Promise<Unexpected & { unseen?: Set<string> }> =>
     unlisted && store.canList
       ? findUnlisted(store, { edition, pinned })

@@ -41,51 +41,45 @@ export interface EditionOptions extends ProductOptions {
 }
 
 /** Withdraws the live edition, and brings back one that has been live: `to`, or the last to be superseded. */
-export async function rollback(
+export function rollback(
   store: Store,
   options: ProductOptions & { to?: string; ifLive?: string },
 ): Promise<Committed> {
   const { productId } = options;
-  return made(
-    await commitChecked(store, options, async (draft, history, files) => {
-      const product = await draft.product(productId);
-      draft.move(productId, await rollbackMoves(product, { ...options, past: new Past(history) }));
-      draft.checkNoneExpunged();
-      await files.require(draft.incoming(), `roll back ${JSON.stringify(productId)}`);
-      return "rollback";
-    }),
-  );
+  return commitChecked(store, options, async (draft, history, files) => {
+    const product = await draft.product(productId);
+    draft.move(productId, await rollbackMoves(product, { ...options, past: new Past(history) }));
+    draft.checkNoneExpunged();
+    await files.require(draft.incoming(), `roll back ${JSON.stringify(productId)}`);
+    return "rollback";
+  }).then(made);
 }
 
 /** Withdraws an embargoed edition, or a live one that has none to go back to. */
-export async function withdraw(store: Store, options: EditionOptions): Promise<Committed> {
+export function withdraw(store: Store, options: EditionOptions): Promise<Committed> {
   const { productId, editionId } = options;
-  return made(
-    await commit(store, options, async (draft, history) => {
-      draft.move(
-        productId,
-        await withdrawMoves(await draft.product(productId), { editionId, past: new Past(history) }),
-      );
-      return "withdraw";
-    }),
-  );
+  return commit(store, options, async (draft, history) => {
+    draft.move(
+      productId,
+      await withdrawMoves(await draft.product(productId), { editionId, past: new Past(history) }),
+    );
+    return "withdraw";
+  }).then(made);
 }
 
 /** Turns a superseded or withdrawn edition into a tombstone. Its files stay. */
-export async function retire(store: Store, options: EditionOptions): Promise<Committed> {
+export function retire(store: Store, options: EditionOptions): Promise<Committed> {
   const { productId: product_id, editionId: edition_id } = options;
-  return made(
-    await commit(store, options, async (draft) => {
-      const product = await draft.product(product_id);
-      const moves = retireMoves(product, edition_id);
-      const cited = product.kind === "structure" ? await citedStructures(store, await draft.products()) : null;
-      if (cited?.has(editionKey({ product_id, edition_id }))) {
-        throw refused(`Cannot retire ${shortId(edition_id)}: a live or embargoed data edition was cut from it`);
-      }
-      draft.move(product_id, moves);
-      return "retire";
-    }),
-  );
+  return commit(store, options, async (draft) => {
+    const product = await draft.product(product_id);
+    const moves = retireMoves(product, edition_id);
+    const cited = product.kind === "structure" ? await citedStructures(store, await draft.products()) : null;
+    if (cited?.has(editionKey({ product_id, edition_id }))) {
+      throw refused(`Cannot retire ${shortId(edition_id)}: a live or embargoed data edition was cut from it`);
+    }
+    draft.move(product_id, moves);
+    return "retire";
+  }).then(made);
 }
 
 /**
@@ -110,21 +104,19 @@ export async function retireOlder(history: History, beforeUs: number): Promise<T
 }
 
 /** Brings a retired edition back, if its manifest and files are still what the history says. */
-export async function reinstate(store: Store, options: EditionOptions): Promise<Committed> {
+export function reinstate(store: Store, options: EditionOptions): Promise<Committed> {
   const { productId: product_id, editionId: edition_id } = options;
-  return made(
-    await commitChecked(store, options, async (draft, history, files) => {
-      const product = await draft.product(product_id);
-      const moves = await reinstateMoves(product, { editionId: edition_id, past: new Past(history) });
-      const entry = await lastEntry(history, { product_id, edition_id });
-      const edition = withExpunged({ ...entry.value, product_id }, draft.expunctions);
-      await files.unpack([edition]);
-      await files.require([edition], `reinstate an edition of ${JSON.stringify(product_id)}`);
-      draft.putEntries(product_id, [entry]);
-      draft.move(product_id, moves);
-      return "reinstate";
-    }),
-  );
+  return commitChecked(store, options, async (draft, history, files) => {
+    const product = await draft.product(product_id);
+    const moves = await reinstateMoves(product, { editionId: edition_id, past: new Past(history) });
+    const entry = await lastEntry(history, { product_id, edition_id });
+    const edition = withExpunged({ ...entry.value, product_id }, draft.expunctions);
+    await files.unpack([edition]);
+    await files.require([edition], `reinstate an edition of ${JSON.stringify(product_id)}`);
+    draft.putEntries(product_id, [entry]);
+    draft.move(product_id, moves);
+    return "reinstate";
+  }).then(made);
 }
 
 /** The entry that an edition had before it left its leaf. */
