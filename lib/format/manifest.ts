@@ -109,8 +109,9 @@ export function encodeManifest(
   // One text for 100,000 files would take several times the memory of its bytes.
   const parts = [toBytes(empty.slice(0, empty.lastIndexOf("]")))];
   for (let start = 0; start < files.length; start += BATCH_OBJECTS) {
-    const list = prettyValue(files.slice(start, start + BATCH_OBJECTS), 1);
-    parts.push(toBytes((start > 0 ? "," : "") + list.slice(1, -"\n  ]".length)));
+    // Inside another list, the entries get the indent that they have in a manifest.
+    const list = JSON.stringify([files.slice(start, start + BATCH_OBJECTS)], null, 2);
+    parts.push(toBytes((start > 0 ? "," : "") + list.slice("[\n  [".length, -"\n  ]\n]".length)));
   }
   return concat([...parts, toBytes("\n  ]\n}\n")]);
 }

@@ -3,7 +3,7 @@
 import { dirname, relative, sep } from "node:path";
 import { globPattern } from "../base/glob.ts";
 import { isLitter } from "../base/litter.ts";
-import { countFiles, fileAt, type LocalFile, readLocal, realPath, walkFolder } from "../base/local.ts";
+import { countFiles, fileAt, type LocalFile, readLocalInto, realPath, walkFolder } from "../base/local.ts";
 import { holdsPrivateKey, MAX_KEY_BYTES } from "../base/private_key.ts";
 import { byCodePoint } from "../format/json.ts";
 import { needsNesting, NESTED_FOLDER } from "../format/manifest.ts";
@@ -99,9 +99,11 @@ export function selectFiles(path: string, filters: Filters = {}): SelectedFiles 
     onEmpty: (name) => emptyFolders.push(name),
   });
   const top = realPath(only ? dirname(path) : path) ?? path;
+  const room = new Uint8Array(MAX_KEY_BYTES);
   const found = walked.filter(({ name, path, sizeBytes }) => {
     const target = path === top + sep + name ? name : relative(top, path).replaceAll(sep, "/");
-    const isKey = sizeBytes <= MAX_KEY_BYTES && holdsPrivateKey(readLocal(path)) && !asksForKey(name, filters);
+    const isKey = sizeBytes <= MAX_KEY_BYTES && holdsPrivateKey(readLocalInto(path, room.subarray(0, sizeBytes))) &&
+      !asksForKey(name, filters);
     const why = (target === name ? null : judge(name, target)) ?? (isKey ? "private-key" : null);
     if (why) leftOut.push({ path: name, why, files: 1 });
     return why === null;
