@@ -92,6 +92,21 @@ const WRITE: CommandSpec[] = [
     example: 'annals seal ./catalog cpi ./out/cpi -m "March figures"',
   },
   {
+    name: "infer",
+    args: "PATH",
+    summary: "Print a first datapackage.json for a folder or a file",
+    details:
+      `It reads every row of each CSV, TSV and Parquet file, and gives its dialect, column types and key. Save it in
+      the folder, and "seal" checks each edition against it.`,
+    flags: {
+      key: { value: "COL,COL", help: "The key of each table that has these columns (default: inferred)" },
+      encoding: { value: "NAME", help: "The tables' encoding, such as windows-1252 (default: UTF-8)" },
+      exclude: { value: "GLOB", repeat: true, help: "Leave these files out" },
+      include: { value: "GLOB", repeat: true, help: "Take these files, although they would be left out" },
+    },
+    example: "annals infer ./out/cpi > ./out/cpi/datapackage.json",
+  },
+  {
     name: "import",
     args: "CATALOG PRODUCT [PATH …]",
     summary: "Bring in a product's past, from Git, dated files or a list",

@@ -50,7 +50,15 @@ export function findLayout(head: Head, dialect: Dialect, usualDelimiter: string)
   const named = /^"?sep=(.)"?[\r\n]/i.exec(String.fromCharCode(...head.bytes.subarray(0, 8)))?.[1];
   const syntax = syntaxWith(dialect.delimiter ?? named ?? likeliestDelimiter(head, usualDelimiter, syntaxWith));
   let records = recordsOf(head, syntax);
-  if (dialect.header === false) return { syntax, header: [], bodyAt: 0, bodyLine: 1 };
+  const isComment = ({ line }: HeadRecord): boolean => dialect.commentRows?.includes(line) ?? false;
+  const bodyAfter = (last?: HeadRecord): Pick<Layout, "bodyAt" | "bodyLine"> => {
+    for (const record of records.filter(({ line }) => line > (last?.line ?? 0))) {
+      if (!isComment(record)) break;
+      last = record;
+    }
+    return { bodyAt: last?.next ?? 0, bodyLine: last?.nextLine ?? 1 };
+  };
+  if (dialect.header === false) return { syntax, header: [], ...bodyAfter() };
 
   const isSpaced = ({ cells }: HeadRecord): boolean =>
     cells.length > 1 && cells.slice(1).every((cell) => cell.startsWith(" ") || cell === "");
@@ -60,14 +68,16 @@ export function findLayout(head: Head, dialect: Dialect, usualDelimiter: string)
   }
   if (named) records.shift();
   const { headerRows, headerJoin = " " } = dialect;
-  const rows = headerRows ? records.filter(({ line }) => headerRows.includes(line)) : headerAmong(records);
+  const rows = headerRows
+    ? records.filter(({ line }) => headerRows.includes(line))
+    : headerAmong(records.filter((record) => !isComment(record)));
   const last = rows.at(-1);
   if (!last && (headerRows || !head.isWhole)) throw new TableError(head.name, null, "it has no header");
   const header = Array.from(
     { length: Math.max(0, ...rows.map(({ extent }) => extent)) },
     (_, column) => rows.map(({ cells }) => cells[column] ?? "").filter(Boolean).join(headerJoin),
   );
-  return { syntax, header, bodyAt: last?.next ?? head.bytes.length, bodyLine: last?.nextLine ?? 1 };
+  return { syntax, header, ...last ? bodyAfter(last) : { bodyAt: head.bytes.length, bodyLine: 1 } };
 }
 
 function syntaxOf(name: string, dialect: Dialect): Syntax {

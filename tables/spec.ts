@@ -15,6 +15,8 @@ export interface Dialect {
   /** The header's lines, from 1. Lines above it are a title, and several are joined by `headerJoin`. */
   headerRows?: number[];
   headerJoin?: string;
+  /** Lines that are no rows. Only those before the first row are heeded. */
+  commentRows?: number[];
 }
 
 /** A declared column. */

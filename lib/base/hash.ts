@@ -2,15 +2,15 @@ import { Buffer } from "node:buffer";
 import { createHash, createHmac } from "node:crypto";
 import type { Chunks } from "./content.ts";
 
-/** An incremental SHA-256. */
+/** An incremental hash. */
 export interface Hasher {
   update(data: Uint8Array | string): unknown;
   digest(encoding: "hex"): string;
 }
 
-/** Starts an incremental SHA-256. */
-export function hasher(): Hasher {
-  return createHash("sha256");
+/** Starts an incremental SHA-256, or another hash that a user's file declares. */
+export function hasher(algorithm = "sha256"): Hasher {
+  return createHash(algorithm);
 }
 
 /** The lowercase hex SHA-256 of `parts` laid end to end. Text is hashed as UTF-8. */

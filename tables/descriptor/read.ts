@@ -157,7 +157,10 @@ function encodingOf(label: string | undefined): string | undefined {
 function dialectOf(part: Part): Dialect {
   // The Python library writes what is particular to CSV in an object of its own.
   const csv = part.at("csv").isAbsent ? part : part.at("csv");
-  const headerRows = part.at("headerRows").items().flatMap((row) => row.count() ?? []);
+  const linesIn = (key: string): number[] | undefined => {
+    const lines = part.at(key).items().flatMap((row) => row.count() ?? []);
+    return lines.length > 0 ? lines : undefined;
+  };
   return {
     delimiter: csv.at("delimiter").text(),
     quoteChar: csv.at("quoteChar").text(),
@@ -165,7 +168,8 @@ function dialectOf(part: Part): Dialect {
     skipInitialSpace: csv.at("skipInitialSpace").flag(),
     commentChar: part.at("commentChar").text(),
     header: part.at("header").flag(),
-    headerRows: headerRows.length > 0 ? headerRows : undefined,
+    headerRows: linesIn("headerRows"),
+    commentRows: linesIn("commentRows"),
     headerJoin: part.at("headerJoin").text(),
   };
 }

@@ -25,7 +25,8 @@ const DIRECTIVES: Record<string, string> = {
   Z: "UTC|GMT",
 };
 
-const ISO_TIME = "(?<H>2[0-3]|[01]\\d):(?<M>[0-5]\\d):(?<S>[0-5]\\d)(?:[.,](?<f>\\d+))?(?<z>Z|[-+]\\d\\d(?::?\\d\\d)?)?";
+const ISO_TIME =
+  "(?<H>2[0-3]|[01]\\d):(?<M>[0-5]\\d):(?<S>[0-5]\\d)(?:[.,](?<f>\\d+))?(?<z>Z|[-+]\\d\\d(?::?\\d\\d)?)?";
 const ISO = {
   time: ISO_TIME,
   datetime: `(?<Y>\\d{4})-(?<m>1[0-2]|0[1-9])-(?<d>\\d\\d)[T ]${ISO_TIME}`,
