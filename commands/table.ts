@@ -134,7 +134,11 @@ const WRITE: CommandSpec[] = [
     args: "CATALOG [PRODUCT [REF]]",
     summary: "Make an embargoed edition live",
     details: "Naming a product releases its edition now, whatever its release time.",
-    flags: { due: { help: "Release every edition whose time has come" }, ...LOCKING },
+    flags: {
+      due: { help: "Release every edition whose time has come" },
+      "dry-run": { help: "Say what would go live and which figures it revises, and write nothing" },
+      ...LOCKING,
+    },
     example: "annals release ./catalog --due",
   },
   {

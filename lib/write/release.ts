@@ -5,6 +5,7 @@ import { type Edition, productsOf } from "../chain/entries.ts";
 import { editionKey } from "../read/changes.ts";
 import type { History } from "../read/history.ts";
 import { nowUs } from "../store/clock.ts";
+import { OverlayStore } from "../store/overlay.ts";
 import type { Store } from "../store/store.ts";
 import { commitChecked, FileCheck, lookAhead } from "./checked.ts";
 import { commitLocked, type Committed, made } from "./commit.ts";
@@ -21,7 +22,7 @@ import {
   type Refusal,
   releaseMoves,
 } from "./transitions.ts";
-import { withLock, type WriteOptions } from "./writer.ts";
+import { type DryRunOptions, withLock } from "./writer.ts";
 
 /** What {@link releaseDue} did. */
 export interface Released {
@@ -35,7 +36,7 @@ const dueIn = (products: Product[], atUs: number): Edition[] =>
   products.flatMap((product) => dueEditions(product, atUs).map((entry) => ({ ...entry, product_id: product.id })));
 
 /** Makes an embargoed edition live, whatever its release time: the one named, or the product's only one. */
-export async function release(store: Store, options: ProductOptions & { editionId?: string }): Promise<Committed> {
+export async function release(store: Store, options: ProductOptions & DryRunOptions & { editionId?: string }): Promise<Committed> {
   const { productId, editionId } = options;
   return made(
     await commitChecked(store, options, async (draft, history, files) => {
@@ -48,9 +49,11 @@ export async function release(store: Store, options: ProductOptions & { editionI
 }
 
 /** Releases every edition whose time has come, earliest first. One that is refused does not stop the others. */
-export async function releaseDue(store: Store, options: WriteOptions): Promise<Released> {
-  const files = new FileCheck(store, options);
-  const productIds = await lookAhead(store, options, async (draft) => {
+export async function releaseDue(catalog: Store, options: DryRunOptions): Promise<Released> {
+  const files = new FileCheck(catalog, options);
+  // Each round builds on the version before, so a dry run makes its versions in memory.
+  const store = options.dryRun ? new OverlayStore(catalog) : catalog;
+  const productIds = await lookAhead(catalog, options, async (draft) => {
     const atUs = await nowUs(store, options);
     const due = (await draft.content.editions({ state: "embargoed" })).filter((edition) => isDue(edition, atUs));
     await files.learn(due);
@@ -70,7 +73,7 @@ export async function releaseDue(store: Store, options: WriteOptions): Promise<R
   await withLock(store, options, async () => {
     while (isMoreDue) {
       const committed = await commitLocked(store, options, round).catch((error) => {
-        for (const { record } of released.versions) options.onNotice?.(`Version ${record.seq} was committed.`);
+        for (const { record } of options.dryRun ? [] : released.versions) options.onNotice?.(`Version ${record.seq} was committed.`);
         throw error;
       });
       if (committed) released.versions.push(committed);

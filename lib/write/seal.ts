@@ -45,6 +45,8 @@ export interface SealOptions extends WriteOptions, Filters {
   label?: string;
   /** Accept names that some systems cannot have, files that have not changed, and data that was taken back. */
   force?: boolean;
+  /** May refuse the new editions, before anything is written. What it reads with `readToSeal` is what is sealed. */
+  inspect?(editions: (NewFiles & Pick<FoundSource, "inPlace">)[], history: History): Promise<void>;
 }
 
 /** What a seal did with one source, or would do. */
@@ -112,6 +114,7 @@ async function sealSources(store: Store, request: Request): Promise<Sealed> {
   for (const job of changed) noteExpunged(rehearsal, job, request);
   noteExecutables(changed.flatMap(({ files }) => files), request);
   if (request.dryRun) await checkStructures(store, rehearsal);
+  await request.inspect?.(changed, history);
   const committed = request.dryRun || changed.length === 0
     ? null
     : await storeAndCommit(store, { began: history, jobs: changed, request });

@@ -81,7 +81,7 @@ export async function* transferShare(store: Store, { files, shared }: Share): As
       const wanted: WantedFile[] = [];
       for (const file of batch) {
         const { to, sizeBytes, sha256 } = file;
-        const origin = (): AsyncIterable<Uint8Array> => reader.read(file);
+        const origin = (): AsyncIterable<Uint8Array> => reader.counting(readToSeal(file));
         if (!to) {
           for await (const _ of origin());
           continue;
@@ -110,27 +110,26 @@ export async function* transferShare(store: Store, { files, shared }: Share): As
   }
 }
 
+/** Streams a file and notes its hash. It throws at the end if the file has changed since it was found or last read. */
+export async function* readToSeal(file: SealFile): AsyncGenerator<Uint8Array> {
+  const hash = hasher();
+  let sizeBytes = 0;
+  for await (const chunk of streamLocal(file.path)) {
+    hash.update(chunk);
+    sizeBytes += chunk.length;
+    yield chunk;
+  }
+  const sha256 = hash.digest("hex");
+  if (sizeBytes !== file.sizeBytes || sha256 !== (file.sha256 ??= sha256) || !isUnchanged(file)) {
+    throw unfinished(`Cannot seal ${file.path}: it changed while it was being read`);
+  }
+}
+
 /** Reads on behalf of one thread, and keeps the others told. */
 class Reader {
   #sinceTurnBytes = 0;
 
   constructor(readonly shared: BigInt64Array) {}
-
-  /** Streams a file and notes its hash. It throws at the end if the file has changed since it was found. */
-  async *read(file: SealFile): AsyncGenerator<Uint8Array> {
-    const hash = hasher();
-    let sizeBytes = 0;
-    for await (const chunk of streamLocal(file.path)) {
-      hash.update(chunk);
-      sizeBytes += chunk.length;
-      yield chunk;
-      if (this.#advance(chunk.length)) await this.#turn();
-    }
-    const sha256 = hash.digest("hex");
-    if (sizeBytes !== file.sizeBytes || sha256 !== (file.sha256 ??= sha256) || !isUnchanged(file)) {
-      throw unfinished(`Cannot seal ${file.path}: it changed while it was being read`);
-    }
-  }
 
   async *counting(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     for await (const chunk of chunks) {
