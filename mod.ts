@@ -12,3 +12,15 @@ export { exportHistory, type ExportOptions } from "./site/export.ts";
 export { publish } from "./site/publish.ts";
 export { compareLines, type LineOptions } from "./tables/compare_lines.ts";
 export type { ChangedLine } from "./tables/lines.ts";
+export { inferDescriptor, type InferOptions } from "./tables/descriptor/infer.ts";
+export type { DescriptorCheck, Problem, ProblemCode } from "./tables/descriptor/problems.ts";
+export { type GoingLive, revisedByRelease, type RevisedTable } from "./tables/descriptor/revised.ts";
+// These take the place of those in lib/, which know nothing of tables.
+export {
+  DescriptorError,
+  seal,
+  sealChanged,
+  type Sealed,
+  type SealedProduct,
+  type SealOptions,
+} from "./tables/descriptor/seal.ts";

@@ -4,7 +4,7 @@ import { summarise } from "../lib/base/findings.ts";
 import { labelOf } from "../lib/format/leaf.ts";
 import { editionName } from "../lib/read/refs.ts";
 import { WHY_LEFT_OUT } from "../lib/read/selection.ts";
-import { sealChanged, type SealedProduct } from "../lib/write/seal.ts";
+import { DescriptorError, sealChanged, type SealedProduct } from "../tables/descriptor/seal.ts";
 import { instantArgument, storeOf, writeOptionsOf } from "./cli/catalog.ts";
 import type { Call, Outcome } from "./cli/command.ts";
 import { committedJson, printCommitted, timeText } from "./cli/print.ts";
@@ -25,6 +25,9 @@ export async function run(call: Call): Promise<Outcome | void> {
     exclude: call.texts("exclude"),
     include: call.texts("include"),
     force: call.has("force"),
+  }).catch(async (error) => {
+    if (error instanceof DescriptorError) (await import("./seal_tables.ts")).printRefusal(call, error);
+    throw error;
   });
   const unlabelled = products.filter(({ same_as }) => label !== undefined && same_as && labelOf(same_as) !== label);
   if (unlabelled.length > 0) {
@@ -51,7 +54,11 @@ export async function run(call: Call): Promise<Outcome | void> {
   }
   if (isDry && products.some(({ same_as }) => !same_as)) call.out.line("Would seal:");
   else if (committed || !outcome) printCommitted(call, committed, "the files have not changed");
-  for (const product of products) printProduct(call, product);
+  for (const product of products) {
+    printProduct(call, product);
+    const { product_id, descriptor, tables = [] } = product;
+    if (descriptor) (await import("./seal_tables.ts")).printInspection(call, product_id, { descriptor, tables });
+  }
   return outcome;
 }
 

@@ -79,6 +79,8 @@ const WRITE: CommandSpec[] = [
       Version-control folders, .env files, private keys and the litter of operating systems and Office are left out,
       and so are links to them. A GLOB is as in a .gitignore. Data that was expunged or rolled back is refused.
 
+      An edition that has a datapackage.json is checked against it, and compared with the live edition.
+
       If PATH is the catalog's own products/PRODUCT/EDITION, that StatCat edition is verified and recorded in place.`,
     flags: {
       label: { value: "TEXT", help: "A name for the edition, as in PRODUCT@TEXT" },
@@ -86,7 +88,10 @@ const WRITE: CommandSpec[] = [
       include: { value: "GLOB", repeat: true, help: "Take these files, although they would be left out" },
       "release-at": { value: "INSTANT", help: 'When "release --due" may release it' },
       "dry-run": { help: "List what would change, and write nothing" },
-      force: { help: "Seal unchanged files, data that was taken back, and names that Windows or macOS cannot have" },
+      force: {
+        help:
+          "Seal what is unchanged, was taken back, breaks its descriptor, or has a name that some systems cannot have",
+      },
       ...LOCKING,
     },
     example: 'annals seal ./catalog cpi ./out/cpi -m "March figures"',

@@ -36,7 +36,10 @@ const dueIn = (products: Product[], atUs: number): Edition[] =>
   products.flatMap((product) => dueEditions(product, atUs).map((entry) => ({ ...entry, product_id: product.id })));
 
 /** Makes an embargoed edition live, whatever its release time: the one named, or the product's only one. */
-export async function release(store: Store, options: ProductOptions & DryRunOptions & { editionId?: string }): Promise<Committed> {
+export async function release(
+  store: Store,
+  options: ProductOptions & DryRunOptions & { editionId?: string },
+): Promise<Committed> {
   const { productId, editionId } = options;
   return made(
     await commitChecked(store, options, async (draft, history, files) => {
@@ -73,7 +76,9 @@ export async function releaseDue(catalog: Store, options: DryRunOptions): Promis
   await withLock(store, options, async () => {
     while (isMoreDue) {
       const committed = await commitLocked(store, options, round).catch((error) => {
-        for (const { record } of options.dryRun ? [] : released.versions) options.onNotice?.(`Version ${record.seq} was committed.`);
+        for (const { record } of options.dryRun ? [] : released.versions) {
+          options.onNotice?.(`Version ${record.seq} was committed.`);
+        }
         throw error;
       });
       if (committed) released.versions.push(committed);

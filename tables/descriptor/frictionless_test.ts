@@ -38,7 +38,9 @@ async function codesOf(folder) {
 const PAIR = [{ name: "id", type: "string" }, { name: "n", type: "integer" }];
 const described = (resources, files) => ({ "datapackage.json": JSON.stringify({ name: "p", resources }), ...files });
 const table = (text, schema = {}, more = {}) =>
-  described([{ name: "t", path: "t.csv", schema: { fields: PAIR, ...schema }, ...more }], { [more.path ?? "t.csv"]: text });
+  described([{ name: "t", path: "t.csv", schema: { fields: PAIR, ...schema }, ...more }], {
+    [more.path ?? "t.csv"]: text,
+  });
 const cells = (field, ...texts) =>
   table(`id,x\n${texts.map((text, at) => `r${at},"${text.replaceAll('"', '""')}"\n`).join("")}`, {
     fields: [PAIR[0], { name: "x", ...field }],
@@ -50,6 +52,11 @@ const referring = (text, reference = { resource: "codes", fields: "id" }) =>
   ], { "t.csv": text, "codes.csv": "id,n\na,1\nb,2\n" });
 
 const SOUND = "id,n\na,1\nb,2\n";
+const inParts = (second) =>
+  described([{ name: "t", path: ["1.csv", "2.csv"], schema: { fields: PAIR, primaryKey: "id" } }], {
+    "1.csv": SOUND,
+    "2.csv": second,
+  });
 const digest = (algorithm) => createHash(algorithm).update(SOUND).digest("hex");
 const latin1 = (text) => Uint8Array.from(text, (character) => character.charCodeAt(0));
 const utf16 = (text) => new Uint8Array(Uint16Array.from(`\ufeff${text}`, (one) => one.charCodeAt(0)).buffer);
@@ -130,6 +137,14 @@ const AGREED = [
   ["a column twice", "extra-column", table("id,n,n\na,1,2\n")],
   ["a column renamed", "missing-column,extra-column", table("id,m\na,1\n")],
   ["columns in another order", "column-order", table("n,id\n1,a\n")],
+  ["any order", "", table("n,id\n1,a\n", { fieldsMatch: "equal" })],
+  ["a subset", "", table("id,n,m\na,1,2\n", { fieldsMatch: "subset" })],
+  ["no subset", "missing-column", table("id,m\na,1\n", { fieldsMatch: "subset" })],
+  ["a superset", "", table("id\na\n", { fieldsMatch: "superset" })],
+  ["no field at all", "missing-column", table("x,y\na,1\n", { fieldsMatch: "partial" })],
+  ["on an exclusive bound", "constraint", cells({ type: "number", constraints: { exclusiveMinimum: 0 } }, "0")],
+  ["two parts", "", inParts("id,n\nc,3\n")],
+  ["a key in two parts", "duplicate-key", inParts("id,n\nb,3\n")],
   ["an empty file", "missing-column", table("")],
   ["a short row", "missing-cell", table(`${SOUND}c\n`)],
   ["a long row", "extra-cell", table(`${SOUND}c,3,4\n`)],
@@ -166,7 +181,7 @@ const DIFFERENT = [
   ["A quote that is never closed", "unreadable", table('n,id\n1,a\n2,"b\n', { fields: PAIR.toReversed() })],
   ["An encoding that is not declared", "unreadable", table(latin1("id,n\nZürich et Genève,1\n"))],
   ["`uniqueKeys`", "duplicate-key", table("id,n\na,1\nb,1\n", { uniqueKeys: [["n"]] })],
-  ["`exclusiveMinimum`", "constraint", cells({ type: "number", constraints: { exclusiveMinimum: 0 } }, "0")],
+  ["`exclusiveMinimum`", "", cells({ type: "number", constraints: { exclusiveMinimum: 0 } }, "1")],
 ];
 
 const written = (root, cases) => cases.map(([, , files], at) => writeFiles(`${root}/${at}`, files));
