@@ -103,7 +103,7 @@ Deno.test("a file that changes after its check is not sealed, even with the same
     }
     const sealed = lib.sealChanged(store, { actor: "test", sources: [{ productId: "prices", folder }] });
     await assert.rejects(sealed, { failure: "unfinished", message: /changed while it was being read/ });
-    assert.equal((await lib.History.open(store)).head.id.seq, 0);
+    assert.equal((await lib.History.open(store)).head.id.seq, 1);
   }
 });
 
@@ -146,7 +146,7 @@ Deno.test("release --dry-run shows what would go live, in each version that --du
   const before = filesOf(catalog);
   const due = ["release", catalog, "--due"];
   assert.match((await ok([...due, "--dry-run"], on(2))).stdout, /no edition is due/);
-  assert.match((await ok([...due, "--dry-run"], on(5))).stdout, /^Would make version 3[^]*version 4[^]*1 revised/);
+  assert.match((await ok([...due, "--dry-run"], on(5))).stdout, /^Would make version 4[^]*version 5[^]*1 revised/);
   const rehearsed = await json([...due, "--dry-run"], on(5));
   assert.deepEqual([rehearsed.committed, rehearsed.dry_run], [false, true]);
   const [[first], [second]] = [rehearsed.earlier[0].products, rehearsed.products];
