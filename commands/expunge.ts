@@ -1,7 +1,8 @@
 import { counted, sizeText } from "../lib/base/counted.ts";
+import { referenceTo } from "../lib/format/edition_id.ts";
 import { shortName } from "../lib/format/paths.ts";
 import { expunge } from "../lib/maintain/expunge.ts";
-import { parseReference, referenceTo } from "../lib/read/refs.ts";
+import { parseReference } from "../lib/read/refs.ts";
 import { writeOptionsOf } from "./cli/catalog.ts";
 import type { Call, Outcome } from "./cli/command.ts";
 import { committedJson } from "./cli/print.ts";

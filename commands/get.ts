@@ -1,8 +1,8 @@
 import { counted, sizeText, someNames } from "../lib/base/counted.ts";
 import { usage } from "../lib/base/errors.ts";
 import { getFiles } from "../lib/content/get.ts";
+import { editionName } from "../lib/format/edition_id.ts";
 import { totalBytes } from "../lib/read/files.ts";
-import { editionName } from "../lib/read/refs.ts";
 import { observerOf } from "./cli/catalog.ts";
 import type { Call } from "./cli/command.ts";
 import { editionJson, historyOf, servedEditionOf } from "./cli/reading.ts";

@@ -1,6 +1,7 @@
 import { counted, sizeText } from "../lib/base/counted.ts";
 import { type Finding, isFinding, stopAtErrors } from "../lib/base/findings.ts";
 import type { Edition } from "../lib/chain/entries.ts";
+import { editionName } from "../lib/format/edition_id.ts";
 import { byCodePoint } from "../lib/format/json.ts";
 import { PRODUCTS } from "../lib/format/root.ts";
 import { instantUs } from "../lib/format/time.ts";
@@ -8,7 +9,7 @@ import { knownEditions } from "../lib/read/editions.ts";
 import { listFiles, totalBytes } from "../lib/read/files.ts";
 import type { History } from "../lib/read/history.ts";
 import { ImportedPast } from "../lib/read/imported_past.ts";
-import { editionName, parseReference, type Reference } from "../lib/read/refs.ts";
+import { parseReference, type Reference } from "../lib/read/refs.ts";
 import { type EditionSummary, isLoss, listEditions, withFiles } from "../lib/read/summaries.ts";
 import type { When } from "../lib/read/when.ts";
 import { whenFlag } from "./cli/catalog.ts";

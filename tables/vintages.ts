@@ -2,13 +2,13 @@
 
 import { refused, usage } from "../lib/base/errors.ts";
 import { damageFrom, type Finding, isFinding } from "../lib/base/findings.ts";
+import { referenceTo } from "../lib/format/edition_id.ts";
 import { expunctionsOf, withExpunged } from "../lib/format/expunged.ts";
 import { instantUs } from "../lib/format/time.ts";
 import { expungedError } from "../lib/content/read.ts";
 import { adviceFor, plainPath } from "../lib/read/files.ts";
 import type { History } from "../lib/read/history.ts";
 import type { EditionFile, PinnedEdition } from "../lib/read/needs.ts";
-import { referenceTo } from "../lib/read/refs.ts";
 import { type EditionSummary, isLoss, listEditions, withFiles } from "../lib/read/summaries.ts";
 import { DESCRIPTOR_NAME } from "./descriptor/name.ts";
 import { isUnreadable, specsIn } from "./editions.ts";

@@ -4,19 +4,12 @@ import { usage } from "../../lib/base/errors.ts";
 import { type Finding, SEE_REPAIR, summarise } from "../../lib/base/findings.ts";
 import type { Edition } from "../../lib/chain/entries.ts";
 import type { Snapshot } from "../../lib/chain/snapshot.ts";
-import { isUuid } from "../../lib/format/edition_id.ts";
+import { isUuid, referenceTo } from "../../lib/format/edition_id.ts";
 import { instantUs } from "../../lib/format/time.ts";
 import { History } from "../../lib/read/history.ts";
 import { ImportedPast } from "../../lib/read/imported_past.ts";
 import type { EditionFile } from "../../lib/read/needs.ts";
-import {
-  findEdition,
-  findEditionId,
-  type FoundEdition,
-  parseReference,
-  type Reference,
-  referenceTo,
-} from "../../lib/read/refs.ts";
+import { findEdition, findEditionId, type FoundEdition, parseReference, type Reference } from "../../lib/read/refs.ts";
 import type { When } from "../../lib/read/when.ts";
 import { listEditions } from "../../lib/read/summaries.ts";
 import { observerOf, storeOf, whenFlag } from "./catalog.ts";

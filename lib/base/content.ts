@@ -1,5 +1,6 @@
 /** What local files and stores have in common: content, its limit, and safe names. */
 
+import { concat } from "./bytes.ts";
 import { damaged } from "./errors.ts";
 
 /** The largest object that is read whole. Anything larger must be streamed. */
@@ -58,4 +59,11 @@ export function checkSize(path: string, sizeBytes: number): void {
 /** The chunks of `content`. */
 export function chunksOf(content: Content): Chunks {
   return typeof content === "function" ? content() : [content];
+}
+
+/** A copy of all of `chunks`, in one piece. */
+export async function bytesOf(chunks: Chunks): Promise<Uint8Array> {
+  const copies: Uint8Array[] = [];
+  for await (const chunk of chunks) copies.push(new Uint8Array(chunk));
+  return copies.length === 1 && copies[0] ? copies[0] : concat(copies);
 }

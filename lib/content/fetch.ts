@@ -1,12 +1,10 @@
 /** Moves bytes from their origins into a store, in the order and the batches that suit both. */
 
-import { concat } from "../base/bytes.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
-import { type Content, sized } from "../base/content.ts";
-import { type AnnalsError, damaged, isDamage } from "../base/errors.ts";
-import { SEE_REPAIR } from "../base/findings.ts";
+import { bytesOf, type Content, sized } from "../base/content.ts";
+import { type AnnalsError, isDamage } from "../base/errors.ts";
 import { BATCH_BYTES, BATCH_FILES } from "../base/limits.ts";
-import type { Store } from "../store/store.ts";
+import { clashAt, type Store } from "../store/store.ts";
 import type { Origin, WantedFile } from "./plan.ts";
 import { checkedChunks, readPacked } from "./read.ts";
 
@@ -90,7 +88,7 @@ export class Fetcher {
     // Reading waits while a batch is written, which bounds memory.
     await this.#flushing;
     try {
-      const content = sizeBytes < streamedBytes ? await readWhole(stream()) : sized(sizeBytes, stream);
+      const content = sizeBytes < streamedBytes ? await bytesOf(stream()) : sized(sizeBytes, stream);
       if (content === stream && (dryRun || isInTheWay)) { for await (const _ of stream()); }
       if (isInTheWay && !await setAside(path)) attempt.clash = clashAt(path);
       if (dryRun || attempt.clash) return;
@@ -134,14 +132,4 @@ export class Fetcher {
       if (throws) throw error;
     }
   }
-}
-
-function clashAt(path: string): AnnalsError {
-  return damaged(`Cannot write ${path}: it exists already, with other bytes. ${SEE_REPAIR}`);
-}
-
-async function readWhole(stream: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of stream) chunks.push(new Uint8Array(chunk));
-  return chunks.length === 1 && chunks[0] ? chunks[0] : concat(chunks);
 }

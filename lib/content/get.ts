@@ -7,13 +7,13 @@ import { damaged, isDamage, refused } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { isWithin, realPathToBe } from "../base/local.ts";
 import type { Observer } from "../base/progress.ts";
+import { referenceTo } from "../format/edition_id.ts";
 import { realFolderOf } from "../store/overlap.ts";
 import type { Store } from "../store/store.ts";
 import { runTasks, shareOut, threadsFor } from "../store/tasks.ts";
 import type { Chain } from "../read/chain.ts";
 import { type FileSet, listFiles, plainPath, totalBytes } from "../read/files.ts";
 import type { EditionFile, PinnedEdition } from "../read/needs.ts";
-import { referenceTo } from "../read/refs.ts";
 import { removeDropped } from "./dropped.ts";
 import { expungedError, readFiles } from "./read.ts";
 

@@ -19,8 +19,9 @@ import {
 } from "../format/paths.ts";
 import { branchesOf, forkOf } from "../sources/branch.ts";
 import type { ChainScan } from "../sources/scan.ts";
+import { createAll } from "../store/store.ts";
 import { proveBranch } from "../verify/branches.ts";
-import { createAll, type WriteOptions } from "../write/writer.ts";
+import type { WriteOptions } from "../write/writer.ts";
 import { segmentContent } from "./compact.ts";
 import { checkRecovered } from "./recovered.ts";
 import { repairLocked } from "./repair.ts";

@@ -11,9 +11,9 @@ import { recordBytes } from "../chain/records.ts";
 import { holdsExactly, readSegment } from "../chain/segment.ts";
 import { intervalsOf } from "../chain/timeline.ts";
 import { segmentPath } from "../format/paths.ts";
-import type { Store } from "../store/store.ts";
+import { createAll, type Store } from "../store/store.ts";
 import { writableHistory } from "../write/commit.ts";
-import { createAll, type DryRunOptions, withOwnedCatalog } from "../write/writer.ts";
+import { type DryRunOptions, withOwnedCatalog } from "../write/writer.ts";
 
 const LINE_FEED = new Uint8Array([0x0a]);
 

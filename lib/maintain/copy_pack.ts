@@ -7,8 +7,7 @@ import { hasher } from "../base/hash.ts";
 import type { Observer } from "../base/progress.ts";
 import { packSha256 } from "../format/pack.ts";
 import { packPath } from "../format/paths.ts";
-import type { Store } from "../store/store.ts";
-import { createAll } from "../write/writer.ts";
+import { createAll, type Store } from "../store/store.ts";
 
 /** A pack's bytes. It throws at their end unless they have the hash in its name. */
 export async function* packChunks(

@@ -14,8 +14,8 @@ import { PRODUCTS } from "../format/root.ts";
 import { formatInstant } from "../format/time.ts";
 import { readHead } from "../sources/head.ts";
 import { nowUs } from "../store/clock.ts";
-import type { Store } from "../store/store.ts";
-import { checkLimit, createAll, writeCatalog, type WriteOptions } from "../write/writer.ts";
+import { createAll, type Store } from "../store/store.ts";
+import { checkLimit, writeCatalog, type WriteOptions } from "../write/writer.ts";
 import type { Decision, Deletions } from "./plan.ts";
 import { reclaim } from "./reclaim.ts";
 

@@ -14,17 +14,10 @@ import { type RootId, rootIdOf, rootPath, segmentPath } from "../format/paths.ts
 import { deriveRecords } from "../sources/derive.ts";
 import { scanChain } from "../sources/source.ts";
 import { type ChainScan, hasLostRecord } from "../sources/scan.ts";
-import type { Store } from "../store/store.ts";
+import { createAll, type Store } from "../store/store.ts";
 import { inspect } from "../verify/inspect.ts";
 import { derivedCatalog } from "../verify/pointers.ts";
-import {
-  advanceCurrent,
-  checkLimit,
-  createAll,
-  type DryRunOptions,
-  withOwnedCatalog,
-  writeCatalog,
-} from "../write/writer.ts";
+import { advanceCurrent, checkLimit, type DryRunOptions, withOwnedCatalog, writeCatalog } from "../write/writer.ts";
 
 /** Records wait in memory until every root has been checked. Those beyond this much are made twice. */
 const MAX_HELD_BYTES = 64 * 1024 * 1024;

@@ -22,8 +22,7 @@ import { storedPackNames } from "../read/archive.ts";
 import { totalBytes } from "../read/files.ts";
 import type { EditionFile, PinnedEdition } from "../read/needs.ts";
 import type { Pack } from "../read/pack.ts";
-import type { Store } from "../store/store.ts";
-import { createAll } from "../write/writer.ts";
+import { createAll, type Store } from "../store/store.ts";
 import { Layout, type NewContent, type Piece, piecesBytes } from "./layout.ts";
 import { cutSlices } from "./slices.ts";
 

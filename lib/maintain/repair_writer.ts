@@ -10,8 +10,8 @@ import { digestStream, sha256 } from "../base/hash.ts";
 import { BATCH_BYTES } from "../base/limits.ts";
 import { exists, readCatalog } from "../chain/objects.ts";
 import { SITE_PATH } from "../format/published.ts";
-import { filesBelow, type NewObject, type Store } from "../store/store.ts";
-import { createAll, type DryRunOptions } from "../write/writer.ts";
+import { createAll, filesBelow, type NewObject, type Store } from "../store/store.ts";
+import type { DryRunOptions } from "../write/writer.ts";
 
 /** One object that a repair changed, or would. */
 export interface Mended {

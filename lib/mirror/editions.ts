@@ -12,11 +12,11 @@ import { editionFolder, manifestPath } from "../format/paths.ts";
 import { RepairWriter } from "../maintain/repair_writer.ts";
 import { totalBytes } from "../read/files.ts";
 import { type EditionFile, filesIn, isOwn, loadManifest } from "../read/needs.ts";
-import { filesBelow, type NewObject, type Store } from "../store/store.ts";
+import { createAll, filesBelow, type NewObject, type Store } from "../store/store.ts";
 import { inReadGroups } from "../store/traits.ts";
 import { hashFiles } from "../verify/files.ts";
 import type { NamedEdition } from "../verify/named_editions.ts";
-import { createAll, type DryRunOptions } from "../write/writer.ts";
+import type { DryRunOptions } from "../write/writer.ts";
 
 /** What was copied, or would be. */
 export interface FilesCopied {

@@ -37,9 +37,9 @@ import { compactLocked, segmentContent } from "../maintain/compact.ts";
 import { RepairWriter } from "../maintain/repair_writer.ts";
 import { History } from "../read/history.ts";
 import type { ChainScan } from "../sources/scan.ts";
-import type { NewObject, Store } from "../store/store.ts";
+import { createAll, type NewObject, type Store } from "../store/store.ts";
 import { excuses } from "../verify/versions.ts";
-import { advanceCurrent, createAll, writeCatalog, type WriteOptions } from "../write/writer.ts";
+import { advanceCurrent, writeCatalog, type WriteOptions } from "../write/writer.ts";
 import type { Position } from "./position.ts";
 import { type VersionsToWrite, writeVersions } from "./versions.ts";
 

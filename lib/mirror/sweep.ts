@@ -33,10 +33,9 @@ import { listedFiles, redundantEdition, redundantPacks } from "../maintain/redun
 import { editionKey } from "../read/changes.ts";
 import { filesIn } from "../read/needs.ts";
 import { scanChain } from "../sources/source.ts";
-import { childrenOf, type Store } from "../store/store.ts";
+import { childrenOf, createAll, type Store } from "../store/store.ts";
 import { proveExpendable } from "../verify/expendable.ts";
 import { excuses } from "../verify/versions.ts";
-import { createAll } from "../write/writer.ts";
 import type { Run } from "./history.ts";
 import { mendFirst } from "./position.ts";
 

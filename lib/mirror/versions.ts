@@ -9,9 +9,8 @@ import { readRoot } from "../chain/objects.ts";
 import type { Version } from "../chain/timeline.ts";
 import { damaged } from "../base/errors.ts";
 import { leafPath, recordPath, type RootId, rootPath, shortName } from "../format/paths.ts";
-import type { NewObject, Store } from "../store/store.ts";
+import { createAll, type NewObject, type Store } from "../store/store.ts";
 import { proveStep } from "../verify/step.ts";
-import { createAll } from "../write/writer.ts";
 import { mendFirst } from "./position.ts";
 
 /** Which versions to write, and what of each. */

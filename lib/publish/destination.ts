@@ -14,9 +14,9 @@ import { ANCHOR_PATH, CATALOG_PATH, CURRENT_PATH, LATEST_PATH, type RootId, root
 import { isPublished, NO_SITE, type Site } from "../format/published.ts";
 import type { History } from "../read/history.ts";
 import { readSite } from "../read/latest.ts";
-import type { Store } from "../store/store.ts";
+import { createAll, type Store } from "../store/store.ts";
 import { writableHistory } from "../write/commit.ts";
-import { advanceCurrent, createAll, requireFeature, writeCatalog } from "../write/writer.ts";
+import { advanceCurrent, requireFeature, writeCatalog } from "../write/writer.ts";
 import type { PublicVersion } from "./public_chain.ts";
 
 /** What hosts and file systems keep at the top of a site, besides names that start with a dot. */

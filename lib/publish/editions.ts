@@ -9,13 +9,12 @@ import { refused, unlessDamaged } from "../base/errors.ts";
 import { type Placer, wantedFrom } from "../content/place.ts";
 import type { WantedFile } from "../content/plan.ts";
 import { readFiles } from "../content/read.ts";
+import { referenceTo } from "../format/edition_id.ts";
 import { DATA_PATH, type EditionId, filePath } from "../format/manifest.ts";
 import { editionFolder, manifestPath } from "../format/paths.ts";
 import { totalBytes } from "../read/files.ts";
 import type { EditionFile } from "../read/needs.ts";
-import { referenceTo } from "../read/refs.ts";
-import { filesBelow } from "../store/store.ts";
-import { createAll } from "../write/writer.ts";
+import { createAll, filesBelow } from "../store/store.ts";
 import type { Original } from "./originals.ts";
 
 /** A key is one line, but may have been pasted into a script or a file of settings. */

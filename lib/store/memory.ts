@@ -1,7 +1,7 @@
 // deno-lint-ignore-file require-await -- `async` turns what these methods throw into rejections.
-import { concat, sameBytes } from "../base/bytes.ts";
+import { sameBytes } from "../base/bytes.ts";
 import { sleep } from "../base/concurrent.ts";
-import { checkSize, chunksOf, type Content } from "../base/content.ts";
+import { bytesOf, checkSize, chunksOf, type Content } from "../base/content.ts";
 import {
   byName,
   checkPath,
@@ -68,7 +68,7 @@ export class MemoryStore implements Store {
     const results: Created[] = [];
     for (const { path, content } of objects) {
       checkPath(path);
-      const bytes = await collect(content);
+      const bytes = await bytesOf(chunksOf(content));
       const stored = this.objects.get(path);
       if (!stored) this.objects.set(path, bytes);
       results.push(!stored ? "created" : sameBytes(stored, bytes) ? "same" : "different");
@@ -87,7 +87,7 @@ export class MemoryStore implements Store {
 
   async replace(path: string, content: Content): Promise<void> {
     checkPath(path);
-    this.objects.set(path, await collect(content));
+    this.objects.set(path, await bytesOf(chunksOf(content)));
   }
 
   async delete(paths: string[]): Promise<void> {
@@ -115,10 +115,4 @@ export class MemoryStore implements Store {
   async nowMs(): Promise<number> {
     return Date.now();
   }
-}
-
-async function collect(content: Content): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of chunksOf(content)) chunks.push(new Uint8Array(chunk));
-  return concat(chunks);
 }

@@ -1,6 +1,7 @@
 import { mapConcurrent } from "../base/concurrent.ts";
 import { chunksOf, type Content, isSafePath } from "../base/content.ts";
 import { type AnnalsError, damaged, unfinished, unlessDamaged } from "../base/errors.ts";
+import { SEE_REPAIR } from "../base/findings.ts";
 import { digestStream } from "../base/hash.ts";
 import type { BucketSettings } from "./s3/settings.ts";
 
@@ -126,6 +127,18 @@ export interface Store extends StoreExtras {
 /** Throws unless `path` stays inside the catalog. Every store calls this before it uses a path. */
 export function checkPath(path: string): void {
   if (!isSafePath(path)) throw damaged(`Cannot use the path ${JSON.stringify(path)}: it leads outside the catalog`);
+}
+
+/** Creates objects whose names fix their bytes, so that finding other bytes there is damage. */
+export async function createAll(store: Store, objects: NewObject[], options?: CreateOptions): Promise<void> {
+  if (objects.length === 0) return;
+  const clash = objects[(await store.create(objects, options)).indexOf("different")];
+  if (clash) throw clashAt(clash.path);
+}
+
+/** The damage of finding other bytes where an object belongs. */
+export function clashAt(path: string): AnnalsError {
+  return damaged(`Cannot write ${path}: it exists already, with other bytes. ${SEE_REPAIR}`);
 }
 
 /** What a folder holds. Nothing, if the store cannot list or the folder is no part of it, as a link outside is not. */

@@ -27,12 +27,12 @@ import { Labeller } from "../read/labeller.ts";
 import { readHead } from "../sources/head.ts";
 import type { Source } from "../sources/source.ts";
 import { clockAdvice, MAX_CLOCK_SKEW_US, nowUs } from "../store/clock.ts";
-import type { NewObject, Store } from "../store/store.ts";
+import { createAll, type NewObject, type Store } from "../store/store.ts";
 import { checkPlace, proveStep } from "../verify/step.ts";
 import { Draft } from "./draft.ts";
 import { checkStructures } from "./structures.ts";
 import { overtaken } from "./transitions.ts";
-import { advanceCurrent, checkLimit, checkWritable, createAll, withOwnedCatalog, type WriteOptions } from "./writer.ts";
+import { advanceCurrent, checkLimit, checkWritable, withOwnedCatalog, type WriteOptions } from "./writer.ts";
 
 /** Only a writer that ignores the lock can make the next version first, so a few tries are plenty. */
 const MAX_TRIES = 20;

@@ -2,10 +2,10 @@
 
 import { sameBytes } from "../base/bytes.ts";
 import type { Edition } from "../chain/entries.ts";
+import { editionName } from "../format/edition_id.ts";
 import { withExpunged } from "../format/expunged.ts";
 import { instantUs } from "../format/time.ts";
 import { entryDifferences } from "../read/changes.ts";
-import { editionName } from "../read/refs.ts";
 import type { When } from "../read/when.ts";
 import type { Store } from "../store/store.ts";
 import { commitChecked } from "./checked.ts";

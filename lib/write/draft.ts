@@ -10,6 +10,7 @@ import { Block, type Edit, type Member } from "../format/block.ts";
 import type { Catalog } from "../format/catalog.ts";
 import { inSections } from "../format/description.ts";
 import { Document, Frame } from "../format/document.ts";
+import { referenceTo } from "../format/edition_id.ts";
 import { type Expunction, expunctionsIn, expungedText, ofEdition, withExpunctions } from "../format/expunged.ts";
 import { byCodePoint, fieldsOf, objectText, pretty } from "../format/json.ts";
 import { EDITIONS, type Entry, type Leaf, LEAVES } from "../format/leaf.ts";
@@ -29,7 +30,6 @@ import {
 } from "../format/root.ts";
 import { formatInstant } from "../format/time.ts";
 import { editionKey } from "../read/changes.ts";
-import { referenceTo } from "../read/refs.ts";
 import type { NewObject } from "../store/store.ts";
 import { isActive, type Move, type Product } from "./transitions.ts";
 

@@ -16,7 +16,7 @@ import { editionFolder, manifestPath, sameRoot } from "../format/paths.ts";
 import { formatInstant, uuidAt } from "../format/time.ts";
 import { totalBytes } from "../read/files.ts";
 import type { History } from "../read/history.ts";
-import type { NewObject, Store } from "../store/store.ts";
+import { createAll, type NewObject, type Store } from "../store/store.ts";
 import { FileCheck } from "./checked.ts";
 import { type Committed, startDraft, writableHistory } from "./commit.ts";
 import type { Draft } from "./draft.ts";
@@ -25,7 +25,7 @@ import { copyAndCommit } from "./seal_claim.ts";
 import { checkNames, checkNewIds, checkProductIds, noteExecutables } from "./seal_sources.ts";
 import { TakenBackCheck } from "./seal_taken_back.ts";
 import { natureOf, predecessor } from "./transitions.ts";
-import { checkCatalogAllows, createAll, requireFeature } from "./writer.ts";
+import { checkCatalogAllows, requireFeature } from "./writer.ts";
 
 /** An edition that an import added, or would add. */
 export interface ImportedEdition {

@@ -8,10 +8,10 @@ import { encodeCatalog, newCatalog } from "../format/catalog.ts";
 import { CATALOG_PATH, CURRENT_PATH, rootPath } from "../format/paths.ts";
 import { uuidAt } from "../format/time.ts";
 import { nowUs } from "../store/clock.ts";
-import type { Store } from "../store/store.ts";
+import { createAll, type Store } from "../store/store.ts";
 import { type Committed, createRoot, eventOf, prepare } from "./commit.ts";
 import { Draft } from "./draft.ts";
-import { advanceCurrent, checkWritable, createAll, withLock, type WriteOptions } from "./writer.ts";
+import { advanceCurrent, checkWritable, withLock, type WriteOptions } from "./writer.ts";
 
 /** What an `init` that was cut short leaves, and what file systems put in an empty folder. */
 const HARMLESS_NAMES = ["LOCK", CURRENT_PATH, "history", "inventory", "lost+found", ".DS_Store"];

@@ -2,10 +2,10 @@
 
 import type { Edition } from "../chain/entries.ts";
 import type { Snapshot } from "../chain/snapshot.ts";
+import { referenceTo } from "../format/edition_id.ts";
 import { type Expunction, ofEdition } from "../format/expunged.ts";
 import type { Chain } from "../read/chain.ts";
 import { entryDifferences } from "../read/changes.ts";
-import { referenceTo } from "../read/refs.ts";
 import { FileCheck } from "./checked.ts";
 import type { Draft } from "./draft.ts";
 import { Past } from "./past.ts";

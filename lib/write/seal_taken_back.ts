@@ -3,6 +3,7 @@
 import { someNames } from "../base/counted.ts";
 import { refused, unlessDamaged } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
+import { editionName, referenceTo } from "../format/edition_id.ts";
 import { type Expunction, expungedText, ofEdition } from "../format/expunged.ts";
 import { decodeManifest, type EditionId, unnested } from "../format/manifest.ts";
 import { manifestPath } from "../format/paths.ts";
@@ -12,7 +13,6 @@ import { editionKey } from "../read/changes.ts";
 import { knownEditions } from "../read/editions.ts";
 import type { History } from "../read/history.ts";
 import { type EditionFile, filesIn, readManifest } from "../read/needs.ts";
-import { editionName, referenceTo } from "../read/refs.ts";
 import { listEditions } from "../read/summaries.ts";
 import type { Draft } from "./draft.ts";
 

@@ -2,14 +2,14 @@
 
 import { present } from "../base/assert.ts";
 import { inGroups } from "../base/concurrent.ts";
+import { sized } from "../base/content.ts";
 import { AnnalsError, type Failure, unfinished } from "../base/errors.ts";
 import { hasher } from "../base/hash.ts";
 import { BATCH_FILES, PLAN_FILES } from "../base/limits.ts";
 import { isUnchanged, type LocalFile, streamLocal } from "../base/local.ts";
 import type { Observer } from "../base/progress.ts";
-import { Placer } from "../content/place.ts";
 import type { WantedFile } from "../content/plan.ts";
-import type { Store } from "../store/store.ts";
+import { createAll, type NewObject, type Store } from "../store/store.ts";
 import { runTasks, shareOut, threadsFor } from "../store/tasks.ts";
 
 /** Opening a file costs about as much as hashing this much. */
@@ -78,6 +78,7 @@ export async function* transferShare(store: Store, { files, shared }: Share): As
   const reader = new Reader(shared);
   try {
     for (const batch of inGroups(files, BATCH_FILES)) {
+      const fresh: NewObject[] = [];
       const wanted: WantedFile[] = [];
       for (const file of batch) {
         const { to, sizeBytes, sha256 } = file;
@@ -86,21 +87,14 @@ export async function* transferShare(store: Store, { files, shared }: Share): As
           for await (const _ of origin());
           continue;
         }
-        const { productId, path, heldAt } = to;
-        wanted.push({
-          productId,
-          path,
-          heldAt,
-          sizeBytes,
-          sha256,
-          found: "nothing",
-          isUnseen: true,
-          origins: [origin],
-        });
+        if (to.heldAt) wanted.push({ ...to, sizeBytes, sha256, found: "nothing", isUnseen: true, origins: [origin] });
+        else fresh.push({ path: to.path, content: sized(sizeBytes, origin) });
       }
-      await new Placer(store, { hasSearched: true, watchHashing: (chunks) => reader.counting(chunks) }).placeAll(
-        wanted,
-      );
+      // A file with nothing to link to needs no plan, and a plan for each of many small ones would add a tenth.
+      await createAll(store, fresh, { unseen: true });
+      if (wanted.length === 0) continue;
+      const { Placer } = await import("../content/place.ts");
+      await new Placer(store, { hasSearched: true, watchHashing: (held) => reader.counting(held) }).placeAll(wanted);
     }
     yield { hashes: files.map(({ sha256 }) => present(sha256, "the hash of a sealed file")) };
   } catch (error) {

@@ -3,12 +3,12 @@
 import { present } from "../base/assert.ts";
 import { type AnnalsError, refused } from "../base/errors.ts";
 import type { Edition } from "../chain/entries.ts";
+import { editionName } from "../format/edition_id.ts";
 import { claimOf } from "../format/imported.ts";
 import type { Entry } from "../format/leaf.ts";
 import type { EditionId, Manifest } from "../format/manifest.ts";
 import { RETIRED_STATE } from "../format/record.ts";
 import { formatInstant, instantUs } from "../format/time.ts";
-import { editionName } from "../read/refs.ts";
 import type { Past } from "./past.ts";
 
 /** A product as the rules see it. */

@@ -1,15 +1,14 @@
 /** What every operation that writes shares: the lock, the clock, and creating objects. */
 
 import { limitPassed } from "../base/content.ts";
-import { damaged, refused } from "../base/errors.ts";
-import { SEE_REPAIR } from "../base/findings.ts";
+import { refused } from "../base/errors.ts";
 import type { Observer } from "../base/progress.ts";
 import { hintOf, readCatalog, readCurrent } from "../chain/objects.ts";
 import { type Catalog, encodeCatalog, encodeCurrent, type Feature, requiring } from "../format/catalog.ts";
 import { byChainOrder, CATALOG_PATH, CURRENT_PATH, type RootId } from "../format/paths.ts";
 import { checkAllowed, type Source, sourceOf, type Use } from "../sources/source.ts";
 import type { Clock } from "../store/clock.ts";
-import type { CreateOptions, NewObject, Store } from "../store/store.ts";
+import { createAll, type Store } from "../store/store.ts";
 
 const DEFAULT_LOCK_TIMEOUT_MS = 120_000;
 
@@ -71,12 +70,7 @@ export function checkLimit(path: string, sizeBytes: number): void {
   if (limit) throw refused(`Cannot write ${path}: ${limit}, and it would have ${sizeBytes} bytes`);
 }
 
-/** Creates objects whose names fix their bytes, so that finding other bytes there is damage. */
-export async function createAll(store: Store, objects: NewObject[], options?: CreateOptions): Promise<void> {
-  if (objects.length === 0) return;
-  const clash = objects[(await store.create(objects, options)).indexOf("different")];
-  if (clash) throw damaged(`Cannot write ${clash.path}: it exists already, with other bytes. ${SEE_REPAIR}`);
-}
+export { createAll };
 
 /** Moves `CURRENT` up to `id`. It never moves back. */
 export async function advanceCurrent(store: Store, id: RootId): Promise<void> {
