@@ -24,7 +24,10 @@ function sampleBefore(count) {
 }
 
 const migrate = (rig, more = {}) => lib.migrate(rig.store, { ...rig.options, ...more });
-const refusal = (pattern) => (error) => (assert.match(error.message, pattern), error.failure === "refused");
+const refusal = (pattern) => (error) => {
+  assert.match(error.message, pattern);
+  return error.failure === "refused";
+};
 
 /**
  * Each gives a source and an earlier mirror of it. With `isFullCopy`, the mirror may fail closed while its history is being

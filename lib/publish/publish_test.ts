@@ -31,7 +31,10 @@ async function fails(argv, code, why) {
   assert.match(ran.stderr, why);
 }
 
-const put = (path, text) => (Deno.removeSync(path), Deno.writeTextFileSync(path, text));
+const put = (path, text) => {
+  Deno.removeSync(path);
+  return Deno.writeTextFileSync(path, text);
+};
 const chainOf = async (store) =>
   (await (await lib.History.open(store)).versions()).map(({ record_sha256 }) => record_sha256);
 
@@ -314,8 +317,11 @@ Deno.test("at every moment of a publish the copy verifies, and a reader with the
   for (let at = 0, isReached = true; isReached; at += 3) {
     const beside = copy.copy();
     isReached = false;
-    const intercept = async (_, i) =>
-      void (i === at && (isReached = true, await lib.publish(rig.store, beside.store, { ...rig.options, signer })));
+    const intercept = async (_, i) => {
+      if (i !== at) return;
+      isReached = true;
+      await lib.publish(rig.store, beside.store, { ...rig.options, signer });
+    };
     assert.equal((await lib.verify(new FaultyStore(beside.store, { intercept }), rig.options)).ok, true, `at ${at}`);
   }
 });

@@ -78,7 +78,10 @@ class World {
           ...options,
           from: lib.parseWhen(`${Math.max(1, await rig.headSeq() - 1 - random.below(5))}`),
         }),
-      embargo: () => (this.never.push(...own), lib.setEmbargo(store, { ...options, embargo: !random.oneIn(4) })),
+      embargo: () => {
+        this.never.push(...own);
+        return lib.setEmbargo(store, { ...options, embargo: !random.oneIn(4) });
+      },
       describe: () => {
         this.never.push(`calendar${n}`);
         return lib.describe(store, {
@@ -86,9 +89,10 @@ class World {
           json: JSON.stringify({ title: `Title ${random.below(2)}`, next: `calendar${n}` }),
         });
       },
-      prune:
-        () => (this.backup = undefined,
-          lib.prune(store, { ...options, keepVersions: 2, expireAfter: "5m", retireAfter: "6d" })),
+      prune: () => {
+        this.backup = undefined;
+        return lib.prune(store, { ...options, keepVersions: 2, expireAfter: "5m", retireAfter: "6d" });
+      },
       restore: () => {
         if (!this.backup) return void (this.backup = rig.copy());
         rig.bringBack(this.backup);

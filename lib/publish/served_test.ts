@@ -27,7 +27,13 @@ async function startNginx(top, root) {
   for (let tries = 0; tries < 200 && !await fetch(`${url}/`).then((reply) => reply.text(), () => null); tries++) {
     await new Promise((resolve) => setTimeout(resolve, 25));
   }
-  return { url, [Symbol.asyncDispose]: async () => void (child.kill(), await child.status) };
+  return {
+    url,
+    [Symbol.asyncDispose]: async () => {
+      child.kill();
+      await child.status;
+    },
+  };
 }
 
 Deno.test("from nginx, the URL and the key are enough to read, and to refuse what was changed", {
@@ -72,7 +78,10 @@ Deno.test("from nginx, the URL and the key are enough to read, and to refuse wha
 
   const change = (
     path,
-  ) => (Deno.removeSync(`${site}/${path}`), writeFiles(site, { [path]: table(20).replace("119", "191") }));
+  ) => {
+    Deno.removeSync(`${site}/${path}`);
+    return writeFiles(site, { [path]: table(20).replace("119", "191") });
+  };
   change("latest/cpi/all items.csv");
   assert.match((await read("verify")).stdout, /latest-wrong/);
   for (const [path] of filesOf(site)) if (/^products\/.*csv$/.test(path)) change(path);

@@ -56,7 +56,10 @@ async function against(run: TestRun, server: Server, concurrency = 4) {
   });
   const endpoint = endpointWorker({ url: mock.url, model: "m", key: undefined });
   const options = {
-    worker: (job: Job, signal: AbortSignal) => (jobs.set(job.job_id, job), endpoint(job, signal)),
+    worker: (job: Job, signal: AbortSignal) => {
+      jobs.set(job.job_id, job);
+      return endpoint(job, signal);
+    },
     sleep: (ms: number) => Promise.resolve(nowMs += ms),
     source: "test",
     concurrency,

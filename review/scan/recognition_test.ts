@@ -98,7 +98,10 @@ Deno.test("an interrupted scan keeps its recognised pages, but not one that was 
   const answer = (
     _,
     { number },
-  ) => (asked.push(number), number === 3 ? new Unreadable("suspect", "slow") : `Page ${number}`);
+  ) => {
+    asked.push(number);
+    return number === 3 ? new Unreadable("suspect", "slow") : `Page ${number}`;
+  };
   const recognising = { pool: { limits: { threads: 1 }, run: answer }, run: new RunFiles(temp.path), onPages() {} };
   const document = { id: `sha256:${"a".repeat(64)}`, bytes: new Uint8Array(), pages: [1, 2, 3] };
   const first = await recognisePages(recognising, document);
