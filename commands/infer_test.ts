@@ -38,6 +38,14 @@ Deno.test("infer says why a table has no key, or cannot pass", async () => {
   assert.match(stderr, /line 4 has fewer cells[^]*lines 2 and 3 have the same area/);
 });
 
+Deno.test("infer names the cell that keeps a column of figures from being numbers", async () => {
+  const { schema, stderr } = await inferred({
+    "t.csv": "area;value;size\nA;1,5;1\u00a0200\nB;2,5;3\nC;3;4\nD;4;5\nE;#DIV/0!;6\n",
+  });
+  assert.deepEqual(schema.fields.map(({ type, groupChar }) => groupChar ?? type), ["string", "string", "\u00a0"]);
+  assert.match(stderr, /"value" seems to hold figures, and is a string since line 6 has "#DIV\/0!"/);
+});
+
 Deno.test("infer gives --key to the tables that have its columns, and a name of its own to each", async () => {
   const files = { "a/t.csv": "area,sex,value\nFR,F,1\n", "b/t.csv": "code,name\nFR,France\n" };
   const { resources } = await inferred(files, "--key", "AREA,sex");

@@ -10,6 +10,7 @@ import { duplicateKeys, findKey } from "../keys.ts";
 import { isTableName } from "../spec.ts";
 import { localSource, openTable, type Table } from "../table.ts";
 import { type Content, surveyContent } from "./infer_fields.ts";
+import { quoted } from "./problems.ts";
 
 /** What {@link inferDescriptor} cannot work out. */
 export interface InferOptions extends Filters, Observer {
@@ -64,6 +65,9 @@ async function resourceOf(table: Table, { key, encoding, onNotice }: InferOption
     note(
       `line ${firstLine} has fewer cells than other rows (${counted(count, "row")} in all). No descriptor allows that.`,
     );
+  }
+  for (const { column, text, line } of content.strays) {
+    note(`${quoted(column)} seems to hold figures, and is a string since line ${line} has ${quoted(text)}.`);
   }
   const primaryKey = await primaryKeyOf(table, { key, content, note });
   const schema = { fields: content.fields, missingValues: content.missingValues, primaryKey };

@@ -1,5 +1,6 @@
 /** Works out the type of each of a table's columns, from all of its rows. */
 
+import { isFigure } from "../keys.ts";
 import type { Table } from "../table.ts";
 import { type Reading, readingsOf } from "../values.ts";
 import { type TypedField, valueReader } from "./types.ts";
@@ -12,6 +13,8 @@ export interface Content {
   /** For each column. */
   hasMissing: boolean[];
   shortRows: { count: number; firstLine: number };
+  /** For each column of figures that has to be a string, the cell that made it one. */
+  strays: { column: string; text: string; line: number }[];
 }
 
 /** A type that a column may have. Its `shape` is stricter than the type, so that codes are not taken for numbers. */
@@ -27,18 +30,23 @@ interface Column {
   hasValue: boolean;
   missing: Set<string>;
   last: string | null;
+  /** The cell that left it with no type but string. */
+  stray?: { text: string; line: number };
 }
 
 function candidatesFor(name: string, { decimal, group }: Reading): Candidate[] {
   const isYear = /(^|[^a-z])(year|yr)s?($|[^a-z])/i.test(name);
   const decimalChar = decimal === "." ? undefined : decimal;
   const plain = /^\s*[-+]?(?!0\d)[\d.,]+(e[-+]?\d+)?\s*$/i;
-  const grouped = new RegExp(`^\\s*[-+]?(?!0\\d)\\d{1,3}([${group}]\\d{3})*([${decimal}]\\d+)?\\s*$`);
+  const grouped = [...group === " " ? " \u00a0\u202f\u2009" : group].map((groupChar): Candidate => ({
+    field: { type: "number", decimalChar, groupChar },
+    shape: new RegExp(`^\\s*[-+]?(?!0\\d)\\d{1,3}([${groupChar}]\\d{3})*([${decimal}]\\d+)?\\s*$`),
+  }));
   return [
     ...isYear ? [{ field: { type: "year" as const }, shape: /^[12]/ }] : [],
     { field: { type: "integer" }, shape: plain },
     { field: { type: "number", decimalChar }, shape: plain },
-    ...group ? [{ field: { type: "number" as const, decimalChar, groupChar: group }, shape: grouped }] : [],
+    ...grouped,
     { field: { type: "boolean" }, shape: /^\D/ },
     { field: { type: "date" }, shape: /^\d{4}-\d\d-\d\d$/ },
     { field: { type: "yearmonth" }, shape: /^[12]\d{3}-\d\d$/ },
@@ -58,13 +66,15 @@ function columnOf(table: Table, place: number, reading: Reading): Column {
   return { reading, left, hasValue: false, missing: new Set(), last: null };
 }
 
-function see(column: Column, text: string): void {
+function see(column: Column, text: string, line: number): void {
   if (text === column.last) return;
   column.last = text;
   if (column.reading.missing.has(text)) column.missing.add(text);
   else {
     column.hasValue = true;
-    if (!column.left.every(({ fits }) => fits(text))) column.left = column.left.filter(({ fits }) => fits(text));
+    if (column.left.every(({ fits }) => fits(text))) return;
+    column.left = column.left.filter(({ fits }) => fits(text));
+    if (column.left.length === 0) column.stray = { text, line };
   }
 }
 
@@ -87,7 +97,7 @@ export async function surveyContent(table: Table): Promise<Content> {
     const width = widths.get(record.count);
     if (width) width.count++;
     else widths.set(record.count, { count: 1, firstLine: record.line });
-    columns.forEach((column, place) => see(column, record.text(place)));
+    columns.forEach((column, place) => see(column, record.text(place), record.line));
   });
 
   const short = [...widths].filter(([width]) => width < columns.length).map(([, rows]) => rows);
@@ -105,6 +115,9 @@ export async function surveyContent(table: Table): Promise<Content> {
     missingValues: spellings.size > 1 ? [...spellings].sort() : undefined,
     hasMissing: columns.map((column) =>
       typeOf(column).type === "string" ? column.missing.has("") : column.missing.size > 0
+    ),
+    strays: columns.flatMap(({ stray, reading }, place) =>
+      stray && isFigure(table, place, reading) ? { column: table.columns[place] ?? "", ...stray } : []
     ),
     shortRows: { count: short.reduce((sum, { count }) => sum + count, 0), firstLine: short[0]?.firstLine ?? 0 },
   };

@@ -101,8 +101,10 @@ async function resourceOf(part: Part, find: FindFile): Promise<Resource> {
   const fileOf = (at: Part, path: string): string[] => {
     const name = path.replace(/^(\.\/)+/, "");
     if (/^(?!file:)[a-z][a-z\d+.-]+:\/\//i.test(path)) urls.push(path);
-    else if (isSafePath(name)) return [name];
-    else at.fault(`is ${JSON.stringify(path)}, and must be a path inside the folder, with "/" between its names`);
+    // macOS may store an accent in a file's name as a separate mark.
+    else if (isSafePath(name)) {
+      return [[name, name.normalize("NFC"), name.normalize("NFD")].find((one) => find(one)) ?? name];
+    } else at.fault(`is ${JSON.stringify(path)}, and must be a path inside the folder, with "/" between its names`);
     return [];
   };
   /** A schema or a dialect may be a file of its own. */

@@ -131,7 +131,12 @@ export class RowCheck {
     }
     for (const { holds, broken } of rules) {
       if (holds(value, text)) continue;
-      return this.#report("constraint", { record, column, kind: broken }, () => `${quoted(text)} ${broken}`);
+      return this.#report("constraint", { record, column, kind: broken }, () => {
+        // The two ways to write an accent look the same, so the cell would seem to be right.
+        const twins = field.type === "string" ? [text.normalize("NFC"), text.normalize("NFD")] : [];
+        const cause = twins.some((twin) => holds(twin, twin)) ? ", since its accents are in another Unicode form" : "";
+        return `${quoted(text)} ${broken}${cause}`;
+      });
     }
     if (column.sound?.add(text).size === MAX_REMEMBERED) column.sound = null;
   }

@@ -105,7 +105,7 @@ function fieldOf(part: Part, name: string): DeclaredField {
     description: part.at("description").text(),
     unit: typeof unit === "string" ? unit : undefined,
     format: part.at("format").text()?.replace(/^fmt:/, ""),
-    decimalChar: part.at("decimalChar").text(),
+    decimalChar: part.at("decimalChar").text() || undefined,
     groupChar: part.at("groupChar").text(),
     bareNumber: part.at("bareNumber").flag(),
     trueValues: part.at("trueValues").texts(),

@@ -59,6 +59,17 @@ Deno.test("a declared file that is left out is missing, and a nested folder's de
   assert.equal((await json(sealing(BROKEN, { "manifest.json": "{}" }))).error.problems[0].file, "index.csv");
 });
 
+Deno.test("accents in another Unicode form still name a file, and are named as the cause in a cell", async () => {
+  using temp = tempFolder();
+  const { sealing } = await started(temp.path);
+  const schema = { fields: [{ name: "town", type: "string", constraints: { enum: ["Genève"] } }] };
+  const { error } = await json(sealing(MARCH, {
+    "datapackage.json": JSON.stringify({ resources: [{ name: "towns", path: "cités.csv", schema }] }),
+    ["cités.csv".normalize("NFD")]: "town\nGenève\n".normalize("NFD"),
+  }));
+  assert.match(error.problems[0].message, /its accents are in another Unicode form$/);
+});
+
 Deno.test("seal tells what an edition revises, only if it has a descriptor", async () => {
   using temp = tempFolder();
   const { sealing } = await started(temp.path);
@@ -115,6 +126,16 @@ Deno.test("the library's seal and sealChanged check descriptors", async () => {
   const options = { actor: "test", sources: [{ productId: "prices", folder }] };
   for (const seal of [lib.seal, lib.sealChanged]) await assert.rejects(seal(store, options), lib.DescriptorError);
   assert.equal((await lib.seal(store, { ...options, force: true })).changes[0].to, "live");
+});
+
+Deno.test("an edition that is recorded in place is checked too", async () => {
+  using temp = tempFolder();
+  const [first, second] = [await started(`${temp.path}/first`), await started(`${temp.path}/second`)];
+  const { changes: [{ edition_id }] } = await json([...first.sealing(BROKEN), "--force"]);
+  const place = `products/prices/${edition_id}`;
+  const folder = writeFiles(`${second.catalog}/${place}`, Object.fromEntries(filesOf(`${first.catalog}/${place}`)));
+  const { error } = await json(["seal", second.catalog, "prices", folder]);
+  assert.deepEqual(error.problems.map(({ code }) => code), ["type", "duplicate-key"]);
 });
 
 Deno.test("import takes a past that breaks its descriptor", async () => {
