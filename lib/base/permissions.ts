@@ -35,6 +35,11 @@ export function applyPermissions(path: string, wanted: Permissions): boolean {
   return uid === wanted.uid && gid === wanted.gid && (mode! & 0o7777) === wanted.mode;
 }
 
+/** The same permissions, with only the rights to read. */
+export function readOnly(permissions: Permissions | null): Permissions | null {
+  return permissions && { ...permissions, mode: permissions.mode & 0o444 };
+}
+
 /** Takes away everybody's right to write to a file, as far as this user and its file system allow. */
 export function makeReadOnly(path: string): void {
   succeeds(() => Deno.chmodSync(path, (Deno.statSync(path).mode ?? 0o444) & 0o555));

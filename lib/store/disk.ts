@@ -20,7 +20,7 @@ import {
   writeAll,
 } from "../base/local.ts";
 import { whyUnportable } from "../base/names.ts";
-import { applyPermissions, makeReadOnly, type Permissions, permissionsOf } from "../base/permissions.ts";
+import { applyPermissions, makeReadOnly, type Permissions, permissionsOf, readOnly } from "../base/permissions.ts";
 import type { Observer } from "../base/progress.ts";
 import { CATALOG_PATH, FIRST_MIRROR_PATH } from "../format/paths.ts";
 import {
@@ -139,14 +139,16 @@ export class DiskStore implements Store {
     let latest: Promise<Created> | undefined;
     const results = await mapConcurrent(objects, WRITES_AT_ONCE, ({ path, content }) => {
       const ahead = inOrder ? latest : undefined;
+      const isReadOnly = path.startsWith("products/");
+      const permissions = isReadOnly ? readOnly(this.#permissions) : this.#permissions;
       const publish = async (temporary: string): Promise<Created> => {
         await ahead;
-        if (path.startsWith("products/")) makeReadOnly(temporary);
+        if (isReadOnly && !permissions) makeReadOnly(temporary);
         if (linkIfAbsent(temporary, this.#full(path))) return "created";
         const stored = await this.stream(path);
         return stored ? await compareStored(stored, () => streamLocal(temporary)) : "different";
       };
-      return latest = this.#write(path, { content, changedFolders, permissions: this.#permissions, publish });
+      return latest = this.#write(path, { content, changedFolders, permissions, publish });
     });
     await this.#flushFolders(changedFolders);
     return results;
@@ -342,7 +344,7 @@ export class DiskStore implements Store {
 
   /** Writes read-only files under their own names, which saves a link and a deletion for each. */
   async #writeInPlace(objects: NewObject[], changedFolders: Set<string>): Promise<void> {
-    const permissions = this.#permissions && { ...this.#permissions, mode: this.#permissions.mode & 0o444 };
+    const permissions = readOnly(this.#permissions);
     const opened: [path: string, file: Deno.FsFile][] = [];
     const flushes: Promise<unknown>[] = [];
     // If one new file in this folder had the right permissions from the start, the next ones need no check.
