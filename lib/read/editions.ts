@@ -64,8 +64,3 @@ export function isLost({ transits }: Pick<KnownEdition, "transits">): boolean {
 export function showsLive({ to, entry }: StateChange, { previous }: Pick<Version, "previous">): boolean {
   return to === "live" || (to === "superseded" && previous === null) || claimOf(entry) !== null;
 }
-
-/** Whether an edition has ever been live. */
-export function wasLive({ transits }: Pick<KnownEdition, "transits">): boolean {
-  return transits.some((transit) => showsLive(transit, transit.version));
-}

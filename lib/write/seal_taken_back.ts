@@ -1,8 +1,9 @@
 /** Refuses a new edition that would bring back what was taken back. Its files are often still where they came from. */
 
 import { someNames } from "../base/counted.ts";
-import { refused, unlessDamaged } from "../base/errors.ts";
+import { refused } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
+import { readOrNull } from "../chain/objects.ts";
 import { editionName, referenceTo } from "../format/edition_id.ts";
 import { type Expunction, expungedText, ofEdition } from "../format/expunged.ts";
 import { decodeManifest, type EditionId, unnested } from "../format/manifest.ts";
@@ -14,6 +15,7 @@ import { knownEditions } from "../read/editions.ts";
 import type { History } from "../read/history.ts";
 import { type EditionFile, filesIn, readManifest } from "../read/needs.ts";
 import { listEditions } from "../read/summaries.ts";
+import { childrenOf } from "../store/store.ts";
 import type { Draft } from "./draft.ts";
 
 /** A file of a new edition. It has no hash until it has been read. */
@@ -91,7 +93,7 @@ export class TakenBackCheck {
     const { store } = this.history;
     const entries = (await this.draft.find(product_id))?.entries ?? [];
     const inLeaf = new Set(entries.map(({ edition_id }) => edition_id));
-    const stored = await unlessDamaged(() => store.list(`products/${product_id}`), []);
+    const stored = await childrenOf(store, `products/${product_id}`);
     return [
       ...entries.filter(({ state }) => state === "withdrawn").map(({ edition_id }) => edition_id),
       ...stored.filter(({ name, isFolder }) => isFolder && name > (previous ?? "") && !inLeaf.has(name))
@@ -115,10 +117,8 @@ export class TakenBackCheck {
 
   /** The manifest is taken on trust, since its hash may be only in the records. */
   #plainFiles(id: EditionId, expunged: Expunction[]): Promise<EditionFile[] | null> {
-    return unlessDamaged(async () => {
-      const bytes = await this.history.store.read(manifestPath(id.product_id, id.edition_id));
-      return bytes && filesIn(decodeManifest(bytes, id), { expunged });
-    });
+    const path = manifestPath(id.product_id, id.edition_id);
+    return readOrNull(this.history.store, path, (bytes) => filesIn(decodeManifest(bytes, id), { expunged }));
   }
 
   async #packedFiles({ product_id, edition_id }: EditionId, expunged: Expunction[]): Promise<EditionFile[]> {
