@@ -1,8 +1,8 @@
 import { counted, sizeText } from "../lib/base/counted.ts";
 import { usage } from "../lib/base/errors.ts";
 import { summarise } from "../lib/base/findings.ts";
+import { editionName } from "../lib/format/edition_id.ts";
 import { labelOf } from "../lib/format/leaf.ts";
-import { editionName } from "../lib/read/refs.ts";
 import { WHY_LEFT_OUT } from "../lib/read/selection.ts";
 import { DescriptorError, sealChanged, type SealedProduct } from "../tables/descriptor/seal.ts";
 import { instantArgument, storeOf, writeOptionsOf } from "./cli/catalog.ts";

@@ -42,8 +42,6 @@ export interface FoundEdition extends PinnedEdition {
 
 type Candidate = EditionId & { entry: Entry | null; state: string | null; transits?: KnownEdition["transits"] };
 
-export { editionName, referenceTo };
-
 /** Splits `PRODUCT[@REF]`. Both parts can hold `@`, so the longest start that is a product's id is the product. */
 export async function parseReference(history: History, text: string): Promise<Reference> {
   const readings: Reference[] = [{ productId: text }];

@@ -8,7 +8,7 @@ import { type Catalog, encodeCatalog, encodeCurrent, type Feature, requiring } f
 import { byChainOrder, CATALOG_PATH, CURRENT_PATH, type RootId } from "../format/paths.ts";
 import { checkAllowed, type Source, sourceOf, type Use } from "../sources/source.ts";
 import type { Clock } from "../store/clock.ts";
-import { createAll, type Store } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 
 const DEFAULT_LOCK_TIMEOUT_MS = 120_000;
 
@@ -69,8 +69,6 @@ export function checkLimit(path: string, sizeBytes: number): void {
   const limit = limitPassed(path, sizeBytes);
   if (limit) throw refused(`Cannot write ${path}: ${limit}, and it would have ${sizeBytes} bytes`);
 }
-
-export { createAll };
 
 /** Moves `CURRENT` up to `id`. It never moves back. */
 export async function advanceCurrent(store: Store, id: RootId): Promise<void> {
