@@ -6,7 +6,7 @@ import { COMMANDS } from "./table.ts";
 /** A line so far, and all that may be offered for its last word. */
 const LINES = [
   ["annals ve", "verify"],
-  ["annals rev", "review"],
+  ["annals revie", "review"],
   ["annals --v", "--version"],
   ["annals review sc", "scan"],
   ["annals verify ./catalog --sk", "--skip-files"],

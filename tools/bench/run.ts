@@ -1,6 +1,7 @@
 /** `deno task bench FOLDER [SUITE …]`: makes its inputs in FOLDER, keeps them for the next run, and prints tables. */
 
 import { archive, bucket, data } from "./data.ts";
+import { descriptor } from "./descriptor.ts";
 import { gates } from "./gates.ts";
 import { growth, latency } from "./growth.ts";
 import { imports } from "./import.ts";
@@ -14,6 +15,7 @@ const SUITES: Record<string, () => void | Promise<void>> = {
   bucket,
   archive,
   import: imports,
+  descriptor,
   history,
   bulk,
   files,
