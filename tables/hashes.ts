@@ -7,35 +7,42 @@ export const hash = new Int32Array(2);
 
 /** Hashes the text of a record's cells, into {@link hash}. Quoting makes no difference. */
 export function hashKey(record: Scanner, cells: Int32Array): void {
-  let a = 0x243f6a88;
-  let b = 0x13198a2e;
+  startHash();
   for (let i = 0; i < cells.length; i++) {
     const cell = cells[i] as number;
-    let { view } = record;
-    let at = record.startOf(cell);
-    let end = record.endOf(cell);
     if (record.hasEscapes) {
-      view = paddedView(record.text(cell));
-      at = 0;
-      end = view.byteLength - PADDING;
-    }
-    for (; at + 4 <= end; at += 4) {
-      const word = view.getInt32(at, true);
-      a = Math.imul(a ^ word, 0x9e3779b1);
-      a ^= a >>> 15;
-      b = Math.imul(b + word | 0, 0x85ebca6b);
-      b ^= b >>> 13;
-    }
+      const view = paddedView(record.text(cell));
+      hashCell(view, 0, view.byteLength - PADDING);
+    } else hashCell(record.view, record.startOf(cell), record.endOf(cell));
+  }
+  finishHash();
+}
+
+/** A key's hash is made in three steps: this, {@link hashCell} for each of its cells, and {@link finishHash}. */
+export function startHash(): void {
+  hash[0] = 0x243f6a88;
+  hash[1] = 0x13198a2e;
+}
+
+export function hashCell(view: DataView, start: number, end: number): void {
+  let a = hash[0] as number;
+  let b = hash[1] as number;
+  for (let at = start; at <= end; at += 4) {
+    let word = view.getInt32(at, true);
     // The last word holds what is left of the cell, under a byte that UTF-8 never has.
-    const last = view.getInt32(at, true) & (1 << 8 * (end - at)) - 1 | (0xf8 | end - at) << 24;
-    a = Math.imul(a ^ last, 0x9e3779b1);
+    if (end - at < 4) word = word & (1 << 8 * (end - at)) - 1 | (0xf8 | end - at) << 24;
+    a = Math.imul(a ^ word, 0x9e3779b1);
     a ^= a >>> 15;
-    b = Math.imul(b + last | 0, 0x85ebca6b);
+    b = Math.imul(b + word | 0, 0x85ebca6b);
     b ^= b >>> 13;
   }
-  a = Math.imul(a + b | 0, 0xc2b2ae35);
-  hash[0] = a ^ a >>> 16 || 1;
+  hash[0] = a;
   hash[1] = b;
+}
+
+export function finishHash(): void {
+  const a = Math.imul((hash[0] as number) + (hash[1] as number) | 0, 0xc2b2ae35);
+  hash[0] = a ^ a >>> 16 || 1;
 }
 
 /** Numbers hashes from 0, so that what is known of each can be kept in arrays. */
@@ -65,8 +72,8 @@ export class Slots {
   }
 }
 
-const BINS = 256;
-const PAGE_HALVES = 4096;
+const BINS = 64;
+const PAGE_HALVES = 16_384;
 
 /** Collects hashes in bins, each of which is small enough to search inside the processor's cache. */
 export class HashTally {

@@ -8,6 +8,7 @@ import type { Cursor } from "./cursor.ts";
 import { hash, hashKey, type HashTally } from "./hashes.ts";
 import { isSameRun, Leftovers, pairLeftovers, type RowSink } from "./leftovers.ts";
 import type { Pairing } from "./pairing.ts";
+import { canPassLines, passPlainLines } from "./plain_lines.ts";
 import { LF } from "./scanner.ts";
 import type { Table } from "./table.ts";
 
@@ -72,6 +73,7 @@ export class Match {
   #pairing: Pairing;
   #sink: RowSink;
   #tally: HashTally | undefined;
+  #isPlainCsv: boolean;
 
   /** `tally` is given the hash of every key of the later table. */
   constructor(pairing: Pairing, sink: RowSink, tally?: HashTally) {
@@ -80,6 +82,7 @@ export class Match {
     this.#pairing = pairing;
     this.#sink = sink;
     this.#tally = tally;
+    this.#isPlainCsv = canPassLines(pairing.after.layout.syntax, pairing.keyAfter);
   }
 
   /**
@@ -89,6 +92,7 @@ export class Match {
   async read(): Promise<boolean> {
     const width = (): number => this.before.table.columns.length + this.after.table.columns.length;
     const known = width();
+    await Promise.all([this.before.cursor.fill(), this.after.cursor.fill()]);
     for (let starved; (starved = this.#readLoaded());) await starved.fill();
     return width() === known;
   }
@@ -136,7 +140,9 @@ export class Match {
     const [old, now] = [before.cursor, after.cursor];
     const tally = this.#tally;
     let count = 0;
-    while (after.advance()) {
+    while (true) {
+      if (this.#isPlainCsv) count += passPlainLines(old, now, tally && { tally, key: after.key });
+      if (!after.advance()) break;
       const length = now.next - now.at;
       const isWholeLine = now.stop < now.next && now.bytes[now.next - 1] === LF;
       if (!isWholeLine || old.next + length > old.end || !isSameRun(old.view, old.next, now.view, now.at, length)) {

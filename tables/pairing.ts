@@ -77,7 +77,11 @@ export function isSameCell(pair: ValuePair, old: Scanner, now: Scanner): boolean
     if (likeness === SAME && !old.hasEscapes) return true;
     if (likeness === OTHER_DIGITS && pair.isPlain) return false;
   }
-  return valueOf(old.text(pair.before), pair.readings[0]) === valueOf(now.text(pair.after), pair.readings[1]);
+  const a = old.text(pair.before);
+  const b = now.text(pair.after);
+  // Numerals that differ as floats differ exactly. The reverse does not hold.
+  if (pair.isPlain && pair.readings[0].decimal === "." && Math.abs(Number(a) - Number(b)) > 0) return false;
+  return valueOf(a, pair.readings[0]) === valueOf(b, pair.readings[1]);
 }
 
 const [SAME, OTHER_DIGITS, UNKNOWN] = [0, 1, 2];

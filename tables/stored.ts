@@ -4,11 +4,14 @@ import { checkedChunks } from "../lib/content/read.ts";
 import type { EditionFile, PinnedEdition } from "../lib/read/needs.ts";
 import { realFolderOf } from "../lib/store/overlap.ts";
 import type { Store } from "../lib/store/store.ts";
+import { checkedAside } from "./read_aside.ts";
 import { localSource, type TableSource } from "./table.ts";
 import { Tape } from "./tape.ts";
 
 /** A larger plain file on this machine is read again each time, since hashing it costs less than keeping a copy. */
 const MAX_COPIED_BYTES = 1024 * 1024;
+/** From this size on, a thread saves more time than it takes to start. */
+const THREAD_BYTES = 32 * 1024 * 1024;
 
 /** Files by their names in an edition. */
 export interface EditionSources {
@@ -41,10 +44,12 @@ export function storedSources(store: Store, edition: PinnedEdition, files: Editi
       if (!file) return undefined;
       const { label } = edition as { label?: string | null };
       const title = `${name} of ${label ?? edition.edition_id}`;
-      const isStreamed = file.sizeBytes > MAX_COPIED_BYTES && !file.isPacked && realFolderOf(store) !== null;
-      const chunks = (): AsyncIterable<Uint8Array> =>
-        isStreamed ? checkedChunks({ store, edition, file }) : copied(file);
-      return { name, title, isUnchecked: isStreamed, chunks };
+      const folder = file.sizeBytes > MAX_COPIED_BYTES && !file.isPacked && !file.expunged ? realFolderOf(store) : null;
+      if (folder === null) return { name, title, chunks: () => copied(file) };
+      const stored = { store, edition, file };
+      const start = (): AsyncIterable<Uint8Array> => checkedChunks(stored);
+      const chunks = file.sizeBytes < THREAD_BYTES ? start : () => checkedAside(stored, folder);
+      return { name, title, isUnchecked: true, start, chunks };
     },
     release(): void {
       for (const copy of copies.values()) copy.close();

@@ -21,6 +21,8 @@ export interface TableSource {
   isUnchecked?: boolean;
   /** A chunk need be valid only until the next is asked for. */
   chunks(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+  /** The same bytes, in a way that costs less if only the first are wanted. */
+  start?(): AsyncIterable<Uint8Array>;
 }
 
 /** A row, with its cells as they were written. A ragged row has more or fewer cells than there are columns. */
@@ -45,9 +47,10 @@ export async function openTable(source: TableSource, spec: TableSpec = {}): Prom
     const head = await headOf(name, text());
     return new Table(source, { ...spec, dialect }, { head, layout: findLayout(head, dialect, ","), text, fields });
   }
-  const text = (): AsyncIterable<Uint8Array> => asUtf8(name, unzipped(name, source.chunks()), spec.encoding);
+  const text = (chunks = source.chunks()): AsyncIterable<Uint8Array> =>
+    asUtf8(name, unzipped(name, chunks), spec.encoding);
   return await blamingDamage([source], async () => {
-    const head = await headOf(name, text());
+    const head = await headOf(name, text(source.start?.()));
     if (head.bytes.includes(0)) {
       throw new TableError(name, null, "it is not text, or it is UTF-16 with no byte order mark");
     }

@@ -77,7 +77,10 @@ export function isSameReading(a: Reading, b: Reading): boolean {
     (a.missing === b.missing || [...a.missing].every((text) => b.missing.has(text)));
 }
 
-export const isMissing = (text: string, { missing }: Reading): boolean => missing.has(text) || missing.has(text.trim());
+export const isMissing = (text: string, { missing }: Reading): boolean =>
+  missing === USUAL_MISSING && isDigit(text.charCodeAt(0)) ? false : missing.has(text.trim()) || missing.has(text);
+
+const isDigit = (unit: number): boolean => unit >= 0x30 && unit <= 0x39;
 
 const NUMERAL = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([-+]?\d{1,9}))?$/;
 

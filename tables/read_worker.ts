@@ -1,0 +1,27 @@
+/** Reads local files into a ring. It answers each order twice: as it starts, and with the hash, or null if it failed. */
+
+import { hasher } from "../lib/base/hash.ts";
+import { streamLocal } from "../lib/base/local.ts";
+import { Ring } from "./ring.ts";
+
+const scope = self as unknown as {
+  onmessage(event: MessageEvent<{ path: string; memory: SharedArrayBuffer }>): void;
+  postMessage(reply: string | null): void;
+};
+
+scope.onmessage = async ({ data: { path, memory } }) => {
+  const [hash, ring] = [hasher(), new Ring(memory)];
+  let sha256: string | null = null;
+  scope.postMessage("started");
+  try {
+    for await (const chunk of streamLocal(path)) {
+      hash.update(chunk);
+      ring.put(chunk);
+    }
+    sha256 = hash.digest("hex");
+  } catch {
+    // The other thread reads the file again by itself, and so learns why.
+  }
+  ring.put(null);
+  scope.postMessage(sha256);
+};
