@@ -39,3 +39,26 @@ Deno.test("a local file that changes between readings is an error, and gives no 
     await assert.rejects(Array.fromAsync(lines), /changed while it was being read/);
   }
 });
+
+const linesOf = async (before, after) => {
+  const chunks = (bytes) => () => [bytes.subarray(0, 12), bytes.subarray(12)];
+  const batches = await changedLines(chunks(before), chunks(after), { hasRecords: true });
+  return (await Array.fromAsync(batches)).flat().map(({ change, line, text }) => `${change} ${line} ${text}`);
+};
+
+Deno.test("a record with a line break in a cell is one line", async () => {
+  const table = (a, b, end) => toBytes(`k,v\n"a\n""x""",${a}\n5" pipe,0\n"b\n""x""",${b}\n`.replaceAll("\n", end));
+  assert.deepEqual(await linesOf(table(1, 2, "\n"), table(1, 2, "\r\n")), []);
+  assert.deepEqual(await linesOf(table(1, 2, "\n"), table(2, 1, "\n")), [
+    'removed 2 "a\n""x""",1',
+    'removed 5 "b\n""x""",2',
+    'added 2 "a\n""x""",2',
+    'added 5 "b\n""x""",1',
+  ]);
+  assert.deepEqual(await linesOf(toBytes('a\n"open\nb\n'), toBytes('a\n"open\nc\n')), ["removed 3 b", "added 3 c"]);
+});
+
+Deno.test("lines in Windows-1252 can be told apart", async () => {
+  const [before, after] = ["Müller", "Möller"].map((name) => Uint8Array.from(name, (c) => c.charCodeAt(0)));
+  assert.deepEqual(await linesOf(before, after), ["removed 1 Müller", "added 1 Möller"]);
+});
