@@ -8,7 +8,6 @@ import type { EditionFile } from "../lib/read/needs.ts";
 import { findEdition, type FoundEdition } from "../lib/read/refs.ts";
 import { type Compared, diffTables, EditionTables, isUnreadable, type TableResult } from "../tables/editions.ts";
 import { keyText } from "../tables/keys.ts";
-import { HeldText } from "../tables/output.ts";
 import { tableStem } from "../tables/spec.ts";
 import { type EditionSources, localSources, storedSources } from "../tables/stored.ts";
 import type { Call } from "./cli/command.ts";
@@ -55,14 +54,9 @@ export async function printCells(call: Call, history: History, sides: [Side, Sid
   });
   const compared = await comparedOf(call, history, sides);
   const tables = await EditionTables.open(compared);
-  const held = new HeldText();
-  try {
-    const diff = await tables.compare([oldName, name], { key: compared.key, cells: (text) => held.add(text) });
-    call.out.warn(`annals: key: ${keyText({ columns: diff.key, source: diff.key_source })}`);
-    for (const { message } of diff.warnings) call.out.warn(`annals: warning: ${message}`);
-    await call.out.document(held.chunks());
-    return diff.warnings.length;
-  } finally {
-    held.close();
-  }
+  const cells = (chunk: Uint8Array): void => call.out.bytes(chunk);
+  const diff = await tables.compare([oldName, name], { key: compared.key, cells });
+  call.out.warn(`annals: key: ${keyText({ columns: diff.key, source: diff.key_source })}`);
+  for (const { message } of diff.warnings) call.out.warn(`annals: warning: ${message}`);
+  return diff.warnings.length;
 }

@@ -141,7 +141,7 @@ Deno.test("at any instant, the revisions are the table that cat --at gives", asy
         ["embargo", random.pick(["on", "off", "off"])],
         ["release", "gdp"],
         ["retire", "gdp", earlier],
-        ["correct", "--to", `${2 + random.below(step + 1)}`, "-m", "wrong", "--yes"],
+        ["correct", "--from", `${2 + random.below(step + 1)}`, "-m", "wrong"],
         ["expunge", `gdp@${earlier}`, "-m", "private", "--yes"],
       ]);
       // An action that the catalog's rules refuse changes nothing.

@@ -1,12 +1,12 @@
 /** Compares two editions of a table, figure by figure. */
 
+import { CellWriter } from "./cells.ts";
 import { type ColumnChanges, matchColumns } from "./columns.ts";
 import { type ColumnSummary, ColumnTally } from "./figures.ts";
 import { HashTally } from "./hashes.ts";
 import { duplicateKeys, type Key, type KeyHints, lengthenKey } from "./keys.ts";
 import type { RowSink } from "./leftovers.ts";
 import { Match } from "./match.ts";
-import { reportCell } from "./output.ts";
 import { type ColumnPair, isSameCell, Pairing } from "./pairing.ts";
 import type { Scanner } from "./scanner.ts";
 import { blamingDamage, type Table } from "./table.ts";
@@ -32,8 +32,8 @@ export interface TableDiff {
 }
 
 export interface CompareOptions extends KeyHints {
-  /** Takes every change as CSV text, a header first. It is called only once both files have been read whole. */
-  cells?: (text: string) => void;
+  /** Takes every change as CSV, a header first, once both files have been read whole. A chunk is valid during the call. */
+  cells?: (chunk: Uint8Array) => void;
 }
 
 export async function compareTables(before: Table, after: Table, options: CompareOptions = {}): Promise<TableDiff> {
@@ -42,9 +42,10 @@ export async function compareTables(before: Table, after: Table, options: Compar
     while (true) {
       const columns = matchColumns(before, after, options);
       const key = checkedKey ?? columns.key;
-      const changes = new Changes(before, after, { columns, key: key.columns, cells: options.cells });
+      const pairing = pairingOf([before, after], columns, key.columns);
+      const changes = new Changes(pairing);
       const tally = new HashTally();
-      const match = new Match(changes.pairing, changes, tally);
+      const match = new Match(pairing, changes, tally);
       try {
         if (!await match.read()) continue;
         const duplicates = await duplicateKeys(after, key.columns, tally);
@@ -53,8 +54,9 @@ export async function compareTables(before: Table, after: Table, options: Compar
           checkedKey = await lengthenKey(after, columns.key);
           if (checkedKey.columns.length > key.columns.length) continue;
         }
-        changes.start();
+        changes.writer = options.cells && new CellWriter(pairing, { columns, key: key.columns, take: options.cells });
         const unpaired = match.pair();
+        changes.writer?.flush();
         const { tallies } = changes;
         const diff = {
           key: key.columns,
@@ -77,93 +79,46 @@ export async function compareTables(before: Table, after: Table, options: Compar
   });
 }
 
-/** A column outside the key: its place in one table, and its name as a cell. */
-type Written = { place: number; name: string };
-
-/** Counts the changes, and writes them as cells. */
+/** Counts the changes, and has them written. */
 class Changes implements RowSink {
-  readonly pairing: Pairing;
   readonly counts = { added: 0, removed: 0, changed: 0 };
   readonly tallies: ColumnTally[];
+  /** Set before the leftovers are paired, if the cells are wanted. */
+  writer: CellWriter | undefined;
   #numeric: ColumnTally[];
-  #names: string[];
-  #written: { before: Written[]; after: Written[] };
-  #columns: ColumnChanges;
-  #key: string[];
-  #cells: CompareOptions["cells"];
 
-  constructor(
-    before: Table,
-    after: Table,
-    { columns, key, cells }: { columns: ColumnChanges; key: string[]; cells: CompareOptions["cells"] },
-  ) {
-    const keyPairs = key.map((name): ColumnPair =>
-      columns.shared.find((pair) => pair.name === name) ??
-        { name, before: before.indexOf(name), after: after.indexOf(name) }
-    );
-    const pairing = new Pairing(before, after, keyPairs, columns.shared.filter(({ name }) => !key.includes(name)));
-    this.pairing = pairing;
-    this.tallies = pairing.values.map((pair) => new ColumnTally(pair, before, pairing.keyAfter));
+  constructor({ values, before, keyAfter }: Pairing) {
+    this.tallies = values.map((pair) => new ColumnTally(pair, before, keyAfter));
     this.#numeric = this.tallies.filter(({ isNumeric }) => isNumeric);
-    this.#names = pairing.values.map(({ name }) => reportCell(name));
-    const writtenOf = (table: Table, keyPlaces: Int32Array): Written[] =>
-      table.columns.flatMap((name, place) =>
-        keyPlaces.includes(place) || columns.ignored.includes(name) ? [] : { place, name: reportCell(name) }
-      );
-    this.#written = { before: writtenOf(before, pairing.keyBefore), after: writtenOf(after, pairing.keyAfter) };
-    this.#columns = columns;
-    this.#key = key;
-    this.#cells = cells;
-  }
-
-  /** Writes the header, and what became of whole columns. */
-  start(): void {
-    const write = (cells: string[]): void => this.#cells?.(`${cells.map(reportCell).join(",")}\n`);
-    const noKey = this.#key.map(() => "");
-    write(["change", ...this.#key, "column", "old", "new"]);
-    for (const name of this.#columns.removed) write(["column_removed", ...noKey, name, "", ""]);
-    for (const name of this.#columns.added) write(["column_added", ...noKey, name, "", ""]);
-    for (const { from, to } of this.#columns.renamed) write(["column_renamed", ...noKey, to, from, to]);
   }
 
   same(): void {}
 
   changed(old: Scanner, now: Scanner): void {
     this.counts.changed++;
-    const start = this.#cells ? `changed,${keyCells(now, this.pairing.keyAfter)}` : "";
     for (let at = 0; at < this.tallies.length; at++) {
       const tally = this.tallies[at] as ColumnTally;
       if (isSameCell(tally.pair, old, now)) continue;
-      const oldText = old.text(tally.pair.before);
-      const newText = now.text(tally.pair.after);
-      tally.noteChange(oldText, newText, now);
-      this.#cells?.(`${start}${this.#names[at]},${reportCell(oldText)},${reportCell(newText)}\n`);
+      tally.noteChange(old, now);
+      this.writer?.changed(old, now, at);
     }
   }
 
   removed(old: Scanner): void {
     this.counts.removed++;
-    if (!this.#cells) return;
-    const start = `removed,${keyCells(old, this.pairing.keyBefore)}`;
-    for (const { place, name } of this.#written.before) {
-      this.#cells(`${start}${name},${reportCell(old.text(place))},\n`);
-    }
-    if (this.#written.before.length === 0) this.#cells(`${start},,\n`);
+    this.writer?.wholeRow("removed", old);
   }
 
   added(now: Scanner): void {
     this.counts.added++;
-    for (const tally of this.#numeric) tally.noteCell(now.text(tally.pair.after), now.line);
-    if (!this.#cells) return;
-    const start = `added,${keyCells(now, this.pairing.keyAfter)}`;
-    for (const { place, name } of this.#written.after) this.#cells(`${start}${name},,${reportCell(now.text(place))}\n`);
-    if (this.#written.after.length === 0) this.#cells(`${start},,\n`);
+    for (const tally of this.#numeric) tally.noteCell(now);
+    this.writer?.wholeRow("added", now);
   }
 }
 
-/** A record's key, with a comma after each cell. */
-function keyCells(record: Scanner, key: Int32Array): string {
-  let text = "";
-  for (let at = 0; at < key.length; at++) text += `${reportCell(record.text(key[at] as number))},`;
-  return text;
+function pairingOf([before, after]: [Table, Table], { shared }: ColumnChanges, key: string[]): Pairing {
+  const keyPairs = key.map((name): ColumnPair =>
+    shared.find((pair) => pair.name === name) ?? { name, before: before.indexOf(name), after: after.indexOf(name) }
+  );
+  return new Pairing(before, after, keyPairs, shared.filter(({ name }) => !key.includes(name)));
 }

@@ -6,7 +6,7 @@ import { findKey } from "./keys.ts";
 
 async function compare(before, after, { spec, ...options } = {}) {
   let text = "";
-  const cells = (more) => text += more;
+  const cells = (chunk) => text += new TextDecoder().decode(chunk);
   const diff = await compareTables(await tableOf(before, spec), await tableOf(after, spec), { ...options, cells });
   return { ...diff, text, counts: [diff.added, diff.removed, diff.changed], codes: diff.warnings.map((w) => w.code) };
 }

@@ -1,12 +1,23 @@
 /** A scanner that is fed from a stream, a window at a time. */
 
-import { isUtf8 } from "node:buffer";
+import * as buffer from "node:buffer";
+import { toText } from "../lib/base/bytes.ts";
+import { decodedOrNull } from "../lib/base/errors.ts";
 import { CR, LF, PADDING, Scanner, type Syntax, TableError } from "./scanner.ts";
+
+/** Text of this size stays in the processor's cache, and a string of it is cheap to make and to drop. */
+const WINDOW_BYTES = 96 * 1024;
+
+/** Deno 1 lacks the runtime's own test, which makes no string. */
+export const isUtf8: (bytes: Uint8Array) => boolean = buffer.isUtf8 ??
+  ((bytes) => decodedOrNull(() => toText(bytes)) !== null);
 
 /** Reads a table's text. When the scanner finds no whole record, call {@link fill}, until {@link isDone}. */
 export class Cursor extends Scanner {
   #chunks: AsyncIterator<Uint8Array>;
   #memory: Uint8Array = new Uint8Array(0);
+  /** What has not been loaded of the last chunk. */
+  #unread: Uint8Array = new Uint8Array(0);
 
   /** `chunks` start at a record, on the line `line`. */
   constructor(name: string, syntax: Syntax, chunks: AsyncIterable<Uint8Array>, line: number) {
@@ -23,15 +34,17 @@ export class Cursor extends Scanner {
   /** Drops the records that have been passed, and loads more text. */
   async fill(): Promise<void> {
     if (this.isLast) return;
-    const { done, value } = await this.#chunks.next();
+    const { done, value } = this.#unread.length > 0 ? { done: false, value: this.#unread } : await this.#chunks.next();
     const kept = this.end - this.next;
-    const end = kept + (done ? 0 : value.length);
+    const more: Uint8Array = done ? this.#unread : value.subarray(0, Math.max(WINDOW_BYTES, kept));
+    if (!done) this.#unread = value.subarray(more.length);
+    const end = kept + more.length;
     if (end + PADDING > this.#memory.length) {
       const larger = new Uint8Array(Math.ceil(1.5 * end) + PADDING);
       larger.set(this.#memory.subarray(this.next, this.end));
       this.#memory = larger;
     } else this.#memory.copyWithin(0, this.next, this.end);
-    if (!done) this.#memory.set(value, kept);
+    this.#memory.set(more, kept);
     this.load(this.#memory, end, done === true);
     checkUtf8(this);
   }

@@ -2,7 +2,7 @@
 
 import { AnnalsError, usage } from "../lib/base/errors.ts";
 import type { FileChange } from "../lib/content/differences.ts";
-import { compareTables, type TableDiff } from "./compare.ts";
+import { type CompareOptions, compareTables, type TableDiff } from "./compare.ts";
 import { DESCRIPTOR_NAME } from "./descriptor/name.ts";
 import { isTableName, type TableSpec, tableStem } from "./spec.ts";
 import type { EditionSources } from "./stored.ts";
@@ -72,7 +72,7 @@ export class EditionTables {
   /** Compares one table, which both editions must have. */
   async compare(
     [oldName, name]: [string, string],
-    { key, cells }: { key?: string[]; cells?: (text: string) => void } = {},
+    { key, cells }: { key?: string[]; cells?: CompareOptions["cells"] } = {},
   ): Promise<TableDiff> {
     const { before, after, encoding } = this.compared;
     const [old, now, newest] = [

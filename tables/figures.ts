@@ -3,7 +3,7 @@
 import type { ValuePair } from "./pairing.ts";
 import type { Scanner } from "./scanner.ts";
 import type { Table } from "./table.ts";
-import { isMissing, numberOf, profileOf } from "./values.ts";
+import { isMissing, numberOf, profileOf, shortNumber } from "./values.ts";
 
 /** One figure's revision. The figures are as they were written, and `line` is in the later file. */
 export interface Revision {
@@ -50,21 +50,26 @@ export class ColumnTally {
     this.#median = Float64Array.from(numbers, Math.abs).sort()[numbers.length >> 1] ?? 0;
   }
 
-  /** Looks at a cell of a new or changed row, and gives its number. */
-  noteCell(text: string, line: number): number {
-    const reading = this.pair.readings[1];
+  /** Looks at the cell of a new or changed row, and gives its number. */
+  noteCell(record: Scanner): number {
+    const { isPlain, after, readings: [, reading] } = this.pair;
+    const short = isPlain ? shortNumber(record, after) : NaN;
+    if (!Number.isNaN(short)) return short;
+    const text = record.text(after);
     const number = numberOf(text, reading);
     if (this.isNumeric && Number.isNaN(number) && !isMissing(text, reading) && !this.#knownWords.has(text)) {
       this.text.count++;
-      this.text.first ??= { text, line };
+      this.text.first ??= { text, line: record.line };
     }
     return number;
   }
 
-  noteChange(oldText: string, newText: string, record: Scanner): void {
+  noteChange(oldRecord: Scanner, record: Scanner): void {
     this.changed++;
-    const now = this.noteCell(newText, record.line);
-    const old = numberOf(oldText, this.pair.readings[0]);
+    const { isPlain, before, after, readings } = this.pair;
+    const now = this.noteCell(record);
+    let old = isPlain ? shortNumber(oldRecord, before) : NaN;
+    if (Number.isNaN(old)) old = numberOf(oldRecord.text(before), readings[0]);
     const size = Math.abs(now - old);
     if (!Number.isFinite(size)) return;
     this.#numbers++;
@@ -82,7 +87,7 @@ export class ColumnTally {
     // The subtraction of floats leaves noise below the figures' own digits.
     const noise = Math.floor(Math.log10(Math.max(Math.abs(old), Math.abs(now)) / size));
     const difference = Number((now - old).toPrecision(Math.min(14, Math.max(1, 13 - noise)) || 1));
-    const revision = { key, old: oldText, new: newText, difference, line: record.line };
+    const revision = { key, old: oldRecord.text(before), new: record.text(after), difference, line: record.line };
     const sized = { ...revision, oldSize: Math.abs(old), newSize: Math.abs(now) };
     if (isLargestTenfold) this.#tenfold.largest = sized;
     if (!isLarge) return;
@@ -94,8 +99,9 @@ export class ColumnTally {
   #isTenfold(old: number, now: number): boolean {
     const power = Math.log10(now / old);
     const isNear = Math.round(power) !== 0 && Math.abs(power - Math.round(power)) < 0.04;
+    if (!isNear) return false;
     const [small, large] = [Math.min(Math.abs(old), Math.abs(now)), Math.max(Math.abs(old), Math.abs(now))];
-    return isNear && (small >= this.#median / 20 || large >= this.#median || Math.abs(power) > 1.5);
+    return (small >= this.#median / 20 || large >= this.#median || Math.abs(power) > 1.5);
   }
 
   /** The figures that moved by about a power of ten, unless other large moves are so common that chance explains it. */

@@ -29,7 +29,7 @@ const SOURCES = { given: "given", descriptor: "from the descriptor", sdmx: "SDMX
 
 /** "date, location (inferred)". */
 export function keyText({ columns, source }: Key): string {
-  return columns.length > 0 ? `${columns.join(", ")} (${SOURCES[source]})` : "none (every column is a figure)";
+  return columns.length > 0 ? `${columns.join(", ")} (${SOURCES[source]})` : "none found";
 }
 
 const ROW_NUMBER_NAME = /^(column 1|unnamed: 0|\.\.\.1|x|v1|#|n|no\.?|nr\.?|index|row|row[ _]?(id|no|num(ber)?)|line)$/;

@@ -60,10 +60,9 @@ export function findLayout(head: Head, dialect: Dialect, usualDelimiter: string)
   };
   if (dialect.header === false) return { syntax, header: [], ...bodyAfter() };
 
-  const isSpaced = ({ cells }: HeadRecord): boolean =>
-    cells.length > 1 && cells.slice(1).every((cell) => cell.startsWith(" ") || cell === "");
-  if (dialect.skipInitialSpace === undefined && records.length > 1 && records.slice(-2).every(isSpaced)) {
-    syntax.skipsSpaces = records.some(({ cells }) => cells[1]?.startsWith(" "));
+  const seconds = records.slice(-5).flatMap(({ cells }) => cells[1] || []);
+  if (dialect.skipInitialSpace === undefined && seconds.length > 1 && seconds.every((cell) => cell.startsWith(" "))) {
+    syntax.skipsSpaces = syntax.delimiter !== 0x20;
     records = recordsOf(head, syntax);
   }
   if (named) records.shift();

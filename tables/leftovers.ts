@@ -3,7 +3,7 @@
 import { Bins, HEAD_WORDS, LENGTH, Page } from "./bins.ts";
 import { Slots } from "./hashes.ts";
 import type { Pairing } from "./pairing.ts";
-import { Scanner } from "./scanner.ts";
+import { isSameRun, Scanner } from "./scanner.ts";
 import type { Table } from "./table.ts";
 
 /** What an entry's head holds: the two halves of its key's hash, its row's number from 0, and its line. */
@@ -77,7 +77,6 @@ class Side {
     this.slots = new Int32Array(this.entries.length);
     this.#scanner = new Scanner(table.name, table.layout.syntax);
     this.#scanner.load(page.bytes, 4 * page.usedWords, true);
-    this.#scanner.expectText();
   }
 
   takeSlots(slots: Slots): void {
@@ -109,13 +108,6 @@ class Side {
     const length = this.page.words[a] as number;
     return length === other.page.words[b] && isSameRun(this.page.view, 4 * a + 4, other.page.view, 4 * b + 4, length);
   }
-}
-
-/** Whether two runs of bytes are the same. Both must have padding. */
-export function isSameRun(a: DataView, atA: number, b: DataView, atB: number, length: number): boolean {
-  let at = 0;
-  for (; at + 4 <= length; at += 4) if (a.getInt32(atA + at, true) !== b.getInt32(atB + at, true)) return false;
-  return ((a.getInt32(atA + at, true) ^ b.getInt32(atB + at, true)) & (1 << 8 * (length - at)) - 1) === 0;
 }
 
 /**

@@ -1,9 +1,9 @@
 /** Which lines one text has and another lacks, whatever their order, their line ends or a byte order mark. */
 
-import { isUtf8 } from "node:buffer";
 import { concat, Scratch, toBytes } from "../lib/base/bytes.ts";
 import { unfinished } from "../lib/base/errors.ts";
 import { Spool } from "../lib/base/spool.ts";
+import { isUtf8 } from "./cursor.ts";
 
 /** A file with a longer line is not text that anyone reads by the line. */
 const MAX_LINE_BYTES = 1024 * 1024;

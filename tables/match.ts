@@ -6,10 +6,10 @@
 
 import type { Cursor } from "./cursor.ts";
 import { hash, hashKey, type HashTally } from "./hashes.ts";
-import { isSameRun, Leftovers, pairLeftovers, type RowSink } from "./leftovers.ts";
+import { Leftovers, pairLeftovers, type RowSink } from "./leftovers.ts";
 import type { Pairing } from "./pairing.ts";
 import { canPassLines, passPlainLines } from "./plain_lines.ts";
-import { LF } from "./scanner.ts";
+import { isSameRun, LF } from "./scanner.ts";
 import type { Table } from "./table.ts";
 
 /** One of the two tables, as it is read. */

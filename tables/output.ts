@@ -2,8 +2,7 @@
 
 import { writeText } from "../lib/base/bytes.ts";
 import { CHUNK_BYTES } from "../lib/base/local.ts";
-import { PADDING } from "./scanner.ts";
-import { Tape } from "./tape.ts";
+import { PADDING, type Scanner } from "./scanner.ts";
 
 /** A cell with the quotes that it needs. */
 export function csvCell(text: string): string {
@@ -18,34 +17,6 @@ export function csvCell(text: string): string {
 export function reportCell(text: string): string {
   const isPlain = text === "" || (text.charCodeAt(0) > 0x2d && text[0] !== "=" && text[0] !== "@");
   return csvCell(!isPlain && /^\s*([=@]|[-+](?![\d.,\s]*([eE][-+]?\d+)?%?$))/.test(text) ? `'${text}` : text);
-}
-
-/** Text that is held back until all that it came from has been checked. Close it. */
-export class HeldText {
-  #tape = new Tape();
-  #pending = "";
-  #outbox = new Outbox();
-
-  add(text: string): void {
-    this.#pending += text;
-    if (this.#pending.length > 32 * 1024) this.#flush();
-  }
-
-  #flush(): void {
-    this.#outbox.appendText(this.#pending);
-    this.#tape.write(this.#outbox.take());
-    this.#pending = "";
-  }
-
-  /** All of it, as UTF-8. A chunk is valid only until the next is asked for. */
-  async *chunks(): AsyncGenerator<Uint8Array> {
-    this.#flush();
-    yield* this.#tape.chunks();
-  }
-
-  close(): void {
-    this.#tape.close();
-  }
 }
 
 /** Gathers short runs of bytes into chunks. */
@@ -70,6 +41,27 @@ export class Outbox {
   appendText(text: string): void {
     if (this.#used + 3 * text.length + PADDING > this.#bytes.length) this.#grow(3 * text.length);
     this.#used += writeText(text, this.#bytes.subarray(this.#used)).length;
+  }
+
+  /** Adds a record's cell as {@link reportCell} writes it, and then the byte `after`. */
+  appendCell(record: Scanner, cell: number, after: number): void {
+    const start = record.startOf(cell);
+    const length = record.endOf(cell) - start;
+    if (this.#used + length + PADDING > this.#bytes.length) this.#grow(length);
+    const from = record.bytes;
+    const to = this.#bytes;
+    const used = this.#used;
+    let at = 0;
+    const first = from[start] as number;
+    if (!record.hasEscapes && (first >= 0x41 ? first < 0x80 : first > 0x2d && first <= 0x39)) {
+      for (; at < length; at++) {
+        const byte = to[used + at] = from[start + at] as number;
+        if (byte <= 0x2c && (byte === 0x2c || byte === 0x22 || byte < 0x20)) break;
+      }
+    }
+    if (at === length) this.#used += length;
+    else this.appendText(reportCell(record.text(cell)));
+    this.appendByte(after);
   }
 
   #grow(length: number): void {

@@ -1,8 +1,8 @@
 /** Which column of one table is which of another, and whether two of their records are the same. */
 
-import type { Scanner } from "./scanner.ts";
+import { isSameRun, type Scanner } from "./scanner.ts";
 import type { Table } from "./table.ts";
-import { isSameReading, PLAIN, type Reading, readingsOf, valueOf } from "./values.ts";
+import { isSameReading, PLAIN, type Reading, readingsOf, shortNumber, valueOf } from "./values.ts";
 
 /** A column's place in the earlier table and in the later. It is -1 in one that lacks it. */
 export interface ColumnPair {
@@ -16,7 +16,7 @@ export interface ValuePair extends ColumnPair {
   readings: [Reading, Reading];
   /** Whether the same text has the same value on both sides. */
   isReadAlike: boolean;
-  /** Whether, as well, a digit that changes always changes the value. A code for "missing" can break that. */
+  /** Whether, as well, a plain numeral is always its number. A decimal comma or a code for "missing" breaks that. */
   isPlain: boolean;
 }
 
@@ -36,7 +36,7 @@ export class Pairing {
       const [a, b] = [old[before] ?? PLAIN, now[after] ?? PLAIN];
       const isText = a.isText || b.isText;
       const isReadAlike = isText || isSameReading(a, b);
-      const isPlain = isText || (isReadAlike && ![...a.missing].some((text) => /\d/.test(text)));
+      const isPlain = !isText && isReadAlike && a.decimal === "." && ![...a.missing].some((text) => /\d/.test(text));
       return { name, before, after, readings: [{ ...a, isText }, { ...b, isText }], isReadAlike, isPlain };
     });
     this.isSameLayout = JSON.stringify(before.layout.syntax) === JSON.stringify(after.layout.syntax) &&
@@ -50,7 +50,7 @@ export class Pairing {
       const after = this.keyAfter[at] as number;
       if (old.hasEscapes || now.hasEscapes) {
         if (old.text(before) !== now.text(after)) return false;
-      } else if (compareBytes(old, before, now, after) !== SAME) return false;
+      } else if (!hasSameBytes(old, before, now, after)) return false;
     }
     return true;
   }
@@ -72,34 +72,16 @@ export class Pairing {
 
 /** Whether a column has the same value in two records. */
 export function isSameCell(pair: ValuePair, old: Scanner, now: Scanner): boolean {
-  if (pair.isReadAlike && old.hasEscapes === now.hasEscapes) {
-    const likeness = compareBytes(old, pair.before, now, pair.after);
-    if (likeness === SAME && !old.hasEscapes) return true;
-    if (likeness === OTHER_DIGITS && pair.isPlain) return false;
-  }
-  const a = old.text(pair.before);
-  const b = now.text(pair.after);
-  // Numerals that differ as floats differ exactly. The reverse does not hold.
-  if (pair.isPlain && pair.readings[0].decimal === "." && Math.abs(Number(a) - Number(b)) > 0) return false;
-  return valueOf(a, pair.readings[0]) === valueOf(b, pair.readings[1]);
+  const { before, after } = pair;
+  if (pair.isReadAlike && !old.hasEscapes && !now.hasEscapes && hasSameBytes(old, before, now, after)) return true;
+  const difference = pair.isPlain ? shortNumber(old, before) - shortNumber(now, after) : NaN;
+  if (!Number.isNaN(difference)) return difference === 0;
+  return valueOf(old.text(before), pair.readings[0]) === valueOf(now.text(after), pair.readings[1]);
 }
 
-const [SAME, OTHER_DIGITS, UNKNOWN] = [0, 1, 2];
-
-/** `OTHER_DIGITS` means that the cells differ only digit for digit, and have no exponent. */
-function compareBytes(old: Scanner, before: number, now: Scanner, after: number): number {
+function hasSameBytes(old: Scanner, before: number, now: Scanner, after: number): boolean {
   const start = old.startOf(before);
-  const end = old.endOf(before);
-  const shift = now.startOf(after) - start;
-  if (now.endOf(after) !== end + shift) return UNKNOWN;
-  const [a, b] = [old.bytes, now.bytes];
-  let at = start;
-  while (at < end && a[at] === b[at + shift]) at++;
-  if (at === end) return SAME;
-  for (at = start; at < end; at++) {
-    const x = a[at] as number;
-    const y = b[at + shift] as number;
-    if (x > 0x39 || (x !== y && (x < 0x30 || y < 0x30 || y > 0x39))) return UNKNOWN;
-  }
-  return OTHER_DIGITS;
+  const otherStart = now.startOf(after);
+  const length = old.endOf(before) - start;
+  return now.endOf(after) - otherStart === length && isSameRun(old.view, start, now.view, otherStart, length);
 }

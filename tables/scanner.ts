@@ -21,6 +21,13 @@ export const PADDING = 8;
 /** `text` as UTF-8, and then {@link PADDING}. */
 export const paddedView = (text: string): DataView => new DataView(toBytes(text + " ".repeat(PADDING)).buffer);
 
+/** Whether two runs of bytes are the same. Both must have padding. */
+export function isSameRun(a: DataView, atA: number, b: DataView, atB: number, length: number): boolean {
+  let at = 0;
+  for (; at + 4 <= length; at += 4) if (a.getInt32(atA + at, true) !== b.getInt32(atB + at, true)) return false;
+  return ((a.getInt32(atA + at, true) ^ b.getInt32(atB + at, true)) & (1 << 8 * (length - at)) - 1) === 0;
+}
+
 /** A dialect, as bytes. */
 export interface Syntax {
   delimiter: number;

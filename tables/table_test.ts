@@ -24,7 +24,7 @@ Deno.test("a table reads the same however it was saved", async () => {
       "sep=|\narea|value\nZürich|1.5\na,b|2\n",
       `Prices by area,\n,\n${csv}`,
       `# made on 1 May\nPrices\n\n${csv}`,
-      'area, value\nZürich, 1.5\n"a,b", 2\n',
+      'area, value\nZürich, 1.5\n"a,b", "2"\n',
       '" area ","value"\n"Zürich","1.5"\n"a,b" ,"2"',
       Buffer.from("\ufeff" + csv, "utf16le"),
       gzipSync(csv),

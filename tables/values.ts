@@ -1,5 +1,6 @@
 /** What a cell means: a number, "missing" or text. Numerals are compared exactly, and never as floats. */
 
+import type { Scanner } from "./scanner.ts";
 import { foldName } from "./spec.ts";
 import type { Table } from "./table.ts";
 
@@ -104,6 +105,30 @@ export function numberOf(text: string, reading: Reading): number {
     ? null
     : plainNumeral(text, reading);
   return plain === null ? NaN : Number(plain);
+}
+
+const POWERS_OF_TEN = Array.from({ length: 16 }, (_, power) => 10 ** power);
+
+/**
+ * A cell that is a plain numeral of at most 15 digits, with a decimal point if any. No two such values share a float,
+ * so these can be compared as floats. NaN for any other cell.
+ */
+export function shortNumber(record: Scanner, cell: number): number {
+  const { bytes } = record;
+  const end = record.endOf(cell);
+  let at = record.startOf(cell);
+  const sign = bytes[at] === 0x2d ? -1 : 1;
+  if (sign < 0) at++;
+  if (at >= end || end - at > 15) return NaN;
+  let digits = 0;
+  let point = end - 1;
+  for (const first = at; at < end; at++) {
+    const byte = bytes[at] as number;
+    if (isDigit(byte)) digits = 10 * digits + byte - 0x30;
+    else if (byte === 0x2e && point === end - 1 && at > first) point = at;
+    else return NaN;
+  }
+  return sign * digits / (POWERS_OF_TEN[end - 1 - point] as number);
 }
 
 /** Text that two cells share exactly when they have the same value. */

@@ -63,9 +63,11 @@ export function warningsOf(diff: Omit<TableDiff, "warnings">, seen: Seen): Table
     const rows = counted(ragged.count, "row has", "rows have");
     warn("ragged-rows", `${rows} more or fewer cells than the header, first on line ${ragged.line}`);
   }
-  for (const name of diff.columns_removed) warn("column-removed", `the column ${name} is gone`);
+  for (const name of diff.columns_removed) warn("column-removed", `the column "${name}" is gone`);
   if (diff.removed > 1 && diff.removed >= MANY_ROWS * diff.rows_before) {
-    warn("rows-removed", `${diff.removed.toLocaleString("en")} of ${counted(diff.rows_before, "row")} are gone`);
+    const gone = `${diff.removed.toLocaleString("en")} of ${counted(diff.rows_before, "row")} are gone`;
+    const isSwap = unpaired === 0 && diff.added >= diff.removed;
+    warn("rows-removed", isSwap ? `${gone}, and as many are new. Is the key written another way?` : gone);
   }
   for (const tally of seen.tallies) {
     const [{ name }, { count, first }, tenfold, far] = [tally.pair, tally.text, tally.tenfold(), tally.farBeyond()];
