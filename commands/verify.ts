@@ -23,8 +23,7 @@ export async function run(call: Call): Promise<Outcome | void> {
   if (productId !== undefined && (call.has("quick") || call.has("skip-files"))) {
     throw usage('Cannot run "verify": --product chooses whose files to check, and --quick and --skip-files check none');
   }
-  const store = await storeOf(call);
-  const checkAnchor = await anchorCheckOf(call, store);
+  const { store, checkAnchor } = await withAnchorCheck(call, await storeOf(call));
   const pinPath = call.text("pin");
   if (pinPath !== undefined && call.has("quick")) {
     throw usage('Cannot run "verify": a pin stands for every version, and --quick proves one');
@@ -51,14 +50,17 @@ export async function run(call: Call): Promise<Outcome | void> {
 }
 
 /** The check that `--verifier` asks for. Its files are read now, so that a slip does not cost a whole verification. */
-async function anchorCheckOf(call: Call, store: Store): Promise<((verified: Verified) => Promise<AnchorCheck>) | null> {
-  if (!call.has("anchor") && !call.has("verifier")) return null;
-  const [{ checkAnchor }, { trustOf }] = await Promise.all([
+async function withAnchorCheck(
+  call: Call,
+  store: Store,
+): Promise<{ store: Store; checkAnchor: ((verified: Verified) => Promise<AnchorCheck>) | null }> {
+  if (!call.has("anchor") && !call.has("verifier")) return { store, checkAnchor: null };
+  const [{ checkAnchor, storeAt }, { trustOf }] = await Promise.all([
     import("../lib/anchor/check.ts"),
     import("./cli/anchors.ts"),
   ]);
   const trust = await trustOf(call, store);
-  return (verified) => checkAnchor(verified, trust);
+  return { store: await storeAt(store, trust), checkAnchor: (verified) => checkAnchor(verified, trust) };
 }
 
 function printReport({ out }: Call, report: Report & { anchor: AnchorCheck["covered"] }): void {

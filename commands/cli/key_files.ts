@@ -32,7 +32,10 @@ export async function readAnchorAt(location: string, options: OpenOptions): Prom
   if (!name) throw usage("Cannot use the anchor's URL: it must end with the name of a file");
   const store = await openStore(folder + (query ?? ""), options);
   const path = `${store.location}/${name}`;
-  const text = await readAnchorText(store, (await import("../../lib/store/address.ts")).unescaped(name));
+  const text = await readAnchorText(
+    store.throughCaches?.() ?? store,
+    (await import("../../lib/store/address.ts")).unescaped(name),
+  );
   if (text === null) throw unfinished(`Cannot read ${path}: there is no such file`);
   return { text, path };
 }

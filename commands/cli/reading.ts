@@ -56,17 +56,19 @@ export async function editionNamed(call: Call, history: History, reference: Refe
 export interface Moment {
   snapshot: Snapshot | null;
   past: ImportedPast;
+  lookup: History["lookup"];
 }
 
 /** The catalog at `when`, or now. */
 export async function momentOf(history: History, when?: When): Promise<Moment> {
   const past = await ImportedPast.at(history, { when });
-  return { snapshot: past.isBeforeHistory ? null : await history.snapshot(when), past };
+  return { snapshot: past.isBeforeHistory ? null : await history.snapshot(when), past, lookup: history.lookup };
 }
 
 /** The editions that were in one of `states`. */
-export async function editionsIn({ snapshot, past }: Moment, states: string[]): Promise<Edition[]> {
-  return past.over(await snapshot?.editions({ state: states }) ?? []).filter(({ state }) => states.includes(state));
+export async function editionsIn({ snapshot, past, lookup }: Moment, states: string[]): Promise<Edition[]> {
+  const recorded = snapshot && (await lookup?.editions(snapshot.id) ?? await snapshot.editions({ state: states }));
+  return past.over(recorded ?? []).filter(({ state }) => states.includes(state));
 }
 
 /** Like {@link editionOf}, for handing over its data. The user is told if that should not be in use. */

@@ -1,8 +1,9 @@
 /** An anchor: a signed note of a tree's origin, size and root. docs/publisher/anchors.md names the standard. */
 
 import { toBase64 } from "../base/bytes.ts";
-import { damaged, usage } from "../base/errors.ts";
+import { damaged, decodedOrNull, usage } from "../base/errors.ts";
 import { ANCHOR_PATH } from "../format/paths.ts";
+import type { Named } from "../format/published.ts";
 import type { Store } from "../store/store.ts";
 import { parseDecimal, parseHash } from "./fields.ts";
 import type { Signer } from "./keys.ts";
@@ -22,6 +23,8 @@ export interface TreeHead {
 /** What an anchor says, and the note that says it. */
 export interface Anchor extends TreeHead {
   note: Note;
+  /** What the extension lines of a published copy's anchor name. */
+  names: Named;
 }
 
 /** Throws unless an anchor can be made with this origin. */
@@ -34,13 +37,21 @@ export function checkOrigin(origin: string): void {
   }
 }
 
-/** Signs a tree's head. */
-export async function signAnchor(head: TreeHead, signer: Signer): Promise<Anchor> {
+/** Signs a tree's head, and the hashes that a published copy `names`. */
+export async function signAnchor(head: TreeHead, signer: Signer, names?: Named): Promise<Anchor> {
   checkOrigin(head.origin);
-  return { ...head, note: await signNote(`${head.origin}\n${head.size}\n${toBase64(head.root)}\n`, signer) };
+  const extensions = (["lookup", "derived"] as const).flatMap((key) => names?.[key] ? `${key} ${names[key]}` : []);
+  const lines = [head.origin, String(head.size), toBase64(head.root), ...extensions];
+  return { ...head, names: namedIn(lines), note: await signNote(`${lines.join("\n")}\n`, signer) };
 }
 
-/** Reads an anchor, without checking any signature. Extension lines stay in the note, and are otherwise ignored. */
+function namedIn(lines: string[]): Named {
+  const hashOf = (key: keyof Named): string | null =>
+    lines.slice(3).find((line) => new RegExp(`^${key} [0-9a-f]{64}$`).test(line))?.slice(key.length + 1) ?? null;
+  return { lookup: hashOf("lookup"), derived: hashOf("derived") };
+}
+
+/** Reads an anchor, without checking any signature. Extension lines that it does not know stay in the note. */
 export function parseAnchor(text: string): Anchor {
   const note = parseNote(text);
   const lines = note.text.slice(0, -1).split("\n");
@@ -48,8 +59,13 @@ export function parseAnchor(text: string): Anchor {
   const [origin = "", size = "", root] = lines;
   if (root === undefined) throw damaged("it must start with three lines: an origin, a size and a root hash");
   if (size === "0") throw damaged("it covers no record, so any history would pass");
-  return { origin, size: parseDecimal(size, "its size"), root: parseHash(root, "its root hash"), note };
+  const head = { origin, size: parseDecimal(size, "its size"), root: parseHash(root, "its root hash") };
+  return { ...head, names: namedIn(lines), note };
 }
+
+/** The hash of the lookup that an anchor's text names, if it is an anchor and names one. No signature is checked. */
+export const lookupIn = (text: string): string | undefined =>
+  decodedOrNull(() => parseAnchor(text))?.names.lookup ?? undefined;
 
 /** The text as annals wrote it, before an editor or a shell saved it. */
 export const asWritten = (text: string): string => `${text.replaceAll("\r\n", "\n").replace(/^\n+/, "").trimEnd()}\n`;

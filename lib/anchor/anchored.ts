@@ -5,9 +5,11 @@ import { damageFrom, isFinding } from "../base/findings.ts";
 import { shortName } from "../format/paths.ts";
 import { History } from "../read/history.ts";
 import { headOfLinks } from "../sources/branch.ts";
+import { ServedSite } from "../sources/served.ts";
 import { checkAllowed } from "../sources/source.ts";
 import type { Store } from "../store/store.ts";
-import { type CheckOptions, signedAnchor } from "./check.ts";
+import type { Anchor } from "./anchor.ts";
+import { type CheckOptions, signedAnchor, storeAt } from "./check.ts";
 import { type Entries, hashEntries, mismatchOf } from "./entries.ts";
 
 /**
@@ -15,7 +17,14 @@ import { type Entries, hashEntries, mismatchOf } from "./entries.ts";
  * Read the anchor first: a history only grows, so it then covers no more than is found.
  */
 export async function openAnchored(store: Store, options: CheckOptions): Promise<History> {
-  const whole = await History.open(store, options);
+  const anchor = await trustedAnchor(options);
+  const whole = await History.open(await storeAt(store, options), options);
+  if (whole.store instanceof ServedSite) {
+    // The signature covers the lookup, which has the hash of the head's record. An anchor that the reader has brought
+    // is held against the records all the same.
+    if (options.isOwn && anchor.names.lookup === whole.store.named.sha256) return whole;
+    await whole.store.checkReaches(anchor.size);
+  }
   const { history } = await anchoredPart(whole, options);
   history.whole = whole;
   const [covered, newest] = [history.head.id, whole.head.id].map(shortName);
@@ -27,14 +36,19 @@ export async function openAnchored(store: Store, options: CheckOptions): Promise
   return history;
 }
 
+async function trustedAnchor(options: CheckOptions): Promise<Anchor> {
+  const anchor = await signedAnchor(options);
+  if (isFinding(anchor)) throw damageFrom(anchor, "Check the anchor and the verifier key.");
+  return anchor;
+}
+
 /** The part of a history that an anchor covers, and its tree. It throws damage unless the history extends the anchor. */
 export async function anchoredPart(
   whole: History,
   options: CheckOptions,
 ): Promise<{ history: History; entries: Entries }> {
   const { store, catalog, observer } = whole;
-  const anchor = await signedAnchor(options);
-  if (isFinding(anchor)) throw damageFrom(anchor, "Check the anchor and the verifier key.");
+  const anchor = await trustedAnchor(options);
   checkAllowed(whole.head.source, "pin", "check the anchor");
   const links = (await whole.versions()).slice(0, anchor.size);
   const entries = { catalogId: links[0]!.catalog_id, links, hashes: await hashEntries(store, links, options) };

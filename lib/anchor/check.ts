@@ -4,7 +4,10 @@ import { lastOf } from "../base/assert.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
+import { lookupPath } from "../format/lookup.ts";
 import { ANCHOR_PATH, shortName, type VersionId } from "../format/paths.ts";
+import { makeLookup } from "../read/lookup.ts";
+import { ServedSite } from "../sources/served.ts";
 import { checkAllowed } from "../sources/source.ts";
 import type { Store } from "../store/store.ts";
 import type { Verified } from "../verify/inspect.ts";
@@ -40,6 +43,12 @@ export function signedAnchor({ text, path, verifier }: CheckOptions): Promise<An
   });
 }
 
+/** The store to check an anchor against. A site on a web host is held at the version that its own anchor names. */
+export async function storeAt(store: Store, options: CheckOptions): Promise<Store> {
+  const anchor = options.isOwn ? await signedAnchor(options) : null;
+  return await ServedSite.open(store, anchor && !isFinding(anchor) ? anchor.names.lookup : null);
+}
+
 /**
  * Reports an anchor that `verifier` did not sign, or whose records are not the first ones of a history. Pass the result
  * of `verifyChain` with `holdsRecords` if you have one. Given a store, it reads the chain again, and a dishonest host
@@ -48,7 +57,11 @@ export function signedAnchor({ text, path, verifier }: CheckOptions): Promise<An
 export async function checkAnchor(subject: Verified | Store, options: CheckOptions): Promise<AnchorCheck> {
   const anchor = await signedAnchor(options);
   if (isFinding(anchor)) return { findings: [anchor] };
-  const verified = "scan" in subject ? subject : await verifyChain(subject, { depth: "links", holdsRecords: true });
+  const verified = "scan" in subject
+    ? subject
+    : await verifyChain(await storeAt(subject, options), { depth: "links", holdsRecords: true });
+  const { store } = verified.scan;
+  if (store instanceof ServedSite) await store.checkReaches(anchor.size);
   checkAllowed(verified.scan.source, "pin", "check the anchor");
 
   const { origin, size } = anchor;
@@ -63,6 +76,11 @@ export async function checkAnchor(subject: Verified | Store, options: CheckOptio
   }
   const mismatch = mismatchOf(anchor, entries);
   if (mismatch) return failure(mismatch.message, mismatch.isOtherCatalog ? "give this catalog's anchor" : undefined);
+  const { lookup } = anchor.names;
+  if (lookup && lookup !== (await makeLookup(store, entries.links)).sha256) {
+    const message = "the anchor names it, and it does not say what the records say";
+    return { findings: [finding("lookup-wrong", { path: lookupPath(lookup), message })] };
+  }
   const { restore_epoch, seq } = lastOf(entries.links);
   const message = `it covers the history up to version ${
     shortName({ restore_epoch, seq })

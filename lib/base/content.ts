@@ -7,7 +7,7 @@ import { damaged } from "./errors.ts";
 export const MAX_OBJECT_BYTES = 480 * 1024 * 1024;
 
 /** The objects that hold a few short fields. Every writer makes them in under a kilobyte. */
-const SMALL_OBJECTS = ["CURRENT", "catalog.json", "inventory/HISTORY", "anchor.txt"];
+const SMALL_OBJECTS = ["CURRENT", "catalog.json", "inventory/HISTORY", "anchor.txt", "SITE"];
 const MAX_SMALL_OBJECT_BYTES = 1024 * 1024;
 
 /** The one name pattern of annals' temporary files. */

@@ -84,6 +84,7 @@ export const FINDING_CODES = {
   },
   "latest-wrong": { severity: "error", fix: "publish to it again, with --refresh" },
   "latest-behind": { severity: "warning", fix: "publish to it again, unless a publish is at work" },
+  "lookup-wrong": { severity: "error", fix: "publish to it again, with --refresh" },
   "object-stray": { severity: "warning", fix: "move it out of the catalog" },
   "object-unreadable": { severity: "error", fix: "make it readable, and verify again" },
   "time-backwards": { severity: "warning", fix: "set the writers' clocks" },

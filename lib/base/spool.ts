@@ -1,5 +1,6 @@
 /** Bytes that are set aside to be read again. */
 
+import { present } from "./assert.ts";
 import { CHUNK_BYTES, ioFailure, writeAll } from "./local.ts";
 
 const MAX_HELD_BYTES = 32 * 1024 * 1024;
@@ -34,6 +35,18 @@ export class Spool {
     const chunk = new Uint8Array(CHUNK_BYTES);
     held.seekSync(0, Deno.SeekMode.Start);
     for (let count; (count = inTemporaryFolder(() => held.readSync(chunk))) !== null;) yield chunk.subarray(0, count);
+  }
+
+  /** Some of what was written. Fewer bytes come back if that ends first. */
+  read({ offset, sizeBytes }: { offset: number; sizeBytes: number }): Uint8Array {
+    const [held, end] = [this.#held, Math.min(offset + sizeBytes, this.sizeBytes)];
+    if (held instanceof Uint8Array) return held.slice(offset, end);
+    const bytes = new Uint8Array(Math.max(0, end - offset));
+    held.seekSync(offset, Deno.SeekMode.Start);
+    for (let at = 0; at < bytes.length;) {
+      at += present(inTemporaryFolder(() => held.readSync(bytes.subarray(at))), "what was written");
+    }
+    return bytes;
   }
 
   close(): void {

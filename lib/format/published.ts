@@ -67,8 +67,22 @@ export function publicExtensions({ title, licence }: About): string {
 /** Whether the source had lost an edition's manifest by the time it was published, so that it lists no file. */
 export const hasLostFiles = (entry: Entry): boolean => (entry as { files_lost?: unknown }).files_lost === true;
 
+/** How long a cache may keep an object of a site: for good, for a day if an expunge can take it away, or not at all. */
+export function cacheControlOf(path: string): string {
+  if (/^(lookup|inventory\/leaves|history\/\d+)\//.test(path)) return "max-age=31536000, immutable";
+  return /^(products\/|inventory\/\d|archive\/.*\.pack$)/.test(path) ? "max-age=86400" : "no-cache";
+}
+
+/** The hashes of the objects that a reader starts from. `SITE` has them, and so has `anchor.txt`, under its signature. */
+export interface Named {
+  /** The lookup, which names the version. */
+  lookup: string | null;
+  /** The list of the files that are derived from that version. */
+  derived: string | null;
+}
+
 /** How far the work that follows a commit has been done. */
-export interface Site {
+export interface Site extends Named {
   /** The `seq` of the version that `latest/` was last brought to in full. */
   latest: number;
   /** How many of the expunctions have been carried out. */
@@ -78,20 +92,22 @@ export interface Site {
 }
 
 /** The site of a copy where all of that is still to do. */
-export const NO_SITE: Site = { latest: 0, expunged: 0, page: null };
+export const NO_SITE: Site = { latest: 0, expunged: 0, page: null, lookup: null, derived: null };
 
 /** Reads `SITE`. */
 export function decodeSite(bytes: Uint8Array): Site {
   return reading(SITE_PATH, () => {
-    const { latest, expunged, page } = checkShape<Site>(parseJson(toText(bytes)), {
+    const { latest, expunged, page, lookup = null, derived = null } = checkShape<Site>(parseJson(toText(bytes)), {
       latest: is.count,
       expunged: is.count,
+      lookup: is.optional(is.sha256),
+      derived: is.optional(is.sha256),
     });
-    return { latest, expunged, page: page ? decodePin(JSON.stringify(page)) : null };
+    return { latest, expunged, page: page ? decodePin(JSON.stringify(page)) : null, lookup, derived };
   });
 }
 
 /** Writes `SITE`. */
-export function encodeSite({ latest, expunged, page }: Site): Uint8Array {
-  return toBytes(prettyValue({ latest, expunged, page: page && JSON.parse(encodePin(page)) }) + "\n");
+export function encodeSite({ latest, expunged, page, lookup, derived }: Site): Uint8Array {
+  return toBytes(prettyValue({ latest, expunged, page: page && JSON.parse(encodePin(page)), lookup, derived }) + "\n");
 }

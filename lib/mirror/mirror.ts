@@ -15,6 +15,7 @@ import { carryOut, deleteTemporaries } from "../maintain/expunge.ts";
 import { Archive } from "../read/archive.ts";
 import { History } from "../read/history.ts";
 import { readSite } from "../read/latest.ts";
+import { ServedSite } from "../sources/served.ts";
 import { type FirstLook, firstLook } from "../sources/source.ts";
 import { overlap } from "../store/overlap.ts";
 import { createAll, type Store } from "../store/store.ts";
@@ -61,6 +62,7 @@ export async function mirror(source: Store, dest: Store, options: MirrorOptions)
   if (overlap(source, dest)) {
     throw refused(`Cannot mirror ${source.location} to ${dest.location}: neither may be the other, or inside it`);
   }
+  source = await ServedSite.open(source);
   const result: Mirrored = {
     head: null,
     versions: 0,

@@ -1,6 +1,6 @@
 /** What a published copy has besides its catalog. `latest/` is made from the mirror's own editions; the rest is copied. */
 
-import { parseAnchor } from "../anchor/anchor.ts";
+import { lookupIn, parseAnchor } from "../anchor/anchor.ts";
 import { hashEntries, mismatchOf } from "../anchor/entries.ts";
 import { sameBytes, toText } from "../base/bytes.ts";
 import { damaged, unlessDamaged } from "../base/errors.ts";
@@ -10,9 +10,11 @@ import { Placer } from "../content/place.ts";
 import { ANCHOR_PATH } from "../format/paths.ts";
 import { encodeSite, PAGE_PATH, type Site, SITE_PATH } from "../format/published.ts";
 import { deleteQuarantine } from "../maintain/repair_writer.ts";
+import { storeLookup } from "../publish/lookup.ts";
 import { updateLatest } from "../publish/site.ts";
 import { History } from "../read/history.ts";
 import { readSite } from "../read/latest.ts";
+import { ServedSite, unsettled } from "../sources/served.ts";
 import type { Store } from "../store/store.ts";
 
 /** The objects of a published copy that no hash pins. */
@@ -25,7 +27,10 @@ export interface Extras {
 /** Read these before the chain, so that they tell of no version that the mirror will lack. */
 export async function readExtras(store: Store): Promise<Extras> {
   const read = (path: string): Promise<Uint8Array | null> => unlessDamaged(() => store.read(path));
-  return { site: await readSite(store), anchor: await read(ANCHOR_PATH), page: await read(PAGE_PATH) };
+  const [site, anchor] = [await readSite(store), await read(ANCHOR_PATH)];
+  const signed = anchor && lookupIn(new TextDecoder().decode(anchor));
+  if (store instanceof ServedSite && signed && signed !== site.lookup) throw unsettled(store, ANCHOR_PATH);
+  return { site, anchor, page: await read(PAGE_PATH) };
 }
 
 /**
@@ -39,16 +44,23 @@ export async function followSite(
   const [history, ours] = [await History.open(dest), await readExtras(dest)];
   await deleteQuarantine(dest);
   const site = { ...ours.site, latest: history.head.id.seq };
+  const links = await history.versions();
+  if (ours.site.latest !== site.latest || !site.lookup) {
+    site.lookup = await storeLookup(dest, { links, previous: site.lookup });
+  }
   if (ours.site.latest !== site.latest) {
     await updateLatest(history, { ...observer, site: ours.site, placer: new Placer(dest) });
   }
   const isNew = (key: "anchor" | "page"): boolean =>
     !!extras?.[key] && !sameBytes(extras[key], ours[key] ?? new Uint8Array());
   const fault = isNew("anchor") && await orFinding("anchor-mismatch", ANCHOR_PATH, async () => {
-    const [anchor, links] = [parseAnchor(toText(extras!.anchor!)), await history.versions()];
+    const anchor = parseAnchor(toText(extras!.anchor!));
     const hashes = await hashEntries(dest, links, observer);
     const mismatch = mismatchOf(anchor, { catalogId: history.head.catalog.catalog_id, links, hashes });
     if (mismatch) throw damaged(mismatch.message);
+    if (anchor.names.lookup && anchor.size < links.length) {
+      await storeLookup(dest, { links: links.slice(0, anchor.size), previous: site.lookup });
+    }
     await dest.replace(ANCHOR_PATH, extras!.anchor!);
   });
   if (isNew("page")) await dest.replace(PAGE_PATH, extras!.page!);

@@ -20,7 +20,7 @@ import { advanceCurrent, requireFeature, writeCatalog } from "../write/writer.ts
 import type { PublicVersion } from "./public_chain.ts";
 
 /** What hosts and file systems keep at the top of a site, besides names that start with a dot. */
-const HOSTS_NAMES = ["LOCK", "lost+found", "CNAME", "robots.txt", "favicon.ico", "_headers", "_redirects"];
+const HOSTS_NAMES = ["LOCK", "lost+found", "CNAME", "robots.txt", "favicon.ico", "404.html", "_headers", "_redirects"];
 
 /** What is at the destination. */
 export interface FoundCopy {
@@ -75,7 +75,8 @@ export async function findPublished(
         `older version. To stop signing, delete that file.`,
     );
   }
-  if (text === null) return { ...nothing, catalog, stored, site };
+  // What `SITE` names, anybody who can write to the host could have put there.
+  if (text === null) return { ...nothing, catalog, stored, site: { ...site, derived: null } };
   const check = { text, path: ANCHOR_PATH, verifier: signer, onProgress };
   const anchor = await signedAnchor(check);
   if (isFinding(anchor)) {
@@ -86,7 +87,10 @@ export async function findPublished(
     const advice = `To have every version checked against the source and signed again, delete its ${ANCHOR_PATH}.`;
     throw damaged(`${error.message.replace(/\.$/, "")}. ${advice}`);
   });
-  return { ...nothing, catalog, stored, trusted: history, hashes: entries.hashes, site };
+  // If the two disagree, a run was cut short between them, and the next must write both.
+  const { derived } = anchor.names;
+  const lookup = site.lookup === anchor.names.lookup && site.derived === derived ? site.lookup : null;
+  return { ...nothing, catalog, stored, trusted: history, hashes: entries.hashes, site: { ...site, lookup, derived } };
 }
 
 /** `catalog.json` comes first, so that from then on every other writer is refused, and a second run knows the place. */

@@ -1,7 +1,6 @@
 /** Keeps a second catalog that holds only what has been released, and so is safe to serve. */
 
 import { signAnchor } from "../anchor/anchor.ts";
-import type { CheckOptions } from "../anchor/check.ts";
 import { defaultOrigin } from "../anchor/entries.ts";
 import type { Signer } from "../anchor/keys.ts";
 import { formatNote } from "../anchor/note.ts";
@@ -23,7 +22,15 @@ import {
   segmentPath,
   shortName,
 } from "../format/paths.ts";
-import { NO_SITE, publicCatalogId, SITE_PATH, sourceRecordOf } from "../format/published.ts";
+import {
+  encodeSite,
+  type Named,
+  NO_SITE,
+  publicCatalogId,
+  type Site,
+  SITE_PATH,
+  sourceRecordOf,
+} from "../format/published.ts";
 import { compactLocked } from "../maintain/compact.ts";
 import { deleteQuarantine } from "../maintain/repair_writer.ts";
 import { History } from "../read/history.ts";
@@ -36,6 +43,7 @@ import { SourceSeals } from "./descriptions.ts";
 import { claimDestination, findPublished, type FoundCopy, pointAt, storeVersions } from "./destination.ts";
 import { checkNoKey, publishEditions } from "./editions.ts";
 import { deleteLeftovers, findLeftovers } from "./leftovers.ts";
+import { storeLookup } from "./lookup.ts";
 import { Originals } from "./originals.ts";
 import { PublicChain, type PublicVersion } from "./public_chain.ts";
 import { isUpToDate, type PageWriter, updateSite } from "./site.ts";
@@ -179,34 +187,41 @@ async function finish(store: Store, run: Run, options: RunOptions): Promise<Publ
   if (!run.catalog && !dryRun) await claimDestination(store, run.catalogId);
   if (run.hasQuarantine && !dryRun) await deleteQuarantine(store);
   if (!dryRun) await deleteLeftovers(store, run.leftovers, run.stored);
-  const { hashes, closesInterval, ...result } = await addVersions(store, run, { placer, dryRun, signer });
+  const { hashes, ...result } = await addVersions(store, run, { placer, dryRun, signer });
   result.held_back = run.held;
-  result.signed = !!signer && !!run.first;
+  result.signed = !!signer && (!!run.first || !run.site.lookup);
   if (dryRun || !result.head) return result;
   if (result.versions === 0) await pointAt(store, result.head);
-  const anchor = signer && await sign(store, { signer, hashes, catalogId: run.catalogId });
 
   const history = await History.open(store);
-  // A page gives the key, so it is made again when that is new.
-  const site = refresh ? NO_SITE : run.trusted ? run.site : { ...run.site, page: null };
-  const damage = await updateSite(history, { ...options, anchor, site, placer });
-  // A reader on a web host needs a request for each record that is in no segment.
-  if (closesInterval) {
-    const existing = new Set((await listHistory(store)).segments.map(segmentPath));
-    await compactLocked(store, { ...options, actor: "", versions: await history.versions(), existing });
+  // Only what this run has made or proved is signed, and never what the destination may hold besides.
+  if (history.head.link?.record_sha256 !== result.head.record_sha256) {
+    throw damaged(`Cannot publish to ${store.location}: another program has changed it during this run`);
   }
-  return { ...result, damage };
-}
+  const versions = await history.versions();
+  // A reader on a web host needs a request for each record that is in no segment.
+  const existing = new Set((await listHistory(store)).segments.map(segmentPath));
+  await compactLocked(store, { ...options, actor: "", versions, existing });
+  const lookup = await storeLookup(store, { links: versions, previous: run.site.lookup, refresh });
 
-/** Signs the records that this run has made or proved, and never what the destination may hold besides. */
-async function sign(
-  store: Store,
-  { signer, hashes, catalogId }: { signer: Signer; hashes: Uint8Array[]; catalogId: string },
-): Promise<CheckOptions> {
-  const head = { origin: defaultOrigin(signer.name, catalogId), size: hashes.length, root: treeHash(hashes) };
-  const text = formatNote((await signAnchor(head, signer)).note);
-  await store.replace(ANCHOR_PATH, toBytes(text));
-  return { text, path: ANCHOR_PATH, verifier: signer };
+  const head = signer &&
+    { origin: defaultOrigin(signer.name, run.catalogId), size: hashes.length, root: treeHash(hashes) };
+  const sign = async (names?: Named): Promise<string> =>
+    signer && head ? formatNote((await signAnchor(head, signer, names)).note) : "";
+  let signed: Named | undefined;
+  const save = async (site: Site): Promise<void> => {
+    if (signer && signed?.derived !== site.derived) {
+      await store.replace(ANCHOR_PATH, toBytes(await sign(signed = site)));
+    }
+    await store.replace(SITE_PATH, encodeSite(site));
+  };
+  // A page gives the key, so it is made again when that is new.
+  const reached = refresh ? { ...NO_SITE, derived: run.site.derived } : run.site;
+  const site = { ...reached, lookup, ...!run.trusted && { page: null } };
+  await save(site);
+  // The pages get an anchor with no extension lines, since one of those will cover the pages.
+  const anchor = signer && { text: await sign(), path: ANCHOR_PATH, verifier: signer };
+  return { ...result, damage: await updateSite(history, { ...options, anchor, site, placer, save }) };
 }
 
 /** Stores the new versions, each after its editions. One that is there already, and not trusted, must come out the same. */
@@ -214,10 +229,10 @@ async function addVersions(
   store: Store,
   run: Run,
   { placer, dryRun, signer }: { placer: Placer } & PublishOptions,
-): Promise<Published & { hashes: Uint8Array[]; closesInterval: boolean }> {
+): Promise<Published & { hashes: Uint8Array[] }> {
   const { stored, trusted } = run;
   const unproved = run.unproved.toReversed();
-  const result = { ...resultAt(trusted?.head.link ?? null), hashes: [...run.hashes], closesInterval: false };
+  const result = { ...resultAt(trusted?.head.link ?? null), hashes: [...run.hashes] };
   result.expunged = Math.max(0, (stored ? expunctionsOf(stored.head.root()).length : 0) - run.site.expunged);
   const forged = (link: Link): Error =>
     damaged(
@@ -240,7 +255,6 @@ async function addVersions(
     result.expunged = Math.max(0, expunctions - run.site.expunged);
     result.head = resultAt(link).head;
     result.hashes.push(entryHash(link.bytes!));
-    result.closesInterval ||= link.checkpoint && link.previous !== null;
     const there = unproved.pop();
     if (there && there.record_sha256 !== link.record_sha256) throw forged(there);
     if (there) continue;

@@ -7,7 +7,7 @@ import { BATCH_OBJECTS } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
 import { namesInLatest, type Placer } from "../content/place.ts";
 import { expunctionsOf } from "../format/expunged.ts";
-import { encodeSite, PAGE_PATH, type Site, SITE_PATH } from "../format/published.ts";
+import { PAGE_PATH, type Site } from "../format/published.ts";
 import { PRODUCTS } from "../format/root.ts";
 import { carryOut } from "../maintain/expunge.ts";
 import type { History } from "../read/history.ts";
@@ -41,13 +41,12 @@ export interface SiteOptions extends Observer, Clock {
  */
 export async function updateSite(
   history: History,
-  options: SiteOptions & { writePages: PageWriter },
+  options: SiteOptions & { writePages: PageWriter; save(site: Site): Promise<void> },
 ): Promise<string[]> {
   const { store, head: { id: { seq }, root } } = history;
   const { onNotice, onProgress, nowUs, anchor } = options;
   let { site } = options;
-  const reach = (step: Partial<Site>): Promise<void> =>
-    store.replace(SITE_PATH, encodeSite(site = { ...site, ...step }));
+  const reach = (step: Partial<Site>): Promise<void> => options.save(site = { ...site, ...step });
   if (site.latest !== seq) {
     await updateLatest(history, options);
     await reach({ latest: seq });
@@ -74,8 +73,11 @@ export async function updateSite(
 }
 
 /** Whether {@link updateSite} would find nothing to do. */
-export function isUpToDate({ head: { id: { seq }, root } }: History, { latest, page, expunged }: Site): boolean {
-  return latest === seq && page?.seq === seq && expunged === expunctionsOf(root()).length;
+export function isUpToDate(
+  { head: { id: { seq }, root } }: History,
+  { latest, page, expunged, lookup }: Site,
+): boolean {
+  return lookup !== null && latest === seq && page?.seq === seq && expunged === expunctionsOf(root()).length;
 }
 
 /** Brings `latest/` to the newest version. Each file is replaced in one step. */

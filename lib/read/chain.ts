@@ -1,13 +1,16 @@
 /** The versions of a chain, by their numbers and times. */
 
 import { assert } from "../base/assert.ts";
-import { refused, usage } from "../base/errors.ts";
+import { type AnnalsError, refused, usage } from "../base/errors.ts";
 import type { Gap, Lineage, Link } from "../chain/link.ts";
+import { readRecords } from "../chain/records.ts";
 import { lossTracker, type TimedVersion, timeline, type Version, withEffectiveTimes } from "../chain/timeline.ts";
 import { unbroken } from "../chain/walk.ts";
 import { byChainOrder, shortName, type VersionId } from "../format/paths.ts";
 import { formatInstant, instantUs } from "../format/time.ts";
 import type { Store } from "../store/store.ts";
+import { type ChangesAt, stateChanges } from "./changes.ts";
+import type { LookupReader } from "./lookup.ts";
 import type { When } from "./when.ts";
 
 /** Both ends are included. A date includes its whole day. */
@@ -22,6 +25,8 @@ export class Chain {
   #rest: AsyncGenerator<Link>;
   #isLost = lossTracker();
   #last: Promise<IteratorResult<Link>> | null = null;
+  /** Saves the walk, in a published copy on a web host. */
+  lookup?: LookupReader;
 
   /** `places` come newest first. Reaching a gap among them throws. */
   constructor(readonly store: Store, places: AsyncIterable<Link | Gap> | Iterable<Link | Gap>) {
@@ -85,6 +90,11 @@ export class Chain {
 
   /** The version that `when` names. */
   async resolve(when: When): Promise<Version> {
+    const listed = await this.lookup?.find(when);
+    if (this.lookup && listed) {
+      if (listed !== "none") return await this.lookup.versionOf(listed);
+      throw noVersionAt(when, await this.resolve({ text: "1", seq: 1, epoch: null }), this.lookup.lookup.head);
+    }
     let oldest: Version | undefined;
     if ("seq" in when) {
       for await (oldest of this.newestFirst()) {
@@ -98,8 +108,15 @@ export class Chain {
     }
     const newest = this.#known[0];
     assert(oldest && newest, "a chain has a version");
-    const start = `${shortName(oldest)}, made at ${formatInstant(instantUs(oldest.created_at))}`;
-    throw refused(`Cannot find the version at ${when.text}: the history runs from ${start}, to ${shortName(newest)}`);
+    throw noVersionAt(when, oldest, newest);
+  }
+
+  /** What each version up to `last` did to one product or to all, oldest first. It may skip those that did nothing. */
+  async *changes(productId?: string, last?: VersionId): AsyncGenerator<ChangesAt> {
+    const isWanted = (version: VersionId): boolean => !last || byChainOrder(version, last) <= 0;
+    const listed = await this.lookup?.changes(productId);
+    if (listed) return yield* listed.filter(({ version }) => isWanted(version));
+    yield* changesIn(this.store, (await this.versions()).filter(isWanted), productId);
   }
 
   /** A version and those before it. */
@@ -109,4 +126,23 @@ export class Chain {
       for await (const version of versions()) if (byChainOrder(version, id) <= 0) yield version;
     };
   }
+}
+
+/** What the records of `versions` did to one product or to all. */
+export async function* changesIn(
+  store: Store,
+  versions: TimedVersion[],
+  productId?: string,
+): AsyncGenerator<ChangesAt> {
+  for await (const [version, record] of readRecords(store, versions, productId)) {
+    yield {
+      version,
+      changes: stateChanges(record).filter(({ product_id }) => (productId ?? product_id) === product_id),
+    };
+  }
+}
+
+function noVersionAt({ text }: When, oldest: Version, newest: VersionId): AnnalsError {
+  const start = `${shortName(oldest)}, made at ${formatInstant(instantUs(oldest.created_at))}`;
+  return refused(`Cannot find the version at ${text}: the history runs from ${start}, to ${shortName(newest)}`);
 }

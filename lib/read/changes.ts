@@ -8,7 +8,7 @@ import { EDITIONS, type Entry, labelField, type Leaf } from "../format/leaf.ts";
 import type { EditionId } from "../format/manifest.ts";
 import type { VersionId } from "../format/paths.ts";
 import { type RecordBody, RETIRED_STATE } from "../format/record.ts";
-import { PRODUCTS, RETIRED, tombstoneKey } from "../format/root.ts";
+import { type CatalogEvent, PRODUCTS, RETIRED, tombstoneKey } from "../format/root.ts";
 
 /** An edition going from one state to another. Null is neither in a leaf nor a tombstone. */
 export interface StateChange extends EditionId {
@@ -18,6 +18,20 @@ export interface StateChange extends EditionId {
   label?: string;
   /** Its new entry, if it has one. */
   entry: Entry | null;
+}
+
+/** What the life of an edition needs to know of a version. */
+export interface ChangingVersion extends VersionId {
+  event: CatalogEvent;
+  /** Null in the first record. */
+  previous: { seq: number } | null;
+  effectiveUs: number;
+}
+
+/** What one version did to editions. */
+export interface ChangesAt {
+  version: ChangingVersion;
+  changes: StateChange[];
 }
 
 /** Names an edition in sets and maps. */

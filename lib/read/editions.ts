@@ -1,17 +1,16 @@
 /** What the records say of editions: each change of state, and so every edition that the history names. */
 
-import { readRecords } from "../chain/records.ts";
-import type { TimedVersion, Version } from "../chain/timeline.ts";
+import type { Version } from "../chain/timeline.ts";
 import { claimOf } from "../format/imported.ts";
 import type { Entry } from "../format/leaf.ts";
 import type { EditionId } from "../format/manifest.ts";
-import { byChainOrder, type VersionId } from "../format/paths.ts";
+import type { VersionId } from "../format/paths.ts";
 import { Chain } from "./chain.ts";
-import { editionKey, type StateChange, stateChanges } from "./changes.ts";
+import { type ChangingVersion, editionKey, type StateChange, stateChanges } from "./changes.ts";
 import { selectRecords } from "./log.ts";
 
 /** An edition going to another state, and the version that moved it. */
-export interface Transit<V extends Version = Version> extends StateChange {
+export interface Transit<V = Version> extends StateChange {
   version: V;
 }
 
@@ -22,7 +21,7 @@ export interface KnownEdition extends EditionId {
   /** Its state in the newest version. Null if a correction or a restore has taken it out. */
   state: string | null;
   /** Oldest first. */
-  transits: Transit<TimedVersion>[];
+  transits: Transit<ChangingVersion>[];
 }
 
 /** A product's changes of state, newest first. The chain is read no further back than they are asked for. */
@@ -33,16 +32,14 @@ export async function* transitsOf(chain: Chain, productId: string): AsyncGenerat
 }
 
 /**
- * Every edition of one product or of all, in the order in which the history first names them. It reads every record, or
- * those up to version `last`.
+ * Every edition of one product or of all, in the order in which the history first names them. With `last`, only up to that
+ * version.
  */
 export async function knownEditions(chain: Chain, productId?: string, last?: VersionId): Promise<KnownEdition[]> {
-  const versions = (await chain.versions()).filter((version) => !last || byChainOrder(version, last) <= 0);
   const editions = new Map<string, KnownEdition>();
-  for await (const [version, record] of readRecords(chain.store, versions, productId)) {
-    for (const change of stateChanges(record)) {
+  for await (const { version, changes } of chain.changes(productId, last)) {
+    for (const change of changes) {
       const { product_id, edition_id, from, to, entry } = change;
-      if (productId !== undefined && product_id !== productId) continue;
       const edition = editions.get(editionKey(change)) ?? { product_id, edition_id, entry, state: to, transits: [] };
       editions.set(editionKey(change), Object.assign(edition, { entry: entry ?? edition.entry, state: to }));
       if (from !== to) edition.transits.push({ ...change, version });
@@ -61,6 +58,6 @@ export function isLost({ transits }: Pick<KnownEdition, "transits">): boolean {
  * Whether a change shows that an edition has been live. An imported one has been. One that is withdrawn or retired in
  * the first record may not have been.
  */
-export function showsLive({ to, entry }: StateChange, { previous }: Pick<Version, "previous">): boolean {
+export function showsLive({ to, entry }: StateChange, { previous }: Pick<ChangingVersion, "previous">): boolean {
   return to === "live" || (to === "superseded" && previous === null) || claimOf(entry) !== null;
 }

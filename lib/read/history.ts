@@ -1,6 +1,6 @@
 /** A catalog's history, for reading. It takes no lock and writes nothing. */
 
-import { unlessDamaged } from "../base/errors.ts";
+import { damaged, unlessDamaged } from "../base/errors.ts";
 import type { Finding } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
 import { exists, readLatest, storedRootId } from "../chain/objects.ts";
@@ -11,9 +11,10 @@ import type { Version } from "../chain/timeline.ts";
 import type { Catalog } from "../format/catalog.ts";
 import { type About, aboutIn, aboutOf } from "../format/description.ts";
 import { EDITIONS } from "../format/leaf.ts";
-import { type RootId, rootIdOf, rootPath } from "../format/paths.ts";
+import { type RootId, rootIdOf, rootPath, shortName } from "../format/paths.ts";
 import { type RootHeader, rootHeaderOf } from "../format/root.ts";
 import { type Head, lostTail, readHead } from "../sources/head.ts";
+import { ServedSite } from "../sources/served.ts";
 import type { Opened } from "../sources/source.ts";
 import type { Store } from "../store/store.ts";
 import { Chain } from "./chain.ts";
@@ -49,6 +50,7 @@ export class History extends Chain {
     if (branch !== undefined) {
       return new History(store, await (await import("../sources/branch.ts")).branchHead(store, branch), observer);
     }
+    store = await ServedSite.open(store);
     // `LATEST` is only evidence, so a host that withholds it is read all the same.
     const [head, latest] = await Promise.all([
       readHead(store),
@@ -56,7 +58,14 @@ export class History extends Chain {
     ]);
     const doubt = head.doubt ?? (latest && await lostTail(store, { head, latest }));
     if (doubt) observer.onNotice?.(`${doubt}. ${head.source.advice}`);
-    return new History(store, head, observer);
+    const history = new History(store, head, observer);
+    if (!(store instanceof ServedSite)) return history;
+    const { lookup } = store.named;
+    if (head.link?.record_sha256 !== lookup.head.record_sha256) {
+      throw damaged(`Cannot trust ${store.location}: its version ${shortName(lookup.head)} is not the one published`);
+    }
+    history.lookup = new (await import("./lookup.ts")).LookupReader(store, lookup);
+    return history;
   }
 
   get catalog(): Catalog {
@@ -72,26 +81,34 @@ export class History extends Chain {
 
   /** What one product had at the version that `when` names, or at the head. It reads no other product's leaf. */
   async product(productId: string, when?: When): Promise<ProductAt> {
-    const version = when && this.head.source.recordsFirst && await this.#expired(when);
-    const leaf = version && await leafByRecords(this.store, { productId, lineage: this.lineageOf(version) });
-    if (leaf) {
-      const editions = leaf.block(EDITIONS).values().map((entry) => editionIn(productId, entry));
+    const version = when && this.head.source.recordsFirst && await this.#withoutRoot(when);
+    const editions = version && await this.#editionsByRecords(productId, version);
+    if (editions) {
       const about = async (): Promise<About> => {
-        const text = await unlessDamaged(() => extensionsByRecords(this.store, this.lineageOf(version)));
+        const lineage = this.lineageOf(version);
+        const text = this.lookup ? null : await unlessDamaged(() => extensionsByRecords(this.store, lineage));
         return text === null ? aboutOf((await this.snapshotOf(version)).root) : aboutIn(text);
       };
       return { id: rootIdOf(version), header: rootHeaderOf(version), about, editions, damage: [] };
     }
     const snapshot = await this.snapshot(when);
-    const editions = await snapshot.editionsOf(productId);
     const { id, root, damage } = snapshot;
-    return { id, header: root.header, about: () => Promise.resolve(aboutOf(root)), editions, damage };
+    const about = (): Promise<About> => Promise.resolve(aboutOf(root));
+    return { id, header: root.header, about, editions: await snapshot.editionsOf(productId), damage };
   }
 
-  async #expired(when: When): Promise<Version | null> {
+  async #editionsByRecords(productId: string, version: Version): Promise<Edition[] | undefined> {
+    const listed = await this.lookup?.editions(version, productId);
+    if (listed) return listed.length > 0 ? listed : undefined;
+    const leaf = await leafByRecords(this.store, { productId, lineage: this.lineageOf(version) });
+    return leaf?.block(EDITIONS).values().map((entry) => editionIn(productId, entry));
+  }
+
+  /** The version that `when` names, if its root has expired, or the lookup makes that needless. */
+  async #withoutRoot(when: When): Promise<Version | null> {
     if ("seq" in when && when.seq < this.catalog.history_starts_at) return null;
     const version = await this.resolve(when);
-    return await exists(this.store, rootPath(version.seq)) ? null : version;
+    return !this.lookup && await exists(this.store, rootPath(version.seq)) ? null : version;
   }
 
   /** The root and leaves of a version of this history. */

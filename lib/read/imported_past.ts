@@ -2,20 +2,20 @@
 
 import { refused } from "../base/errors.ts";
 import { type Edition, editionIn } from "../chain/entries.ts";
-import { readRecords } from "../chain/records.ts";
 import { type TimedVersion, withEffectiveTimes } from "../chain/timeline.ts";
 import { claimOf } from "../format/imported.ts";
 import { byCodePoint } from "../format/json.ts";
 import { RETIRED_STATE } from "../format/record.ts";
 import { formatInstant, instantUs } from "../format/time.ts";
-import type { Chain } from "./chain.ts";
-import { editionKey, stateChanges } from "./changes.ts";
+import { type Chain, changesIn } from "./chain.ts";
+import { type ChangesAt, type ChangingVersion, editionKey } from "./changes.ts";
 import { knownEditions } from "./editions.ts";
 import { liveSpans } from "./live_spans.ts";
 import type { When } from "./when.ts";
 
 /** The kinds of version that can bring imported editions in: an import, and those that go back to an older version. */
 const BRINGING_IN = ["import", "correct", "restore"];
+const mayBringIn = ({ event, previous }: ChangingVersion): boolean => BRINGING_IN.includes(event.kind) || !previous;
 
 /** The imported editions of a time, as live or superseded. Each entry's times are claimed ones. */
 export class ImportedPast {
@@ -27,14 +27,13 @@ export class ImportedPast {
    */
   static async at(chain: Chain, { when, productId }: { when?: When; productId?: string }): Promise<ImportedPast> {
     if (!when || "seq" in when) return new ImportedPast([], false);
-    const later: TimedVersion[] = [];
-    let isRecorded = false;
-    for await (const version of withEffectiveTimes(chain.newestFirst())) {
-      isRecorded = version.effectiveUs <= when.endUs;
-      if (isRecorded) break;
-      if (BRINGING_IN.includes(version.event.kind) || version.previous === null) later.push(version);
-    }
-    const products = await productsImported(chain, { versions: later.reverse(), productId });
+    const { later, isRecorded } = await changesAfter(chain, when.endUs, productId);
+    // A tombstone does not say whether its edition was imported.
+    const products = new Set(
+      later.filter(({ version }) => mayBringIn(version)).flatMap(({ changes }) => changes)
+        .filter(({ from, to, entry }) => from === null && (claimOf(entry) || to === RETIRED_STATE))
+        .map(({ product_id }) => product_id),
+    );
     if (products.size === 0) return new ImportedPast([], false);
 
     const known = (await knownEditions(chain, productId)).filter(({ product_id }) => products.has(product_id));
@@ -73,16 +72,23 @@ export class ImportedPast {
   }
 }
 
-/** The products to which `versions` may have added an imported edition. A tombstone does not say whether it is one. */
-async function productsImported(
-  { store }: Chain,
-  { versions, productId }: { versions: TimedVersion[]; productId?: string },
-): Promise<Set<string>> {
-  const products = new Set<string>();
-  for await (const [, record] of readRecords(store, versions, productId)) {
-    for (const { product_id, from, to, entry } of stateChanges(record)) {
-      if (from === null && (claimOf(entry) || to === RETIRED_STATE)) products.add(product_id);
-    }
+/** What versions after a time did, of those at least that may bring imports in, and whether the history had begun. */
+async function changesAfter(
+  chain: Chain,
+  endUs: number,
+  productId?: string,
+): Promise<{ later: ChangesAt[]; isRecorded: boolean }> {
+  const [listed, first] = [await chain.lookup?.changes(productId), chain.lookup?.lookup.versions[0]];
+  if (listed && first) {
+    const isRecorded = instantUs(first.effective_at) <= endUs;
+    return { later: listed.filter(({ version }) => version.effectiveUs > endUs), isRecorded };
   }
-  return productId === undefined ? products : new Set(products.has(productId) ? [productId] : []);
+  const versions: TimedVersion[] = [];
+  let isRecorded = false;
+  for await (const version of withEffectiveTimes(chain.newestFirst())) {
+    isRecorded = version.effectiveUs <= endUs;
+    if (isRecorded) break;
+    if (mayBringIn(version)) versions.push(version);
+  }
+  return { later: await Array.fromAsync(changesIn(chain.store, versions.reverse(), productId)), isRecorded };
 }

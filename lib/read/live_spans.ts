@@ -7,7 +7,7 @@ import { claimOf } from "../format/imported.ts";
 import { byCodePoint } from "../format/json.ts";
 import { byChainOrder } from "../format/paths.ts";
 import { formatInstant, instantUs } from "../format/time.ts";
-import type { TimedVersion } from "../chain/timeline.ts";
+import type { ChangingVersion } from "./changes.ts";
 import type { KnownEdition, Transit } from "./editions.ts";
 
 /** A stretch of time in which an edition was live. It includes `from`, and not `until`, which is null while it lasts. */
@@ -74,10 +74,11 @@ export function liveBefore(
 }
 
 /** The first record lists what was there already, so its own time and event are not those of the change. */
-export const isInherited = ({ version }: Transit): boolean => version.previous === null && version.seq > 1;
+export const isInherited = ({ version }: Transit<Pick<ChangingVersion, "previous" | "seq">>): boolean =>
+  version.previous === null && version.seq > 1;
 
 /** When an edition changed state. */
-export function timeOf(transit: Transit<TimedVersion>): string {
+export function timeOf(transit: Transit<ChangingVersion>): string {
   return isInherited(transit) && transit.entry
     ? transit.entry.state_changed_at
     : formatInstant(transit.version.effectiveUs);
@@ -90,13 +91,13 @@ export function timeOf(transit: Transit<TimedVersion>): string {
 function recordedChanges(
   editions: KnownEdition[],
   claims: StandingClaim[],
-): { timesUs: number[]; replaced: Set<TimedVersion> } {
+): { timesUs: number[]; replaced: Set<ChangingVersion> } {
   const claimedUs = new Map(claims.map(({ edition, fromUs }) => [edition.edition_id, fromUs]));
   const changes = editions.flatMap(({ transits }) => transits).filter(({ from, to }) =>
     from === "live" || to === "live"
   );
   const timesUs: number[] = [];
-  const replaced = new Set<TimedVersion>();
+  const replaced = new Set<ChangingVersion>();
   changes.sort((a, b) => byChainOrder(a.version, b.version));
   for (const [version, transits] of Map.groupBy(changes, ({ version }) => version)) {
     const arrival = transits.find(({ from }) => from === null);

@@ -165,6 +165,8 @@ export class DiskStore implements Store {
         const { isFile, mode } = Deno.lstatSync(this.#full(from));
         this.#makeFolderFor(to, changedFolders);
         if (!isFile) return false;
+        // A link has its file's time, and tools that deploy a folder skip a file of the same size that is not newer.
+        if (replace) Deno.utimeSync(this.#full(from), new Date(), new Date());
         if (!linkIfAbsent(this.#full(from), this.#full(to))) {
           if (!replace) return false;
           await linkOver(this.#full(from), { to: this.#full(to), via: this.folder });

@@ -23,6 +23,6 @@ export async function openStore(
     return new (await import("./s3/s3.ts")).S3Store(settings, timing);
   }
   const address = (await import("./address.ts")).parseAddress(location, env);
-  if (address.container === null) return new (await import("./http/http.ts")).HttpStore(address, timing);
+  if (address.container === null) return new (await import("./http/http.ts")).HttpStore(address, { timing, onNotice });
   return new (await import("./azure/azure.ts")).AzureStore(address, timing);
 }

@@ -77,6 +77,8 @@ export interface StoreExtras {
   dropEmptyFolders?(folder: string): Promise<void>;
   /** Discards the parts of uploads that were killed long ago. No listing shows them, and a cloud bills for them. */
   abortAbandoned?(nowMs: number): Promise<void>;
+  /** The same web host, for a reader who can do with old answers, and for whom a 403 or an error page means absent. */
+  throughCaches?(): Store;
 }
 
 /**

@@ -13,6 +13,7 @@ import { byChainOrder, CATALOG_PATH, CURRENT_PATH, HISTORY_PATH, planPath, short
 import { filesPin, type Pin } from "../format/pin.ts";
 import { isPublished, PAGE_PATH } from "../format/published.ts";
 import { Chain } from "../read/chain.ts";
+import { ServedSite, TRY_AGAIN } from "../sources/served.ts";
 import { checkAllowed } from "../sources/source.ts";
 import type { Clock } from "../store/clock.ts";
 import type { Store } from "../store/store.ts";
@@ -66,6 +67,10 @@ export function reportOf({ ok, head, checked, skipped, findings }: Report): Repo
 export async function verifyChain(store: Store, options: VerifyOptions = {}): Promise<Verified> {
   const keyOf = ({ code, path, message }: Finding): string => `${code} ${path} ${message}`;
   let seenBefore = new Set<string>();
+  store = await ServedSite.open(store);
+  if (store instanceof ServedSite && options.pin?.catalog_id === store.catalog.catalog_id) {
+    await store.checkReaches(options.pin.seq);
+  }
   for (let pass = 1;; pass++) {
     const lenient = options.onlyReports ? goingOn(store) : null;
     const before = await fingerprint(lenient?.store ?? store);
@@ -153,12 +158,25 @@ async function verifyFrom(
       { ...verified, skipped: [...verified.skipped, `the page, ${PAGE_PATH}, which no hash covers`] },
       latest,
     );
+    if (!verified.scan.since) {
+      verified = withFindings(verified, await (await import("./lookup.ts")).checkLookup(verified));
+    }
   }
+  if (store instanceof ServedSite) verified = { ...verified, findings: verified.findings.map(allowForDeployment) };
   if (hash === undefined) return verified;
   checkAllowed(verified.scan.source, "pin", "use --expect-record-sha256");
   if (hasRecord(verified, hash)) return verified;
   const message = `no record on the chain has the hash ${hash}, so its tail was cut or it was rewritten`;
   return withFindings(verified, [finding("expected-record-absent", { path: "history", message })]);
+}
+
+/** What a site on a web host can show when some of its files are older or newer than the rest. */
+const UNSETTLED = /^((latest|derived)-wrong|(root|leaf|manifest|file|pack)-missing|packs-damaged)$/;
+
+function allowForDeployment(found: Finding): Finding {
+  if (!UNSETTLED.test(found.code) || !isError(found)) return found;
+  const fix = `verify again; if it lasts, ${found.fix}`;
+  return finding("object-unreadable", { path: found.path, message: `${found.message}. ${TRY_AGAIN}`, fix });
 }
 
 /** A report with the findings of a further check. */

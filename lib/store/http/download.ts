@@ -3,7 +3,8 @@
 import { concat } from "../../base/bytes.ts";
 import { checkSize } from "../../base/content.ts";
 import { tryOrNull } from "../../base/errors.ts";
-import { REQUESTS_AT_ONCE } from "../../base/limits.ts";
+import { PACKS_AT_ONCE, REQUESTS_AT_ONCE } from "../../base/limits.ts";
+import { Spool } from "../../base/spool.ts";
 import type { ReadOptions, StreamOptions } from "../store.ts";
 import { type Client, collect, type Reply, RequestFailure } from "./request.ts";
 
@@ -22,11 +23,15 @@ interface Part {
 const GZIP_NAME = /\.(gz|tgz|svgz)$/i;
 /** Enough of a gzip stream to give the first bytes of what it holds. */
 const PEEKED_BYTES = 4096;
+/** The most that is kept of a pack whose host does not say how long it is. */
+const MAX_UNSIZED_PACK_BYTES = 16 * 1024 ** 3;
 
 /** The reading half of every remote store. A subclass says how to ask its host for an object. */
 export abstract class RemoteReader {
   readonly location: string;
   readonly concurrency = REQUESTS_AT_ONCE;
+  /** The last few packs that came whole when a range was asked for. A pack never changes. */
+  #wholePacks = new Map<string, Spool>();
 
   constructor(protected readonly client: Client) {
     this.location = client.address.location;
@@ -39,8 +44,11 @@ export abstract class RemoteReader {
 
   read(path: string, { range }: ReadOptions = {}): Promise<Uint8Array | null> {
     return this.client.retrying(`read ${path}`, async () => {
+      const kept = range && this.#wholePacks.get(path);
+      if (kept) return kept.read(range);
       const part = await this.#open(path, range && { ...range, sizeBytes: Math.max(1, range.sizeBytes) });
       if (!part) return null;
+      if (range && isWholePack(path, part)) return (await this.#keep(path, part)).read(range);
       const chunks = this.#screened(path, part);
       return await collect(range ? slice(chunks, { ...range, offset: range.offset - part.offset }) : chunks, path);
     });
@@ -56,12 +64,37 @@ export abstract class RemoteReader {
   /** Asks for the first byte. Not every host answers HEAD, and with no body an error page or code would go unseen. */
   size(path: string): Promise<number | null> {
     return this.client.retrying(`read ${path}`, async () => {
+      const kept = this.#wholePacks.get(path);
+      if (kept) return kept.sizeBytes;
       const part = await this.#open(path, { offset: 0, sizeBytes: 1 });
       if (!part) return null;
+      if (isWholePack(path, part)) return (await this.#keep(path, part)).sizeBytes;
       let sizeBytes = 0;
       for await (const chunk of this.#screened(path, part)) checkSize(path, sizeBytes += chunk.length);
       return part.totalBytes ?? sizeBytes;
     });
+  }
+
+  async #keep(path: string, part: Part): Promise<Spool> {
+    const given = part.headers.has("content-encoding") ? null : part.headers.get("content-length");
+    const maxBytes = Number(given ?? MAX_UNSIZED_PACK_BYTES);
+    const spool = new Spool(maxBytes);
+    try {
+      for await (const chunk of this.#screened(path, part)) {
+        if (spool.sizeBytes + chunk.length > maxBytes) throw new RequestFailure("the answer goes on and on");
+        spool.write(chunk);
+      }
+    } catch (error) {
+      spool.close();
+      throw error;
+    }
+    for (const [other, kept] of this.#wholePacks) {
+      if (other !== path && this.#wholePacks.size < PACKS_AT_ONCE) continue;
+      kept.close();
+      this.#wholePacks.delete(other);
+    }
+    this.#wholePacks.set(path, spool);
+    return spool;
   }
 
   #screened(path: string, { chunks, headers, totalBytes }: Part): Chunks {
@@ -127,6 +160,9 @@ export abstract class RemoteReader {
   }
 }
 
+const isWholePack = (path: string, { totalBytes }: Part): boolean =>
+  totalBytes === null && /^archive\/.*\.pack$/.test(path);
+
 /** Whether the host says that it has sent HTML. */
 export function isWebPage(headers: Headers): boolean {
   return /html/i.test(headers.get("content-type") ?? "");
@@ -155,12 +191,11 @@ async function* exactly(chunks: Chunks, sizeBytes: number): Chunks {
   if (sizeBytes !== 0) throw new RequestFailure("the answer is not as long as it says", 0);
 }
 
-/** A gzip file, from a body that is labelled as gzip: the body itself, unless that holds gzip in turn. */
-async function* gunzipIfTwice(chunks: Chunks): Chunks {
-  const { constants, gunzipSync } = await import("node:zlib");
+/** At least the first `sizeBytes` of a stream that has so many, and the whole stream still to be read. */
+export async function peek(chunks: Chunks, sizeBytes: number): Promise<{ start: Uint8Array; whole: Chunks }> {
   const rest = chunks[Symbol.asyncIterator]();
   let start: Uint8Array = new Uint8Array();
-  for (let next; start.length < PEEKED_BYTES && !(next = await rest.next()).done;) start = concat([start, next.value]);
+  for (let next; start.length < sizeBytes && !(next = await rest.next()).done;) start = concat([start, next.value]);
   async function* whole(): Chunks {
     try {
       yield start;
@@ -169,9 +204,16 @@ async function* gunzipIfTwice(chunks: Chunks): Chunks {
       await rest.return?.();
     }
   }
+  return { start, whole: whole() };
+}
+
+/** A gzip file, from a body that is labelled as gzip: the body itself, unless that holds gzip in turn. */
+async function* gunzipIfTwice(chunks: Chunks): Chunks {
+  const { constants, gunzipSync } = await import("node:zlib");
+  const { start, whole } = await peek(chunks, PEEKED_BYTES);
   // A start that does not unpack is passed on as it is, and its hash will tell that it is not the file.
   const inner = tryOrNull(() => gunzipSync(start.subarray(0, PEEKED_BYTES), { finishFlush: constants.Z_SYNC_FLUSH }));
-  yield* inner?.[0] === 0x1f && inner[1] === 0x8b ? gunzip(whole()) : whole();
+  yield* inner?.[0] === 0x1f && inner[1] === 0x8b ? gunzip(whole) : whole;
 }
 
 async function* gunzip(chunks: Chunks): Chunks {

@@ -1,15 +1,24 @@
 import { refused, unfinished } from "../../base/errors.ts";
+import type { Observer } from "../../base/progress.ts";
+import { ANCHOR_PATH, CATALOG_PATH, CURRENT_PATH } from "../../format/paths.ts";
+import { cacheControlOf, SITE_PATH } from "../../format/published.ts";
 import { type Address, objectUrl } from "../address.ts";
 import type { Listed, Store } from "../store.ts";
 import { RemoteReader } from "./download.ts";
 import { Client, type Reply, RequestFailure, Slots, statusFailure, type Timing } from "./request.ts";
-import { Screen } from "./screen.ts";
+import { Screen, unlessErrorPage } from "./screen.ts";
 
 /** Objects that are replaced in the ordinary course of things. */
-const POINTERS = ["CURRENT", "catalog.json", "anchor.txt"];
+const POINTERS = [CURRENT_PATH, CATALOG_PATH, ANCHOR_PATH];
 /** Python's `http.server` queues five connections and drops the rest, each of which then waits a second or more. */
 const SMALL_SERVER = /^SimpleHTTP\//;
 const SMALL_SERVER_AT_ONCE = 4;
+
+interface HttpOptions extends Pick<Observer, "onNotice"> {
+  timing?: Partial<Timing>;
+  /** See {@link Store.throughCaches}. */
+  acceptsOld?: boolean;
+}
 
 /** A catalog on any static web host, for reading. */
 export class HttpStore extends RemoteReader implements Store {
@@ -17,10 +26,16 @@ export class HttpStore extends RemoteReader implements Store {
   readonly canWrite = false;
   #screen: Screen;
   #fewerSlots: Slots | null = null;
+  #throughCaches?: HttpStore;
 
-  constructor(address: Address, timing?: Partial<Timing>) {
-    super(new Client(address, timing));
+  constructor(address: Address, readonly options: HttpOptions = {}) {
+    super(new Client(address, options.timing));
     this.#screen = new Screen(address.location);
+  }
+
+  throughCaches(): Store {
+    if (this.options.acceptsOld) return this;
+    return this.#throughCaches ??= new HttpStore(this.client.address, { ...this.options, acceptsOld: true });
   }
 
   list(folder: string): Promise<Listed[]> {
@@ -43,26 +58,33 @@ export class HttpStore extends RemoteReader implements Store {
     return this.#screen.pass(...args);
   }
 
-  /** Many caches ignore `no-cache`, so each request also has a URL that none has seen. */
   protected async get(path: string, headers: Record<string, string>): Promise<Reply | null> {
-    const send = (): Promise<Reply> =>
-      this.client.send({
-        method: "GET",
-        url: `${objectUrl(this.client.address, path)}?annals=${crypto.randomUUID()}`,
-        headers: { ...headers, "cache-control": "no-cache" },
-      });
+    const { acceptsOld } = this.options;
+    // Many caches ignore `no-cache`, so where an old answer would mislead, each request has a URL that none has seen.
+    const url = objectUrl(this.client.address, path) + (acceptsOld ? "" : `?annals=${crypto.randomUUID()}`);
+    if (!acceptsOld || cacheControlOf(path) === "no-cache") headers = { ...headers, "cache-control": "no-cache" };
+    const send = (): Promise<Reply> => this.client.send({ method: "GET", url, headers });
     const reply = await (this.#fewerSlots?.run(send) ?? send());
     if (SMALL_SERVER.test(reply.headers.get("server") ?? "")) this.#fewerSlots ??= new Slots(SMALL_SERVER_AT_ONCE);
     const ageSeconds = Number(reply.headers.get("age"));
-    const isStale = ageSeconds > 0 && (reply.status === 404 || POINTERS.includes(path));
-    if (!isStale && [200, 206, 416].includes(reply.status)) return reply;
+    const isStale = !acceptsOld && ageSeconds > 0 && (reply.status === 404 || POINTERS.includes(path));
+    if (!isStale && [200, 206, 416].includes(reply.status)) {
+      const file = acceptsOld ? await unlessErrorPage(path, reply) : reply;
+      if (file && acceptsOld && ageSeconds > 0 && [SITE_PATH, ANCHOR_PATH].includes(path)) this.#tellAge(ageSeconds);
+      return file;
+    }
     await reply.discard();
     if (isStale) {
       throw new RequestFailure(
         `a cache gave an answer that is ${ageSeconds}s old, which could hide a newer version. Use the origin's URL`,
       );
     }
-    if (reply.status === 404) return null;
+    if (reply.status === 404 || (acceptsOld && reply.status === 403)) return null;
     throw statusFailure(reply, reply.status === 403 ? " (if the file is only absent, it must answer 404)" : "");
+  }
+
+  #tellAge(seconds: number): void {
+    this.options.onNotice?.(`A cache answered for ${this.location}, so this may be the version of ${seconds}s ago.`);
+    this.options.onNotice = undefined;
   }
 }

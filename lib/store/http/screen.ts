@@ -5,14 +5,27 @@ import { checkSize } from "../../base/content.ts";
 import { tryOrNull, unfinished } from "../../base/errors.ts";
 import { hasher } from "../../base/hash.ts";
 import { parseJson } from "../../format/json.ts";
-import { isWebPage } from "./download.ts";
+import { isWebPage, peek } from "./download.ts";
+import type { Reply } from "./request.ts";
 
 const MANIFEST = /^products\/[^/]+\/[^/]+\/manifest\.json$/;
-const DOCUMENT = /^(CURRENT|catalog\.json|(inventory|history)\/.*)$/;
+const DOCUMENT = /^(CURRENT|SITE|catalog\.json|(inventory|history|lookup)\/.*|archive\/[^/]+\/packs\.json)$/;
+const EDITION_FILE = /^(products|latest)\//;
+const PAGE_NAME = /\.\w*htm\w*$/i;
 const SNIFFED_BYTES = 256;
 const LINE_FEED = 0x0a;
 const lenient = new TextDecoder();
 const startOf = (hash: string): number => parseInt(hash.slice(0, 13), 16);
+
+/** A reply, or null if it is the web page that a host gives, with 200, for whatever it does not have. */
+export async function unlessErrorPage(path: string, reply: Reply): Promise<Reply | null> {
+  if (reply.status !== 200 || !isWebPage(reply.headers) || PAGE_NAME.test(path)) return reply;
+  const { start, whole } = await peek(reply.chunks, SNIFFED_BYTES);
+  // Some hosts call every file a page if they do not know its kind.
+  if (!/^\s*<(!doctype html|html)/i.test(lenient.decode(start))) return { ...reply, chunks: whole };
+  await reply.discard();
+  return null;
+}
 
 /** Follows a body, and at its end says whether it can be the object. */
 interface BodyCheck {
@@ -64,7 +77,12 @@ export class Screen {
     const hash = hasher();
     return {
       add: (chunk) => hash.update(chunk),
-      passes: () => this.#pinned.size === 0 || this.#pinned.has(startOf(hash.digest("hex"))),
+      passes: () => {
+        const digest = hash.digest("hex");
+        if (path.startsWith("archive/")) return path.includes(digest);
+        // What is neither a document nor an edition's file is checked by whoever reads it.
+        return !EDITION_FILE.test(path) || this.#pinned.size === 0 || this.#pinned.has(startOf(digest));
+      },
     };
   }
 }
