@@ -1,6 +1,9 @@
 import { counted, sizeText } from "../lib/base/counted.ts";
+import { exists } from "../lib/chain/objects.ts";
 import { shortName } from "../lib/format/paths.ts";
+import { SITE_PATH } from "../lib/format/published.ts";
 import { mirror } from "../lib/mirror/mirror.ts";
+import { addHostFiles } from "../site/hosts.ts";
 import { storeOf, writeOptionsOf } from "./cli/catalog.ts";
 import type { Call, Outcome } from "./cli/command.ts";
 import { located, printFindings } from "./cli/print.ts";
@@ -13,6 +16,7 @@ export async function run(call: Call): Promise<Outcome | void> {
   const result = await mirror(source, dest, options);
   const { head, bytes, deleted, expunged, kept_expunged } = result;
   const [{ dryRun }, findings] = [options, located(source, result.findings)];
+  if (head && !dryRun && await exists(dest, SITE_PATH)) await addHostFiles(dest);
   if (call.has("json")) out.json({ dry_run: dryRun, ok: findings.length === 0, ...result, findings });
   else {
     const copied = (["version", "edition", "file", "pack", "plan"] as const).filter((noun) => result[`${noun}s`] > 0)

@@ -1,11 +1,13 @@
 import { formatVerifier } from "../lib/anchor/keys.ts";
 import { counted, sizeText } from "../lib/base/counted.ts";
 import { refused } from "../lib/base/errors.ts";
+import { shellWord } from "../lib/base/escape.ts";
 import { isWithin, realPath } from "../lib/base/local.ts";
 import { referenceTo } from "../lib/format/edition_id.ts";
 import { shortName } from "../lib/format/paths.ts";
 import { openStore } from "../lib/store/open.ts";
 import { realFolderOf } from "../lib/store/overlap.ts";
+import { pathsToPurge } from "../site/hosts.ts";
 import { publish } from "../site/publish.ts";
 import { observerOf, storeOf, writeOptionsOf } from "./cli/catalog.ts";
 import type { Call, Outcome } from "./cli/command.ts";
@@ -33,8 +35,9 @@ export async function run(call: Call): Promise<Outcome | void> {
   });
   const { head, versions, editions, copied_bytes, lost, expunged, signed } = result;
   const verifier = signer ? formatVerifier(signer) : null;
+  const purge = isDry ? [] : await pathsToPurge(dest, expunged);
 
-  if (call.has("json")) out.json({ dry_run: isDry, ...result, verifier });
+  if (call.has("json")) out.json({ dry_run: isDry, ...result, verifier, purge });
   else if (!head) out.line("Nothing to publish: no edition is public yet.");
   else {
     const what = `${counted(versions, "version")} and ${counted(editions, "new edition")}`;
@@ -51,6 +54,9 @@ export async function run(call: Call): Promise<Outcome | void> {
           counted(expunged, "expunge")
         }. A mirror of the copy needs --expunge.`,
       );
+    }
+    if (purge.length > 0) {
+      out.line(`Once it is deployed, purge these from any cache: ${purge.map(shellWord).join(" ")}`);
     }
     if (call.has("refresh")) out.line(`${isDry ? "Would make" : "Made"} latest/ and index.html again.`);
     if (signed && versions === 0) out.line(`${isDry ? "Would sign" : "Signed"} its history, in anchor.txt.`);

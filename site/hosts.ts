@@ -17,7 +17,8 @@ const HOST_FILES: Record<string, string> = {
     "<main>\n<h1>Not found</h1>\n<p>This site has no such file.</p>\n</main>\n</html>\n",
   // With none, GitHub Pages leaves out every name that starts with "_", ".", "#" or "~".
   ".nojekyll": "",
-  ".gitattributes": "# Files here are hashed, so Git must not change a byte of them.\n* -text -ident -working-tree-encoding\n",
+  ".gitattributes":
+    "# Files here are hashed, so Git must not change a byte of them.\n* -text -ident -working-tree-encoding\n",
   "_headers": "/*\n  Access-Control-Allow-Origin: *\n" +
     CACHED_FOLDERS.map((folder) => `/${folder}/*\n  Cache-Control: ${cacheControlOf(`${folder}/`)}\n`).join(""),
 };

@@ -10,12 +10,15 @@ import { readSite } from "../lib/read/latest.ts";
 import type { Store } from "../lib/store/store.ts";
 import { withLock } from "../lib/write/writer.ts";
 import { exportHistory } from "./export.ts";
+import { addHostFiles } from "./hosts.ts";
 import type { Hosting } from "./report/contents.ts";
 
 /** Brings `dest` up to date with what `source` has released. With nothing to add, it does not even take the lock. */
 export async function publish(source: Store, dest: Store, options: PublishOptions = {}): Promise<Published> {
   try {
-    return await publishCopy(source, dest, { ...options, writePages });
+    const published = await publishCopy(source, dest, { ...options, writePages });
+    if (published.head && !options.dryRun) await addHostFiles(dest);
+    return published;
   } catch (error) {
     if (isDamage(error) && !options.dryRun) {
       await showDamage(source, dest, options).catch(({ message }) =>

@@ -2,7 +2,7 @@ import { toBytes } from "../../base/bytes.ts";
 import { mapConcurrent } from "../../base/concurrent.ts";
 import { LEAVES_FOLDER } from "../../format/paths.ts";
 import { type Address, objectUrl } from "../address.ts";
-import { CloudStore, contentTypeOf, type PutOptions } from "../cloud/cloud.ts";
+import { CloudStore, type PutOptions, servingHeaders } from "../cloud/cloud.ts";
 import type { LeaseTerms } from "../cloud/lease.ts";
 import type { Page } from "../cloud/listing.ts";
 import { copyInParts, Uploader } from "../cloud/parts.ts";
@@ -137,7 +137,7 @@ export class AzureStore extends CloudStore {
   /** Makes a blob visible, from its bytes or the ids of its blocks. Null if it was to be absent, and is not. */
   async #publish(path: string, content: Uint8Array | string[], ifAbsent: boolean): Promise<string | null> {
     const isList = Array.isArray(content);
-    const headers: Record<string, string> = { "x-ms-blob-content-type": contentTypeOf(path) };
+    const headers = servingHeaders(path, "x-ms-blob-");
     if (!isList) headers["x-ms-blob-type"] = "BlockBlob";
     if (ifAbsent) headers["if-none-match"] = "*";
     const answer = await this.#command(`write ${path}`, {

@@ -4,6 +4,7 @@ import { mapConcurrent } from "../../base/concurrent.ts";
 import type { Content } from "../../base/content.ts";
 import { AnnalsError, unfinished } from "../../base/errors.ts";
 import { REQUESTS_AT_ONCE } from "../../base/limits.ts";
+import { cacheControlOf } from "../../format/published.ts";
 import { RemoteReader } from "../http/download.ts";
 import { RequestFailure } from "../http/request.ts";
 import {
@@ -47,9 +48,10 @@ export interface PutOptions {
   unseen?: boolean;
 }
 
-/** The `Content-Type` to store an object with. */
-export function contentTypeOf(path: string): string {
-  return CONTENT_TYPES.find(([pattern]) => pattern.test(path))?.[1] ?? "application/octet-stream";
+/** The headers to store an object with, which the service gives to browsers and caches. Each name gets `prefix`. */
+export function servingHeaders(path: string, prefix = ""): Record<string, string> {
+  const type = CONTENT_TYPES.find(([pattern]) => pattern.test(path))?.[1] ?? "application/octet-stream";
+  return { [`${prefix}content-type`]: type, [`${prefix}cache-control`]: cacheControlOf(path) };
 }
 
 /** A store whose subclass speaks one cloud's protocol: how a request is signed, and what makes a deletion safe. */

@@ -3,7 +3,7 @@
 import { present } from "../../base/assert.ts";
 import { toBytes } from "../../base/bytes.ts";
 import { onInterrupt } from "../../base/interrupt.ts";
-import { contentTypeOf } from "../cloud/cloud.ts";
+import { servingHeaders } from "../cloud/cloud.ts";
 import { quotedEtag, xmlField } from "../cloud/listing.ts";
 import { RequestFailure } from "../http/request.ts";
 import type { Bucket, BucketAnswer, BucketCall } from "./bucket.ts";
@@ -85,7 +85,7 @@ export class Multipart {
       method: "POST",
       path: this.path,
       query: { uploads: "" },
-      headers: { "content-type": contentTypeOf(this.path) },
+      headers: servingHeaders(this.path),
       result: "InitiateMultipartUploadResult",
     }, (answer) => required(answer, "UploadId"));
   }

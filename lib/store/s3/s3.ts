@@ -1,7 +1,7 @@
 import { mapConcurrent } from "../../base/concurrent.ts";
 import { isSafePath } from "../../base/content.ts";
 import { CATALOG_PATH } from "../../format/paths.ts";
-import { CloudStore, contentTypeOf, type PutOptions } from "../cloud/cloud.ts";
+import { CloudStore, type PutOptions, servingHeaders } from "../cloud/cloud.ts";
 import type { LeaseTerms } from "../cloud/lease.ts";
 import { allPages, type Page } from "../cloud/listing.ts";
 import { copyInParts, Uploader } from "../cloud/parts.ts";
@@ -78,7 +78,7 @@ export class S3Store extends CloudStore {
     const send = unseen
       ? this.#sender(path)
       : this.#fence.sender(ifAbsent ? "create" : "replace", this.heldLock?.lease);
-    const headers = { "content-type": contentTypeOf(path), ...ifAbsent ? { "if-none-match": "*" } : {} };
+    const headers = { ...servingHeaders(path), ...ifAbsent ? { "if-none-match": "*" } : {} };
     const upload = new Multipart(this.#bucket, path, this.#sender(path));
     try {
       return await this.#uploader.send(object, {
@@ -104,7 +104,8 @@ export class S3Store extends CloudStore {
     const send = this.#fence.sender(ifAbsent ? "create" : "replace", this.heldLock?.lease);
     const source = { "x-amz-copy-source": `/${this.#bucket.settings.bucket}/${this.#bucket.keyOf(from)}` };
     if (sizeBytes <= COPIED_PART_BYTES) {
-      return await send({ method: "PUT", path: to, headers: source, result: "CopyObjectResult" }, () => true);
+      const headers = { ...source, ...servingHeaders(to), "x-amz-metadata-directive": "REPLACE" };
+      return await send({ method: "PUT", path: to, headers, result: "CopyObjectResult" }, () => true);
     }
     const upload = new Multipart(this.#bucket, to, this.#sender(to));
     try {
