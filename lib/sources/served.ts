@@ -12,7 +12,7 @@ import { decodePackList } from "../format/pack.ts";
 import { CATALOG_PATH, CURRENT_PATH, LATEST_PATH, packListPath, rootPath } from "../format/paths.ts";
 import { decodeSite, SITE_PATH } from "../format/published.ts";
 import { decodeRoot } from "../format/root.ts";
-import { MemoryStore } from "../store/memory.ts";
+import type { MemoryStore } from "../store/memory.ts";
 import type { ReadOptions, Store, StreamOptions } from "../store/store.ts";
 
 /** Ends a message about files of a site that do not belong together. */
@@ -36,14 +36,14 @@ export class ServedSite implements Store {
   readonly delete: Store["delete"] = (paths) => this.host.delete(paths);
   readonly lock: Store["lock"] = (options) => this.host.lock(options);
   readonly nowMs: Store["nowMs"] = () => this.host.nowMs();
-  /** The objects that are replaced as the site moves on, as they are for this version. */
-  #held = new MemoryStore();
   #answers = new Map<string, Promise<unknown>>();
 
   private constructor(
     readonly host: Store,
     readonly named: { sha256: string; lookup: Lookup },
     readonly catalog: Catalog,
+    /** The objects that are replaced as the site moves on, as they are for this version. */
+    private held: MemoryStore,
   ) {
     this.location = host.location;
     this.concurrency = host.concurrency;
@@ -70,11 +70,11 @@ export class ServedSite implements Store {
     // No hash covers `catalog.json`, so it has no say in which versions there are.
     const catalog = { ...requires.reduce(requiring, stored), restore_epoch: head.restore_epoch, history_starts_at: 1 };
 
-    const served = new ServedSite(host, { sha256: hash, lookup }, catalog);
-    await served.#held.replace(CATALOG_PATH, encodeCatalog(catalog));
-    for (const pointer of [CURRENT_PATH, LATEST_PATH]) await served.#held.replace(pointer, encodeCurrent(head));
-    if (site) await served.#held.replace(SITE_PATH, site);
-    return served;
+    const held = new Map([[CATALOG_PATH, encodeCatalog(catalog)]]);
+    for (const pointer of [CURRENT_PATH, LATEST_PATH]) held.set(pointer, encodeCurrent(head));
+    if (site) held.set(SITE_PATH, site);
+    const { MemoryStore } = await import("../store/memory.ts");
+    return new ServedSite(host, { sha256: hash, lookup }, catalog, new MemoryStore(held));
   }
 
   read(path: string, options?: ReadOptions): Promise<Uint8Array | null> {
@@ -96,7 +96,7 @@ export class ServedSite implements Store {
   }
 
   async #ask<T>(path: string, ask: (store: Store) => Promise<T | null>): Promise<T | null> {
-    if (this.#held.objects.has(path)) return await ask(this.#held);
+    if (this.held.objects.has(path)) return await ask(this.held);
     if (this.#cannotHave(path)) return null;
     const answer = await ask(this.host);
     if (answer === null && !await this.#mayLack(path)) throw unsettled(this, path, "it is missing");
