@@ -30,7 +30,7 @@ Deno.test("a folder imports only those that the design puts before it", () => {
 });
 
 Deno.test("the library and the catalog commands import no package", () => {
-  const catalog = sources.filter(({ name }) => !/^((commands\/)?review|tables)\//.test(name));
+  const catalog = sources.filter(({ name }) => !/^((commands\/)?review|tables|site)\//.test(name));
   assert.deepEqual(catalog.flatMap(importsOf).filter((to) => !/^(\.|node:)/.test(to)), []);
 });
 

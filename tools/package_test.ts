@@ -7,9 +7,9 @@ const read = (name) => JSON.parse(Deno.readTextFileSync(PROJECT + name));
 
 Deno.test("the npm package has this version, and depends on Deno and on just the packages that the program imports", () => {
   const source = ["commands", "importers", "review", "site", "tables"].flatMap((top) => walkFolder(PROJECT + top))
-    .filter(({ name }) => name.endsWith(".ts") && !name.endsWith("_test.ts")).map(({ path }) =>
-      Deno.readTextFileSync(path)
-    ).join();
+    .filter(({ name }) => name.endsWith(".ts") && !name.endsWith("_test.ts"))
+    // What only a page's script imports is in its bundle.
+    .filter(({ name }) => !name.includes("/browser/")).map(({ path }) => Deno.readTextFileSync(path)).join();
   const used = Object.entries<string>(read("deno.json").imports)
     .filter(([name]) => new RegExp(`(from |import\\()"${name}["/]`).test(source))
     .map(([name, specifier]) => [name, specifier.split("@").at(-1)]);

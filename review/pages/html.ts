@@ -1,31 +1,14 @@
 import { escapeHtml, scriptJson } from "../../lib/base/escape.ts";
+import { type Content, html, Markup, render } from "../../site/markup.ts";
 import assets from "./assets.json" with { type: "json" };
 
-/** Markup that is safe to put in a page. Only {@link html} makes it. */
-class Markup {
-  /** `heading` is set on a section, so that the page can list it. */
-  constructor(readonly text: string, readonly heading?: string) {}
-}
+export { type Content, html, type Markup };
 
-export type { Markup };
-
-/** What can stand in a template. Text is escaped; false, null and undefined leave nothing. */
-export type Content = Markup | string | number | false | null | undefined | Content[];
-
-function render(content: Content): string {
-  if (content instanceof Markup) return content.text;
-  if (Array.isArray(content)) return content.map(render).join("");
-  return content || content === 0 ? escapeHtml(String(content)) : "";
-}
-
-/** The fixed parts of each template, without their indentation. A large page uses one template thousands of times. */
-const unindented = new WeakMap<TemplateStringsArray, string[]>();
-
-/** A template in which every value stays text, unless it is itself made by this function. */
-export function html(parts: TemplateStringsArray, ...values: Content[]): Markup {
-  const fixed = unindented.get(parts) ?? parts.map((part) => part.replace(/\n\s*/g, "\n"));
-  unindented.set(parts, fixed);
-  return new Markup(fixed.reduce((text, part, i) => text + part + render(values[i]), ""));
+/** A section keeps its heading, so that the page can list it. */
+class Section extends Markup {
+  constructor(text: string, readonly heading: string) {
+    super(text);
+  }
 }
 
 /** `text` with a capital letter first. */
@@ -37,7 +20,7 @@ const anchorOf = (title: string): string => `on-${title.toLowerCase().replace(/\
 export function section(title: string, { lead, items }: { lead?: Content; items: Content[] }): Content {
   if (items.length === 0) return null;
   const heading = html`<h2 id="${anchorOf(title)}">${title}</h2>`;
-  return new Markup(
+  return new Section(
     html`<section>${heading}${lead && html`<p class="lead">${lead}</p>`}${items}</section>`.text,
     title,
   );
@@ -47,7 +30,7 @@ export function section(title: string, { lead, items }: { lead?: Content; items:
 export const list = (items: Content[]): Markup[] => items.length > 0 ? [html`<div class="list">${items}</div>`] : [];
 
 function contents(body: Content[]): Markup {
-  const titles = body.flatMap((part) => part instanceof Markup && part.heading || []);
+  const titles = body.flatMap((part) => part instanceof Section ? part.heading : []);
   return html`<nav>${titles.map((title) => html`<a href="#${anchorOf(title)}">${title}</a>`)}</nav>`;
 }
 

@@ -6,6 +6,7 @@
 
 import type { LiveSpan } from "../../lib/read/live_spans.ts";
 import type { PackageWords } from "../../tables/descriptor/words.ts";
+import type { TimeStyle } from "./periods.ts";
 
 /** What every page says of the site. It holds nothing that a release changes. */
 export interface Portal {
@@ -157,7 +158,15 @@ export interface TableView {
   rows: string[][];
   rowCount: number | null;
   /** What another program must be told in order to read it. */
-  syntax: { format: "csv" | "parquet"; delimiter: string; decimal: string; skipLines: number; encoding?: string };
+  syntax: {
+    format: "csv" | "parquet";
+    delimiter: string;
+    decimal: string;
+    encoding?: string;
+    /** The lines above the header, or above the first row if there is no header that names every column. */
+    skipLines: number;
+    hasHeader: boolean;
+  };
   /** Set if `revisionsPath` is published. */
   revisions: { sizeBytes: number } | null;
   /** Set if `chartPath` is published too. */
@@ -178,9 +187,11 @@ export interface Column {
 export interface ChartPlan {
   /** The column of the time, or those of a year and then of its quarter, month or week. */
   time: string[];
-  /** The key's other columns. The rows of one series stand together in the Parquet file, in any order. */
+  /** How the time is written, where its cells do not say. */
+  timeStyle?: TimeStyle;
+  /** The key's other columns. A name is left out where a code stands beside it. */
   series: string[];
-  /** A column outside the key that names a series in words, such as `location_name`. */
+  /** A column that names a series in words, such as `location_name`. */
   name: string | null;
   /** The columns of figures, the likeliest first, and how their cells are read. */
   values: { column: string; title?: string; unit?: string; decimal: string; group: string; missing: string[] }[];
@@ -193,7 +204,7 @@ export interface ChartPlan {
 export interface ChartSource {
   plan: ChartPlan;
   sizeBytes: number;
-  /** Every series, in the file's order, with its count of rows. With no `plan.series` there is one, with no cells. */
+  /** Each run of rows with the same `plan.series` cells, in the file's order. A series may have several runs. */
   series: { cells: string[]; name: string | null; rows: number }[];
   /** Each stretch of time in which an edition with this table was live, oldest first. */
   vintages: (EditionName & LiveSpan & { isWithdrawn: boolean })[];

@@ -1,0 +1,31 @@
+/** How the chart writes numbers. */
+
+const minus = (text: string): string => text.replace("-", "−");
+
+/** A figure as it was published, with its thousands grouped. One with endless decimals keeps six digits. */
+export function figureText(value: number): string {
+  const digits = Math.max(6, Math.floor(Math.log10(Math.abs(value) || 1)) + 4);
+  const isLong = String(value).replace(/^[-0.]+|\./g, "").length > 12 && !Number.isInteger(value);
+  return minus(value.toLocaleString("en", { maximumSignificantDigits: isLong ? Math.min(digits, 21) : 21 }));
+}
+
+/** The change from one figure to another, with its sign, and without the noise of binary fractions. */
+export function changeText(from: number, to: number): string {
+  const places = Math.max(...[from, to].map((value) => figureText(value).split(".")[1]?.length ?? 0));
+  return minus(
+    (to - from).toLocaleString("en", { maximumFractionDigits: Math.min(places, 20), signDisplay: "exceptZero" }),
+  );
+}
+
+/** The same as a share of the first, or "" if that means nothing. */
+export function percentText(from: number, to: number): string {
+  const options = { style: "percent", maximumSignificantDigits: 2, signDisplay: "exceptZero" } as const;
+  return from > 0 && to >= 0 && from !== to ? minus((to / from - 1).toLocaleString("en", options)) : "";
+}
+
+/** The labels of an axis. Millions and more are shortened. */
+export function tickTexts(ticks: number[]): string[] {
+  const isLarge = ticks.some((tick) => Math.abs(tick) >= 1e6);
+  const options = { notation: isLarge ? "compact" : "standard", maximumSignificantDigits: 10 } as const;
+  return ticks.map((tick) => minus((tick || 0).toLocaleString("en", options)));
+}

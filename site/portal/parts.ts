@@ -1,0 +1,116 @@
+/** What a product's page and an edition's page both show: files, changes, licences and sources. */
+
+import { counted, sizeText } from "../../lib/base/counted.ts";
+import { type Content, html, type Markup } from "../markup.ts";
+import { type Heading, type Link, outward, separated, table } from "./layout.ts";
+import type { Changes, DataFile, Edition, EditionLine, Portal, TableChanges } from "./model.ts";
+import { changesText, licenceName, licencesOf, listed, shortened } from "./words.ts";
+
+const STATES = { live: "Current", superseded: "Superseded", withdrawn: "Withdrawn" };
+const COLUMNS_SHOWN = 4;
+
+export const stateTag = ({ state }: EditionLine): Markup => html`<span class="tag ${state}">${STATES[state]}</span>`;
+
+export const licenceLinks = (portal: Portal, edition: Edition): Content[] =>
+  separated(licencesOf(portal, edition).map((licence) => outward(licence.url, licenceName(licence))));
+
+export const sourceLinks = ({ words }: Edition): Content[] =>
+  separated(
+    (words?.sources ?? []).flatMap(({ title, url }) => title || url ? [outward(url, title || url || "")] : []),
+    "; ",
+  );
+
+function fileCell({ name, title, path, isExpunged }: DataFile, link: Link): Content {
+  const words = path ? html`<a class="file" href="${link(path)}" download>${name}</a>` : name;
+  const why = isExpunged ? "Expunged: destroyed on purpose." : !path && "Archived: “annals get” fetches it.";
+  return [words, (why || title) && html`<small>${why || title}</small>`];
+}
+
+/** An edition's files, with their hashes or with the links that follow the live edition. */
+export function filesTable(edition: Edition, link: Link, last: "hashes" | "latest"): Content {
+  const { files, fileCount } = edition;
+  if (files.length === 0) return html`<p>None of its files can be listed.</p>`;
+  const lastCell = ({ name, sha256, latestPath }: DataFile): Content =>
+    last === "hashes" ? html`<code>${sha256}</code>` : latestPath &&
+      html`<a href="${link(latestPath)}" download>Always the latest<span class="unseen"> ${name}</span></a>`;
+  const headings: Heading[] = [["File", "grow"], ["Size", "number"]];
+  if (last === "hashes") headings.push(["SHA-256", "hash"]);
+  else if (files.some(({ latestPath }) => latestPath)) headings.push(["Link for scripts", "whole"]);
+  const rows = files.map((file) => [fileCell(file, link), sizeText(file.sizeBytes), lastCell(file)]);
+  return [
+    table("Files", headings, rows, { stacks: true }),
+    fileCount > files.length &&
+    html`<p class="note">And ${
+      counted(fileCount - files.length, "more file")
+    }, which <code>annals get</code> fetches too.</p>`,
+  ];
+}
+
+/** "+1,204", to as many places as the cells have. Empty unless both are plain numerals. */
+function differenceText(old: string, now: string): string {
+  if (![old, now].every((text) => /^-?\d+(\.\d+)?$/.test(text))) return "";
+  const places = Math.min(6, Math.max(...[old, now].map((text) => text.split(".")[1]?.length ?? 0)));
+  const options = { minimumFractionDigits: places, maximumFractionDigits: places, signDisplay: "always" } as const;
+  return (Number(now) - Number(old)).toLocaleString("en", options).replace("-", "−");
+}
+
+function tableChanges(changes: TableChanges, isOnly: boolean): Content {
+  const { file, key, added, revised, removed, columnsAdded, columnsRemoved, figures } = changes;
+  const counts = Object.entries({ added, revised, removed }).map(([verb, count]) =>
+    html`
+      <div class="${count > 0 ? verb : "none"}">
+        <dt>${count === 1 ? "row" : "rows"} ${verb}</dt>
+        <dd>${count.toLocaleString("en")}</dd>
+      </div>
+    `
+  );
+  const rows = figures.slice(0, COLUMNS_SHOWN).flatMap(({ column, largest }) =>
+    largest.map((one) => [
+      shortened(one.key.join(" · "), 120),
+      column,
+      shortened(one.old, 40),
+      shortened(one.new, 40),
+      differenceText(one.old, one.new),
+    ])
+  );
+  const headings: Heading[] = [[key.join(" · ") || "Row", "whole"], ["Column", "whole"], ["Was", "number"]];
+  headings.push(["Now", "number"], ["Change", "number"]);
+  return html`
+    <div class="change">
+      <div>
+        ${!isOnly && html`<h3>${file}</h3>`}
+        <dl class="counts">${counts}</dl>
+        ${columnsAdded.length > 0 && html`<p>New columns: ${listed(columnsAdded)}.</p>`}
+        ${columnsRemoved.length > 0 && html`<p>Columns removed: ${listed(columnsRemoved)}.</p>`}
+      </div>
+      ${rows.length > 0 &&
+        html`<div><p class="caption">The largest revisions</p>${table(`Revisions in ${file}`, headings, rows)}</div>`}
+    </div>
+  `;
+}
+
+/** The publisher's notes on an edition. */
+export const notesOf = ({ notes }: EditionLine): Content =>
+  notes && html`
+    <div class="notes">
+      <p class="caption">Release notes</p>
+      <p class="written">${notes}</p>
+    </div>
+  `;
+
+/** What an edition changed, table by table. */
+export function changesBody(changes: Changes): Content {
+  const isOnly = changes.tables.length === 1 && changes.files.changed === 1;
+  const changed = changes.tables.filter((one) =>
+    one.added + one.revised + one.removed + one.columnsAdded.length + one.columnsRemoved.length > 0
+  );
+  return changed.map((one) => tableChanges(one, isOnly));
+}
+
+/** The sentence that opens an account of changes. `previous` is a link to the edition before. */
+export function changesLead({ changes }: Edition, previous: Content): Content {
+  if (!previous) return "This is the first edition.";
+  if (!changes) return html`It followed edition ${previous}. The two could not be compared.`;
+  const text = changesText(changes);
+  return html`Compared with edition ${previous}: ${text.charAt(0).toLowerCase() + text.slice(1)}`;
+}

@@ -1,0 +1,171 @@
+/** Lines to copy, which read a product in pandas, R, DuckDB or annals. Every name in them stays a string. */
+
+import { shellWord } from "../../lib/base/escape.ts";
+import type { Edition, Portal, Product, TableView } from "./model.ts";
+import { editionsCsvPath, encodePath, revisionsPath } from "./paths.ts";
+import { DAY_MS } from "./periods.ts";
+
+/** Stands for the address of a site that was given none. The page's script puts the real one in its place. */
+export const NO_ADDRESS = "https://SITE/";
+
+/** What the lines are about. */
+interface Subject {
+  table: TableView;
+  dataUrl: string;
+  editionsUrl: string;
+  revisionsUrl: string | null;
+  /** A day at whose start the table was live. */
+  day: string;
+  /** The columns of codes, such as `01`, which must not be read as numbers. */
+  codes: string[];
+}
+
+/** JSON's strings are Python's and R's too. */
+const quoted = (text: string): string => JSON.stringify(text);
+const sql = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+const options = (all: (string | false | undefined)[]): string => all.filter(Boolean).map((one) => `, ${one}`).join("");
+const namesOf = ({ columns }: TableView, quote: typeof sql): string =>
+  columns.map(({ name }) => quote(name)).join(", ");
+const lines = (all: (string | false | null)[]): string => all.filter((line) => typeof line === "string").join("\n");
+
+function encodingOf({ syntax }: TableView): string | undefined {
+  return syntax.encoding && !/^utf-?8/i.test(syntax.encoding) ? syntax.encoding : undefined;
+}
+
+function pandas({ table, dataUrl, editionsUrl, day, codes }: Subject): string {
+  const { format, delimiter, decimal, skipLines, hasHeader } = table.syntax;
+  const encoding = encodingOf(table);
+  const settings = options([
+    delimiter !== "," && `sep=${quoted(delimiter)}`,
+    decimal !== "." && `decimal=${quoted(decimal)}`,
+    encoding && `encoding=${quoted(encoding)}`,
+    skipLines > 0 && `skiprows=${skipLines}`,
+    !hasHeader && `names=[${namesOf(table, quoted)}]`,
+    codes.length > 0 && `dtype={${codes.map((name) => `${quoted(name)}: str`).join(", ")}}`,
+  ]);
+  const read = (url: string): string =>
+    format === "parquet" ? `pd.read_parquet(${url})` : `pd.read_csv(${url}${settings})`;
+  return lines([
+    "import pandas as pd",
+    "",
+    "# The current edition",
+    `data = ${read(quoted(dataUrl))}`,
+    "",
+    "# The table as it stood at the start of a day",
+    `day, file = ${quoted(day)}, ${quoted(table.file)}`,
+    `editions = pd.read_csv(${quoted(editionsUrl)}, dtype=str).fillna("")`,
+    `live = editions.query("path == @file and live_from <= @day and (live_to == '' or live_to > @day)")`,
+    `then = ${read("live.url.iloc[0]")}`,
+  ]);
+}
+
+function r({ table, dataUrl, editionsUrl, day, codes }: Subject): string {
+  const { format, delimiter, decimal, skipLines, hasHeader } = table.syntax;
+  const encoding = encodingOf(table);
+  const settings = options([
+    delimiter !== "," && `sep = ${quoted(delimiter)}`,
+    decimal !== "." && `dec = ${quoted(decimal)}`,
+    encoding && `fileEncoding = ${quoted(encoding)}`,
+    skipLines > 0 && `skip = ${skipLines}`,
+    !hasHeader && `header = FALSE, col.names = c(${namesOf(table, quoted)})`,
+    table.columns.some(({ name }) => !/^[a-z][\w.]*$/i.test(name)) && "check.names = FALSE",
+    codes.length > 0 && `colClasses = c(${codes.map((name) => `${quoted(name)} = "character"`).join(", ")})`,
+  ]);
+  const read = (url: string): string => {
+    if (format === "parquet") return `arrow::read_parquet(${url})`;
+    return `read.csv(${/\.gz$/i.test(table.file) ? `gzcon(url(${url}), text = TRUE)` : url}${settings})`;
+  };
+  return lines([
+    "# The current edition",
+    `data <- ${read(quoted(dataUrl))}`,
+    "",
+    "# The table as it stood at the start of a day",
+    `day <- ${quoted(day)}`,
+    `editions <- read.csv(${quoted(editionsUrl)}, colClasses = "character")`,
+    `live <- subset(editions, path == ${quoted(table.file)} & live_from <= day & (live_to == "" | live_to > day))`,
+    `then <- ${read("live$url")}`,
+  ]);
+}
+
+function duckdb({ table, dataUrl, revisionsUrl, day }: Subject): string {
+  const { format, delimiter, decimal, skipLines, hasHeader } = table.syntax;
+  const encoding = encodingOf(table)?.replace(/^(iso-8859-1|latin1)$/i, "latin-1");
+  const settings = options([
+    delimiter !== "," && `delim = ${sql(delimiter === "\t" ? "\\t" : delimiter)}`,
+    decimal !== "." && `decimal_separator = ${sql(decimal)}`,
+    encoding && `encoding = ${sql(encoding)}`,
+    skipLines > 0 && `skip = ${skipLines}`,
+    !hasHeader && `header = false, names = [${namesOf(table, sql)}], null_padding = true`,
+    table.rows.length > 0 && format === "csv" && "nullstr = ['', 'NA']",
+  ]);
+  const instant = `TIMESTAMPTZ '${day} 00:00:00+00'`;
+  return lines([
+    "-- The current edition",
+    `SELECT * FROM ${format === "parquet" ? `read_parquet(${sql(dataUrl)})` : `read_csv(${sql(dataUrl)}${settings})`};`,
+    ...revisionsUrl === null ? [] : [
+      "",
+      "-- The table as it stood at the start of a day",
+      `SELECT * FROM read_parquet(${sql(revisionsUrl)})`,
+      `WHERE valid_from <= ${instant}`,
+      `  AND (valid_to IS NULL OR valid_to > ${instant});`,
+    ],
+  ]);
+}
+
+function command({ url, verifierKey }: Portal, name: string, operands: string[], flags: string[] = []): string {
+  const all = verifierKey ? [...flags, "--verifier", verifierKey] : flags;
+  const site = url ?? NO_ADDRESS;
+  const words = operands.some((word) => word.startsWith("-"))
+    ? [site, ...all, "--", ...operands]
+    : [site, ...operands, ...all];
+  return `annals ${name} ${words.map(shellWord).join(" ")}`;
+}
+
+/** The command that fetches one edition, and checks each file. */
+export const fetchCommand = (portal: Portal, { productId, id }: Edition): string =>
+  command(portal, "get", [`${productId}@${id}`], ["-o", "data"]);
+
+/** The day on which the current edition came out, if that shows the one before with the same files, or else the next. */
+function exampleDay({ current, editions }: Product): string {
+  const ms = Date.parse(current.live.at(-1)?.from ?? "1970-01-01");
+  const start = ms - ms % DAY_MS;
+  const before = editions.find(({ id }) => id === current.previous?.id);
+  const wasLive = before?.live.some(({ from, until }) =>
+    Date.parse(from) < start && Date.parse(until ?? from) >= start
+  );
+  const { files, tables = [] } = current.changes ?? {};
+  const isAlike = files?.added === 0 &&
+    tables.every((one) => one.columnsAdded.length + one.columnsRemoved.length === 0);
+  return new Date(wasLive && isAlike && current.live.length === 1 ? start : start + DAY_MS).toISOString().slice(0, 10);
+}
+
+/** Each program's name, and its lines. They read the product's first table, if it has one. */
+export function snippetsOf(portal: Portal, product: Product): [program: string, lines: string][] {
+  const { id, current, tables: [table] } = product;
+  const at = (path: string): string => (portal.url ?? NO_ADDRESS) + encodePath(path);
+  const file = current.files.find(({ name }) => name === table?.file);
+  const path = file?.latestPath ?? file?.path;
+  const day = exampleDay(product);
+  const annals = lines([
+    "# The current edition, with each file checked",
+    command(portal, "get", [id], ["-o", "data"]),
+    "",
+    "# The edition that was live at the start of a day",
+    command(portal, "get", [id], ["--at", `${day}T00:00:00Z`, "-o", "then"]),
+    ...table?.revisions
+      ? ["", "# Every value that each row has had", command(portal, "revisions", [id, table.file], ["-o", "all.csv"])]
+      : [],
+  ]);
+  if (!table || !path) return [["annals", annals]];
+  const subject: Subject = {
+    table,
+    dataUrl: at(path),
+    editionsUrl: at(editionsCsvPath(id)),
+    revisionsUrl: table.revisions && at(revisionsPath(id, table.file)),
+    day,
+    codes: table.columns.filter(({ type }, place) =>
+      type === "string" && table.rows.some((cells) => /^\d+$/.test(cells[place] ?? ""))
+    ).map(({ name }) => name),
+  };
+  return [["pandas", pandas(subject)], ["R", r(subject)], ["DuckDB", duckdb(subject)], ["annals", annals]];
+}
