@@ -47,6 +47,9 @@ function splitsWord(text: string, offset: number): boolean {
   return /[\p{L}\p{M}]\n[\p{L}\p{M}]|\d\n\d|\d[.,]\n\d|\d\n[.,]\d/u.test(`${before}\n${after}`);
 }
 
+/** A hyphen that ends a paragraph, as in "-i-" or "as follows-", does not go on into the capital that starts the next. */
+const NEW_PARAGRAPH = /^\p{Ll}\p{Pd}\s*\n\s*\n\s*\p{Lu}$/u;
+
 /** Normalisation joins "non-exclusive" and "royalty-free", so that neither half is found alone. Nor is "can" in "can't". */
 function splitsJoinedWord(normalised: string, offset: number): boolean {
   const around = normalised.slice(Math.max(0, offset - 1), offset + 3);
@@ -67,7 +70,10 @@ export function locateQuote(surface: Surface, quote: string): Receipt | null {
     const last = origins[at + wanted.length - 1]!;
     const end = last + (surface.text.codePointAt(last)! > 0xffff ? 2 : 1);
     if (splitsWord(surface.text, start) || splitsWord(surface.text, end)) continue;
-    if (splitsJoinedWord(text, at) || splitsJoinedWord(text, at + wanted.length)) continue;
+    const splitsAt = (offset: number): boolean =>
+      splitsJoinedWord(text, offset) &&
+      !NEW_PARAGRAPH.test(surface.text.slice(origins[offset - 1], (origins[offset] ?? 0) + 1));
+    if (splitsAt(at) || splitsAt(at + wanted.length)) continue;
     return receiptAt(surface, { start, end });
   }
   return null;

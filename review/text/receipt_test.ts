@@ -110,3 +110,11 @@ Deno.test("a quote never stops short of the rest of its last word", () => {
   assert.equal(found("At the Buyer's cost - not ours.", "the Buyer"), "the Buyer");
   assert.equal(found("At the Buyer's cost - not ours.", "Buyer's cost"), "Buyer's cost");
 });
+
+Deno.test("a paragraph can be quoted from its start, although the one before it ends with a hyphen", () => {
+  const find = (text, quote) => locateQuote({ text, flags: [] }, quote)?.quote;
+  assert.equal(find("Contents\n\n-i-\n\nTHIS AGREEMENT is made", "THIS AGREEMENT is"), "THIS AGREEMENT is");
+  assert.equal(find("agree as follows-\n\nThe buyer pays", "The buyer pays"), "The buyer pays");
+  assert.equal(find("a non-\n\nexclusive licence", "exclusive licence"), undefined);
+  assert.equal(find("A NON-\n\nEXCLUSIVE LICENCE", "EXCLUSIVE LICENCE"), undefined);
+});
