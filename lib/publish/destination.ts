@@ -89,8 +89,8 @@ export async function findPublished(
   });
   // If the two disagree, a run was cut short between them, and the next must write both.
   const { derived } = anchor.names;
-  const lookup = site.lookup === anchor.names.lookup && site.derived === derived ? site.lookup : null;
-  return { ...nothing, catalog, stored, trusted: history, hashes: entries.hashes, site: { ...site, lookup, derived } };
+  const page = site.lookup === anchor.names.lookup && site.derived === derived ? site.page : null;
+  return { ...nothing, catalog, stored, trusted: history, hashes: entries.hashes, site: { ...site, page, derived } };
 }
 
 /** `catalog.json` comes first, so that from then on every other writer is refused, and a second run knows the place. */
