@@ -112,7 +112,7 @@ Deno.test("a quote never stops short of the rest of its last word", () => {
 });
 
 Deno.test("a paragraph can be quoted from its start, although the one before it ends with a hyphen", () => {
-  const find = (text, quote) => locateQuote({ text, flags: [] }, quote)?.quote;
+  const find = (text, quote) => locateQuote({ text, flags: [], pageStarts: [] }, quote)?.quote;
   assert.equal(find("Contents\n\n-i-\n\nTHIS AGREEMENT is made", "THIS AGREEMENT is"), "THIS AGREEMENT is");
   assert.equal(find("agree as follows-\n\nThe buyer pays", "The buyer pays"), "The buyer pays");
   assert.equal(find("a non-\n\nexclusive licence", "exclusive licence"), undefined);
