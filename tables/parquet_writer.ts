@@ -51,7 +51,10 @@ export function revisionsParquet(revisions: Revisions): AsyncIterable<Uint8Array
     time: written(timeColumns),
     figures: written(figureColumns),
   };
-  return parquetOf(elements, groups(), [{ key: "annals.revisions", value: JSON.stringify(about) }]);
+  return parquetOf(elements, groups(), {
+    sortedBy: about.order,
+    kvMetadata: [{ key: "annals.revisions", value: JSON.stringify(about) }],
+  });
 }
 
 /** A grid of text, such as a triangle. */
@@ -62,11 +65,11 @@ export function gridParquet({ header, groups }: Grid): AsyncIterable<Uint8Array>
   return parquetOf(header.map(textColumn), columns());
 }
 
-/** A chunk is valid only until the next is asked for. */
+/** Only the columns in `sortedBy` get statistics. A chunk is valid only until the next is asked for. */
 async function* parquetOf(
   elements: SchemaElement[],
   groups: AsyncIterable<Columns>,
-  kvMetadata?: { key: string; value: string }[],
+  { sortedBy = [], kvMetadata }: { sortedBy?: string[]; kvMetadata?: { key: string; value: string }[] } = {},
 ): AsyncGenerator<Uint8Array> {
   const writer = new ByteWriter();
   const schema = [{ name: "root", num_children: elements.length }, ...elements];
@@ -78,7 +81,11 @@ async function* parquetOf(
     return chunk;
   };
   for await (const columns of groups) {
-    const columnData = elements.map(({ name }, at) => ({ name, data: columns[at] ?? [] }));
+    const columnData = elements.map(({ name }, at) => ({
+      name,
+      data: columns[at] ?? [],
+      statistics: sortedBy.includes(name),
+    }));
     await parquet.write({ columnData, rowGroupSize: Math.max(1, columns[0]?.length ?? 0) });
     yield take();
   }

@@ -1,10 +1,11 @@
 /** Gives the rows of a table's revisions: as CSV in order of time, or as cells in order of series. */
 
+import { Buffer } from "node:buffer";
 import { toBytes } from "../lib/base/bytes.ts";
 import { Bins, HEAD_WORDS, Page } from "./bins.ts";
 import { csvCell, Outbox } from "./output.ts";
 import type { Revisions } from "./revisions.ts";
-import { NONE, paddedView, Scanner } from "./scanner.ts";
+import { MAX_RECORD_BYTES, NONE, paddedView, Scanner } from "./scanner.ts";
 import type { Batch } from "./stretches.ts";
 
 /** Rows are sorted in groups of about this many, or this many bytes. Each is one row group in Parquet. */
@@ -54,7 +55,7 @@ export interface Stretch {
   /** The step at which it ended. It began at its batch's. */
   end: number;
   batch: Batch;
-  /** Text that rows share exactly when they have the same key, and that they are sorted by. */
+  /** Text that rows share exactly when they have the same key, and that they are sorted by: the key's UTF-8. */
   order: string;
 }
 
@@ -68,16 +69,22 @@ export async function* sortedStretches(revisions: Revisions): AsyncGenerator<Str
   const { stretches, columns, timeColumns } = revisions;
   const order = orderOf(revisions);
   const firstTime = order.length - timeColumns.length;
+  const room = Buffer.alloc(MAX_RECORD_BYTES + 2 * order.length);
   const layouts = stretches.batches.map((batch) => {
     const keyPlaces = revisions.placesIn(batch, order);
     const orderOfRecord = (record: Scanner): string => {
-      let text = "";
+      let used = 0;
       for (let at = 0; at < keyPlaces.length; at++) {
-        const cell = record.text(keyPlaces[at] as number);
+        const place = keyPlaces[at] as number;
+        const bytes = record.hasEscapes ? toBytes(record.text(place)) : record.bytes;
+        const start = record.hasEscapes ? 0 : record.startOf(place);
+        const end = record.hasEscapes ? bytes.length : record.endOf(place);
         // A month or a week that is one digit comes before those that are two.
-        text += at >= firstTime && cell.length === 1 ? `\x01${cell}\0` : `${cell}\0`;
+        if (at >= firstTime && end - start === 1) room[used++] = 1;
+        for (let from = start; from < end; from++) room[used++] = bytes[from] as number;
+        room[used++] = 0;
       }
-      return text;
+      return room.toString("latin1", 0, used);
     };
     return { batch, places: revisions.placesIn(batch), orderOfRecord };
   });
@@ -89,7 +96,6 @@ export async function* sortedStretches(revisions: Revisions): AsyncGenerator<Str
       const cursor = stretches.cursorOn(layout.batch);
       for (let id = layout.batch.firstId; !cursor.isDone;) {
         await cursor.fill();
-        cursor.expectText();
         while (cursor.scan()) visit(cursor, id++, layout, at);
       }
     }
@@ -101,8 +107,7 @@ export async function* sortedStretches(revisions: Revisions): AsyncGenerator<Str
   const sample: string[] = [];
   if (groups > 1) {
     await eachRecord((record, id, { orderOfRecord }) => {
-      // A round trip through JSON makes a copy, which keeps no larger text alive.
-      if (id % every === 0) sample.push(JSON.parse(JSON.stringify(orderOfRecord(record))));
+      if (id % every === 0) sample.push(orderOfRecord(record));
     });
   }
   const bounds = sample.sort().filter((_, at) => at > 0 && at % SAMPLES_PER_GROUP === 0);
@@ -116,25 +121,48 @@ export async function* sortedStretches(revisions: Revisions): AsyncGenerator<Str
       page.words[entry + ID] = id;
       page.words[entry + BATCH] = at;
     });
-    const page = new Page();
+    const [page, texts] = [new Page(), new SharedTexts()];
     for (let bin = 0; bin < bins.count; bin++) {
       bins.load(bin, page);
       const scanner = new Scanner("the revisions", layouts[0]?.batch.syntax as Batch["syntax"]);
       scanner.load(page.bytes, 4 * page.usedWords, true);
-      scanner.expectText();
       const rows = Array.from(page.entries(), (entry): Stretch => {
         const { batch, places, orderOfRecord } = layouts[page.words[entry + BATCH] as number] as Layout;
         scanner.syntax = batch.syntax;
         scanner.next = 4 * (entry + HEAD_WORDS);
         scanner.scan();
         const cells = new Array<string>(columns.length);
-        for (let at = 0; at < cells.length; at++) cells[at] = scanner.text(places[at] as number);
+        for (let at = 0; at < cells.length; at++) cells[at] = texts.of(scanner, places[at] as number);
         return { cells, end: stretches.endOf(page.words[entry + ID] as number), batch, order: orderOfRecord(scanner) };
       });
       if (rows.length > 0) yield rows.sort((a, b) => a.order < b.order ? -1 : a.order > b.order ? 1 : 0);
     }
   } finally {
     bins.close();
+  }
+}
+
+/** Most cells repeat. Giving the same string again saves making it, collecting it and hashing it. */
+class SharedTexts {
+  #texts = new Array<string>(1 << 15).fill("");
+
+  of(record: Scanner, cell: number): string {
+    const { bytes } = record;
+    const start = record.startOf(cell);
+    const length = record.endOf(cell) - start;
+    if (length === 0 || record.hasEscapes) return record.text(cell);
+    let slot = 0;
+    let bits = 0;
+    for (let at = start; at < start + length; at++) {
+      slot = Math.imul(slot, 31) + (bytes[at] as number) | 0;
+      bits |= bytes[at] as number;
+    }
+    if (bits >= 0x80) return record.text(cell);
+    slot &= this.#texts.length - 1;
+    const known = this.#texts[slot] as string;
+    let same = known.length === length ? 0 : -1;
+    while (same >= 0 && same < length && known.charCodeAt(same) === bytes[start + same]) same++;
+    return same === length ? known : this.#texts[slot] = bytes.toString("latin1", start, start + length);
   }
 }
 

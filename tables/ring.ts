@@ -5,7 +5,7 @@
 
 import { CHUNK_BYTES } from "../lib/base/local.ts";
 
-const SLOTS = 8;
+const SLOTS = 16;
 /** The counters: how many chunks were put, and how many were used. Each slot's length follows. */
 const [PUT, USED, LENGTHS] = [0, 1, 2];
 const HEAD_BYTES = 64;
@@ -25,8 +25,9 @@ export class Ring {
   }
 
   #count(counter: number): void {
-    Atomics.add(this.#counters, counter, 1);
-    Atomics.notify(this.#counters, counter);
+    const count = Atomics.add(this.#counters, counter, 1) + 1;
+    // Waking a thread is costly, so one that waits for room is woken only when half of the ring is free.
+    if (counter === PUT || count % (SLOTS / 2) === 0) Atomics.notify(this.#counters, counter);
   }
 
   /** Null marks the end of a file. */

@@ -8,6 +8,7 @@ import { imports } from "./import.ts";
 import { installHere } from "./measure.ts";
 import { scan } from "./scan.ts";
 import { shapes } from "./shapes.ts";
+import { tables } from "./tables.ts";
 import { bulk, files, history } from "./targets.ts";
 
 const SUITES: Record<string, () => void | Promise<void>> = {
@@ -16,6 +17,7 @@ const SUITES: Record<string, () => void | Promise<void>> = {
   archive,
   import: imports,
   descriptor,
+  tables,
   history,
   bulk,
   files,

@@ -22,13 +22,14 @@ import {
   warming,
 } from "./measure.ts";
 
-const python = (script: string): string => `python3 ${shellWord(BENCH + script)}`;
-const COLUMNS = ["Work", "annals", "Memory", "Compared with", "Ratio", "Target", "Met", "CPU ratio"];
+export const python = (script: string): string => `python3 ${shellWord(BENCH + script)}`;
+export const COLUMNS = ["Work", "annals", "Memory", "Compared with", "Ratio", "Target", "Met", "CPU ratio"];
 
 /** A comparison, and the most that annals' time may be as a multiple of its time. */
 type Peer = [name: string, timing: Timing, atMost: number];
 
-function report(work: string, ours: Timing, ...peers: Peer[]): void {
+/** Prints a row for each peer. */
+export function report(work: string, ours: Timing, ...peers: Peer[]): void {
   for (const [i, [name, theirs, atMost]] of peers.entries()) {
     const ratio = ours.seconds / theirs.seconds;
     const own = i === 0 ? [work, seconds(ours), ours.peakMb > 0 ? megabytes(ours) : ""] : ["", "", ""];
