@@ -110,6 +110,8 @@ Deno.test("a key and the columns grow when rows past the first ones need it", as
   const diff = await compare(`${text}a0,2021,2.5\n`, `${text}a0,2021,3.5,late\n`);
   assert.deepEqual([diff.key, diff.counts, diff.columns_added], [["area", "year"], [0, 0, 1], ["column 4"]]);
   assert.deepEqual(diff.codes, ["ragged-rows"]);
+  const wide = `${text}b,2020,1,early\nc,2020,1\n`;
+  assert.deepEqual((await compare(wide, `${wide}d,2020,1,late\n`)).columns_added, []);
 });
 
 Deno.test("a column with the same content under a new name is renamed, in the key too", async () => {

@@ -40,6 +40,7 @@ export class Pairing {
       return { name, before, after, readings: [{ ...a, isText }, { ...b, isText }], isReadAlike, isPlain };
     });
     this.isSameLayout = JSON.stringify(before.layout.syntax) === JSON.stringify(after.layout.syntax) &&
+      before.columns.length === after.columns.length &&
       [...key, ...values].every(({ before, after }) => before === after) &&
       this.values.every(({ isReadAlike }) => isReadAlike);
   }
