@@ -8,7 +8,7 @@ import { CHUNK_BYTES } from "../lib/base/local.ts";
 const SLOTS = 16;
 /** The counters: how many chunks were put, and how many were used. Each slot's length follows. */
 const [PUT, USED, LENGTHS] = [0, 1, 2];
-const HEAD_BYTES = 64;
+const HEAD_BYTES = (LENGTHS + SLOTS) * Int32Array.BYTES_PER_ELEMENT;
 /** In place of a length, it marks the end. */
 const END = -1;
 
