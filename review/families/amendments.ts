@@ -1,4 +1,4 @@
-/** The amendments that a family lacks: recited, skipped in the numbering, or in a file that cannot be read. */
+/** The amendments that a family lacks: recited, skipped in the numbering, or in a file that was not read. */
 
 import { posix } from "node:path";
 import { compareText, contentId, hexOf } from "../base/files.ts";
@@ -10,6 +10,7 @@ import { wordsOf } from "../text/normalise.ts";
 import type { Citation } from "../text/receipt.ts";
 import { isParked } from "../text/surface.ts";
 import { signingOf } from "./copies.ts";
+import { familiesHinted, type Hint } from "./unread.ts";
 
 /** A recital may give the day of signing where the amendment gives the day on which it takes effect. */
 const SAME_AMENDMENT_MS = 92 * 24 * 3_600_000;
@@ -45,6 +46,8 @@ export interface Room {
   records: Map<string, AnyMetadata>;
   /** Whether a document is a draft, which neither shows a gap nor fills one. By default its record says. */
   isDraft?: (id: string) => boolean;
+  /** The readable files that are held or not catalogued, each with what it seems to be. */
+  unread?: Map<string, Hint>;
 }
 
 type Named = { title: string | null; dated: string | null };
@@ -132,16 +135,24 @@ function familiesNear({ path }: ManifestDocument, families: Known[]): string[][]
 }
 
 function addUnreadable(gaps: Map<string[], Gap[]>, room: Room): void {
-  const isContract = (id: string): boolean => (room.records.get(id)?.doc_type ?? "other") !== "other";
+  const { records, unread } = room;
+  const isContract = (id: string): boolean => !unread?.has(id) && (records.get(id)?.doc_type ?? "other") !== "other";
   let known: Known[] | undefined;
   const families = (): Known[] =>
     known ??= [...gaps.keys()].filter((ids) => ids.some(isContract)).map((ids) => knownAs(ids, room));
   for (const own of gaps.keys()) {
-    for (const file of own.map((id) => room.documents.get(id)!).filter(({ readability }) => isParked(readability))) {
+    // One that is linked to a contract is reviewed with it, or holds it.
+    const isLoose = !own.some(isContract);
+    for (const file of own.map((id) => room.documents.get(id)!)) {
+      const isUnreadable = isParked(file.readability);
+      if (!isUnreadable && !(isLoose && unread?.has(file.id))) continue;
+      const hint = unread?.get(file.id);
       const words = nameWords(file.path);
-      const isChange = words.some((word) => CHANGE_WORD.test(word));
-      if (own.length === 1 && !isChange && file.readability !== "encrypted") continue;
-      const near = own.length === 1 && isChange ? familiesNear(file, families()) : [];
+      const isChange = hint?.isChange || words.some((word) => CHANGE_WORD.test(word));
+      const isAlone = own.length === 1 || !isUnreadable;
+      if (isAlone && !isChange && file.readability !== "encrypted") continue;
+      let near = hint ? familiesHinted(hint, { families: families().map(({ members }) => members), records }) : [];
+      if (near.length === 0 && isAlone && isChange) near = familiesNear(file, families());
       const number = amendmentNumber(words.join(" "));
       for (const members of near.length > 0 ? near : [own]) {
         const same = gaps.get(members)!.find(({ title }) => number !== null && amendmentNumber(title) === number);

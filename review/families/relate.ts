@@ -30,6 +30,8 @@ export interface Related extends Mapping {
   modelEdges: Edge[];
   parked: (Pair & { reason: string })[];
   isPending: boolean;
+  /** The held documents about whose references no resolver could be asked. */
+  unasked: string[];
 }
 
 /**
@@ -44,12 +46,14 @@ export async function relate(
   const matched = matchRecords([...records.values()]);
   const { edges, open } = matched;
   const tasks = new Map<string, Task<Edge | null>>();
+  const unasked: string[] = [];
   for (const { src, candidates } of open) {
     for (const dst of candidates) {
       const task = resolverTask(corpus, [records.get(src)!, records.get(dst)!]);
       const isKeptBack = (withheld.has(src) || withheld.has(dst)) &&
         (await corpus.answers.outcomeOf(task)).state === "pending";
       if (!isKeptBack) tasks.set(task.id, task);
+      else if (withheld.has(src)) unasked.push(src);
     }
   }
   const found: Omit<Related, keyof Mapping | "tasks" | "records" | "referrals"> = {
@@ -57,6 +61,7 @@ export async function relate(
     modelEdges: [],
     parked: [],
     isPending: false,
+    unasked,
   };
   for (const task of tasks.values()) {
     const pair = { job_id: task.id, src: task.identity.src!, dst: task.identity.dst! };

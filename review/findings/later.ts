@@ -8,13 +8,15 @@ import { clauseAt } from "./clause.ts";
 import type { Passage } from "./material.ts";
 import type { PlannedUnit } from "./units.ts";
 
-const MAX_MENTIONS = 6;
+/** The most passages that are given for a second look. */
+export const MAX_MENTIONS = 6;
 const MENTION_CHARS = 300;
 
 const NUMBER = String.raw`(?:\d{1,2}(?:\.\d{1,2}){0,3}(?!\d)|[IVXL]{1,6}\b)`;
 const ITEMS = String.raw`(?:\s?\(\w{1,4}\))*(?:\s*\([^()]{5,60}\))?`;
 const BETWEEN = String.raw`\s*(?:,\s*(?:and|or)?|and|or|&|through|to|[-–])\s*`;
-const REFERENCE = new RegExp(
+/** A reference to clauses by their `numbers`. */
+export const REFERENCE = new RegExp(
   String.raw`(?:\b(?:(?:sub-?)?(?:sections?|clauses?|paragraphs?)|articles?|sec\.|art\.)|§§?)\s*` +
     `(?<numbers>${NUMBER}${ITEMS}(?:${BETWEEN}${NUMBER}${ITEMS}){0,20})`,
   "gi",
@@ -75,7 +77,8 @@ function mentionsIn(text: string, { range, heading }: Names): number[] {
   return [...byNumber, ...byName].map(({ index }) => index!);
 }
 
-function passageAt(document_id: string, { surface, start }: { surface: Surface; start: number }): Passage {
+/** The sentence that begins at `start`. */
+export function passageAt(document_id: string, { surface, start }: { surface: Surface; start: number }): Passage {
   const rest = surface.text.slice(start, start + MENTION_CHARS);
   const length = /[a-z)]{2}\.(?=\s|$)|\.["”]/.exec(rest);
   const end = start + (length ? length.index + length[0].length : rest.replace(/\s+\S*$/, "").length);

@@ -7,6 +7,7 @@ import type { Value } from "../framework/values.ts";
 import { findingRulings, type Matter, privilegeRulings, type StandingRuling, valueUnder } from "../gates/decisions.ts";
 import { type Outcome, parkedReason } from "../jobs/answers.ts";
 import type { Task } from "../jobs/job.ts";
+import { doubtAboutAbsence } from "./absent.ts";
 import { type Check, checkerTask } from "./checker.ts";
 import { bySuccessor, contradicts, type Lapsed, lapsedRulings } from "./lapsed.ts";
 import { type SecondLook, secondLookAt } from "./later.ts";
@@ -15,6 +16,7 @@ import { passagesOf } from "./maker.ts";
 import { issuesOf, type ReviewPlan } from "./plan.ts";
 import { type Hold, Holds } from "./privilege.ts";
 import { findingIdOf } from "./subject.ts";
+import type { PlannedUnit } from "./units.ts";
 
 /** What can be said of one unit and issue. */
 export type Status = Finding["status"] | "deleted" | Hold | "parked";
@@ -35,7 +37,7 @@ export interface Result {
   reason: string | null;
   finding: Finding | null;
   check: Check | null;
-  /** Why a checker was asked whatever the band, if one was. */
+  /** Why a checker was asked whatever the band, or a person about an `absent`, if that is so. */
   second_look?: SecondLook;
   ruling: StandingRuling | null;
 }
@@ -126,6 +128,9 @@ export async function reviewOf(
   const holds = new Holds(matter);
   const rulings = findingRulings(matter);
   const lapsed = bySuccessor(lapsedRulings(matter, { units, framework: plan.framework }));
+  type Look = Promise<SecondLook | null>;
+  const recall = (key: [string, PlannedUnit, unknown], work: () => Look): Look =>
+    key[1].members.length > 1 ? matter.memory.recall("second looks", JSON.stringify(key), work) : Promise.resolve(null);
   const tasks: Task[] = [];
   const results: Result[] = [];
   for (const unit of units) {
@@ -138,7 +143,8 @@ export async function reviewOf(
       else {
         const finding = findings.get(finding_id)!;
         const { assessment } = finding;
-        const look = assessment?.band ? await secondLookAt(matter, { unit, passages: passagesOf(assessment) }) : null;
+        const passages = assessment?.band ? passagesOf(assessment) : [];
+        const look = await recall(["look", unit, passages], () => secondLookAt(matter, { unit, passages }));
         const task = assessment?.band === "high" || assessment?.deleted || look
           ? checkerTask(matter, { plan, unit, issue, finding, look })
           : undefined;
@@ -147,6 +153,12 @@ export async function reviewOf(
           ...machineOf(finding, task && await matter.answers.outcomeOf(task)),
           ...look && { second_look: look },
         };
+        const doubt = machine.machine_status === "absent" &&
+          await recall(["absent", unit, issue.name], () => doubtAboutAbsence(matter, { unit, issue }));
+        if (doubt) {
+          const reason = `the model did not find it, but ${doubt.reason}`;
+          machine = { ...machine, machine_status: "unresolved", reason, second_look: doubt };
+        }
         machine = afterLapse(machine, lapsed.get(finding_id));
       }
       const ruling = hold ? null : rulings.get(finding_id) ?? null;

@@ -86,7 +86,8 @@ export class Standings {
     const signing = (id: string): Signing | null =>
       this.rulings.signatures.get(id)?.ruling ?? signingOf(records.get(id));
     const units = unitsOf(gate.map);
-    const room = { documents: matter.documents, records, isDraft: (id: string) => signing(id) === "draft" };
+    const isDraft = (id: string): boolean => signing(id) === "draft";
+    const room = { documents: matter.documents, records, isDraft, unread: gate.unread };
     const lacking = amendmentGaps(units.map(({ members }) => members), room);
     // A contract that was replaced is worth asking for, but the terms in force do not depend on it.
     const unmet = missingInstruments(referrals, { links: gate.edges, held: new Set() }).flat()

@@ -5,6 +5,7 @@ import { assembleFamilies, type FamilyMap } from "../families/assemble.ts";
 import { type Edge, NO_CITATION, sortedLinks } from "../families/edge.ts";
 import { type Link, linkKey } from "../families/link.ts";
 import type { Related } from "../families/relate.ts";
+import type { Hint } from "../families/unread.ts";
 import type { Merged } from "../metadata/merge.ts";
 import { decisionsAt, type Matter } from "./decisions.ts";
 
@@ -27,13 +28,18 @@ export interface MapGate {
   /** The families that those edges make. */
   map: FamilyMap;
   confirmed: ConfirmedMap | null;
+  /** The files that are held or not catalogued, and so may be missing from a family. */
+  unread: Map<string, Hint>;
 }
 
 /**
  * Works out Gate 1. A confirmation stands while the reads are the same and no link is proposed that nobody saw.
  * `merged` is the reads without people's corrections.
  */
-export function mapGateOf(matter: Matter, { merged, related }: { merged: Merged; related: Related }): MapGate {
+export function mapGateOf(
+  matter: Matter,
+  { merged, related, unread }: { merged: Merged; related: Related; unread: MapGate["unread"] },
+): MapGate {
   const textRecords = [...merged.records.values()].filter(({ status }) => status !== "image-read-human-confirmed");
   const basis_id = contentId([matter.readPlan.plan_id, textRecords.map(contentId), merged.imageReads]);
   const proposed = related.map.families.flatMap(({ edges }) => edges);
@@ -49,7 +55,7 @@ export function mapGateOf(matter: Matter, { merged, related }: { merged: Merged;
       { ...link, provenance: "person", evidence_source: "person", proposed: false, ...NO_CITATION };
   const edges = sortedLinks([...(wanted ?? []).map(edgeOf), ...unseen]);
   const map = assembleFamilies([...matter.documents.keys()], edges.map((edge) => ({ ...edge, proposed: false })));
-  const gate = { plan_id, basis_id, proposed, edges, map };
+  const gate = { plan_id, basis_id, proposed, edges, map, unread };
   if (decision?.basis_id !== basis_id || unseen.length > 0) return { ...gate, confirmed: null };
 
   const families_id = contentId([basis_id, map]);

@@ -1,6 +1,7 @@
 import { unlessDamaged } from "../../lib/base/errors.ts";
 import { contentId, type RunFiles } from "../base/files.ts";
 import { writeJournal } from "../base/journal.ts";
+import { Memory } from "../base/memory.ts";
 import type { Task } from "./job.ts";
 import { describeIssue, type Problem, Problems } from "./problems.ts";
 import { parseReply } from "./reply.ts";
@@ -81,13 +82,14 @@ export class Answers {
   readonly invalid = new Set<string>();
   /** The id under which annals 0.1.0 stored a job, by its present one. */
   formerIds: Record<string, string> = {};
-  /** What answers were found to be worth, by job and answer. A server hands it from one action to the next. */
-  validated = new Map<string, { value: unknown }>();
+  /** What answers were found to be worth, by job and answer. */
+  #validated: Map<string, { value: unknown }>;
   #run: RunFiles;
   #outcomes = new Map<string, Outcome>();
 
-  constructor(run: RunFiles) {
+  constructor(run: RunFiles, memory = new Memory()) {
     this.#run = run;
+    this.#validated = memory.shelf("answers");
   }
 
   /** Where `task` stands. */
@@ -167,9 +169,9 @@ export class Answers {
       if (stored !== null) {
         const answer = id === task.id ? stored : renamed(stored, task);
         const answer_id = contentId(answer);
-        const checked = this.validated.get(`${task.id} ${answer_id}`) ?? await validate(task, answer);
+        const checked = this.#validated.get(`${task.id} ${answer_id}`) ?? await validate(task, answer);
         if (!Array.isArray(checked)) {
-          this.validated.set(`${task.id} ${answer_id}`, checked);
+          this.#validated.set(`${task.id} ${answer_id}`, checked);
           return { state: "accepted", value: checked.value, answer_id };
         }
         this.invalid.add(answerPath(id));

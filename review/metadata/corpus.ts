@@ -1,4 +1,5 @@
 import type { RunFiles } from "../base/files.ts";
+import type { Memory } from "../base/memory.ts";
 import type { Answers } from "../jobs/answers.ts";
 import type { Inventory, ManifestDocument } from "../scan/manifest.ts";
 import { loadSurface } from "../scan/stored.ts";
@@ -16,6 +17,7 @@ export interface Corpus {
   /** What was rendered of each scan. */
   pages: Map<string, Pages>;
   answers: Answers;
+  memory: Memory;
 }
 
 /** A document's quotes come one after another, so its text is kept until the next document's is needed. */

@@ -44,7 +44,11 @@ function shownUnits(view: View): UnitStanding[] {
 }
 
 function shownGaps(view: View): Map<string, Gap[]> {
-  return Map.groupBy(shownUnits(view).flatMap(({ gaps }) => gaps), ({ gap_id }) => gap_id);
+  // A held file that fits no family is its own gap, which has none of its words.
+  const gaps = [...view.standings.units.values()].flatMap(({ head, gaps }) =>
+    gaps.filter(({ why, src, file }) => !view.isHeld(head) || (why === "unreadable" && src === file))
+  );
+  return Map.groupBy(gaps, ({ gap_id }) => gap_id);
 }
 
 /** The rows of Gate 1's form on standing. Handed in as they are, they accept what was read. */

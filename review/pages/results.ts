@@ -68,7 +68,9 @@ export async function cellDetail(view: View, { cell, after }: { cell: Cell; afte
     reason && finding && html`<p class="small">Referred to a person because ${reason}.</p>`,
     await assessmentOf(view, cell),
     cell.second_look &&
-    html`<details><summary>Sent to a checker because ${cell.second_look.reason}</summary>${await passages(
+    html`<details><summary>${
+      finding?.assessment?.band ? `Sent to a checker because ${cell.second_look.reason}` : "See the later words"
+    }</summary>${await passages(
       view,
       cell.second_look.mentions,
     )}</details>`,

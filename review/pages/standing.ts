@@ -57,16 +57,29 @@ export function termInWords({ kind, ends, reason, ruled_by }: FamilyTerm): strin
   return `${words}${ruled_by ? `, as ruled by ${ruled_by}` : ""}.`;
 }
 
+const isUnreadable = (view: View, id: string): boolean =>
+  isParked(view.session.documents.get(id)?.readability ?? "native");
+
+function whyUnread(view: View, id: string): string {
+  if (view.holds.on(id)) return "It is held, so no contract is reviewed with it.";
+  if (isUnreadable(view, id)) return `It cannot be read: ${view.session.documents.get(id)?.reason}.`;
+  return "It is not catalogued, so it has joined no family. Confirm or give its details, or link it.";
+}
+
 /** The name by which a missing instrument is asked for. */
 export function gapName(view: View, { why, title, dated, file }: Gap): string {
-  if (why === "unreadable" && file) return `A readable copy of ${view.path(file)}`;
+  if (why === "unreadable" && file) {
+    const path = view.path(file);
+    if (view.holds.on(file)) return `A review of the held file ${path}`;
+    return isUnreadable(view, file) ? `A readable copy of ${path}` : `A confirmed reading of ${path}`;
+  }
   return (title ?? "The contract that it belongs to") + (dated ? `, dated ${longDate(dated)}` : "");
 }
 
 /** How a gap is known, as a sentence. */
 export function gapCause(view: View, { why, src, file }: Gap): string {
   if (why === "unreadable") {
-    const cause = `It cannot be read: ${view.session.documents.get(file ?? src)?.reason}.`;
+    const cause = whyUnread(view, file ?? src);
     return src === file ? cause : `${cause} It may belong to ${view.name(src)}.`;
   }
   const cause = {

@@ -3,8 +3,10 @@
  * reading every text, so the run keeps the result for as long as the room is the same.
  */
 
+import { sleep } from "../../lib/base/concurrent.ts";
 import { unlessDamaged } from "../../lib/base/errors.ts";
 import { contentId, type RunFiles } from "../base/files.ts";
+import type { Memory } from "../base/memory.ts";
 import { type Former, loadFormer, loadFormerPhrases } from "./former.ts";
 import { type Manifest, type ManifestDocument, READ_BY } from "./manifest.ts";
 import { loadSurface } from "./stored.ts";
@@ -13,6 +15,9 @@ import { findSharing, type Phrases, phrasesOf, type Sharing } from "../evidence/
 
 /** The path of the stored screen in a run. */
 export const SCREEN_PATH = "screen.json";
+
+/** Enough for about 200 million characters of text. */
+const MAX_KEPT_BYTES = 256 * 1024 * 1024;
 
 interface Found {
   /** Names the room and the rules that it is true of. */
@@ -28,6 +33,8 @@ export class Screen {
   #rows: Map<string, ManifestDocument>;
   #found: Found = { basis: "", legends: [], sharing: {} };
   #isStored = false;
+  /** The phrases of the files that were read ahead. */
+  #phrases = new Map<string, Phrases>();
 
   /** `former` is the files that have left the room, by id. */
   private constructor(run: RunFiles, rows: Map<string, ManifestDocument>, readonly former: Map<string, Former>) {
@@ -36,10 +43,14 @@ export class Screen {
   }
 
   /** Opens a run's screen. It is worked out if what is stored does not fit the room, or if `afresh` is set. */
-  static async open(run: RunFiles, { manifest, afresh }: { manifest: Manifest; afresh?: boolean }): Promise<Screen> {
+  static async open(
+    run: RunFiles,
+    { manifest, afresh, memory }: { manifest: Manifest; afresh?: boolean; memory?: Memory },
+  ): Promise<Screen> {
     const rows = new Map(manifest.documents.map((row) => [row.id, row]));
     const former = new Map(Object.entries(await loadFormer(run)).filter(([id]) => !rows.has(id)));
     const screen = new Screen(run, rows, former);
+    if (memory) screen.#phrases = memory.shelf("phrases");
     const basis = contentId([READ_BY, manifest.corpus_id, [...former]]);
     const stored = afresh
       ? null
@@ -77,6 +88,18 @@ export class Screen {
     this.#isStored = false;
   }
 
+  /** Keeps the files' phrases in memory for later searches, as far as they fit. Other work goes on between files. */
+  async readAhead(): Promise<void> {
+    let keptBytes = 0;
+    for (const id of this.#rows.keys()) {
+      const phrases = await this.#phrasesOf(id);
+      keptBytes += phrases.hashes.byteLength;
+      if (keptBytes > MAX_KEPT_BYTES) return;
+      this.#phrases.set(id, phrases);
+      await sleep(0);
+    }
+  }
+
   /** Stores what has been found. The caller holds the run's lock. */
   async keep(): Promise<void> {
     if (!this.#isStored) await this.#run.writeJson(SCREEN_PATH, { found: this.#found, seal: contentId(this.#found) });
@@ -86,6 +109,6 @@ export class Screen {
   async #phrasesOf(id: string): Promise<Phrases> {
     const file = this.former.get(id);
     if (file) return loadFormerPhrases(this.#run, { id, file });
-    return phrasesOf((await loadSurface(this.#run, this.#rows.get(id)!)).text);
+    return this.#phrases.get(id) ?? phrasesOf((await loadSurface(this.#run, this.#rows.get(id)!)).text);
   }
 }

@@ -6,6 +6,7 @@ import { realPath } from "../../lib/base/local.ts";
 import { driftedArtifacts } from "../base/artifacts.ts";
 import { RunFiles } from "../base/files.ts";
 import { type JournalEntry, readJournal } from "../base/journal.ts";
+import { Memory } from "../base/memory.ts";
 import { loadReviewPlan, type ReviewPlan } from "../findings/plan.ts";
 import { followHolds, loadHolds, replacedPrivileged } from "../findings/privilege.ts";
 import { Screen } from "../scan/screen.ts";
@@ -38,9 +39,10 @@ export interface Session extends Matter {
 }
 
 /** Loads a run without the lock, and without looking at its room. With `afresh`, the stored screen is not trusted. */
-export async function loadSession(folder: string, { afresh = false } = {}): Promise<Session> {
+export async function loadSession(folder: string, { afresh = false, memory = new Memory() } = {}): Promise<Session> {
   const run = new RunFiles(folder);
   const inventory: Inventory = { manifest: await loadManifest(run), evidence: new Map() };
+  memory.keepTo(inventory.manifest.corpus_id);
   const documents = distinctDocuments(inventory.manifest);
   const pages = new Map<string, Pages>();
   for (const [id, document] of documents) {
@@ -53,7 +55,7 @@ export async function loadSession(folder: string, { afresh = false } = {}): Prom
   const reviewPlan = await loadReviewPlan(run);
   const decisions = await loadDecisions(run, journal);
   const flagged = await loadHolds(run);
-  const screen = await Screen.open(run, { manifest: inventory.manifest, afresh });
+  const screen = await Screen.open(run, { manifest: inventory.manifest, afresh, memory });
   const matter: Matter = {
     run,
     inventory,
@@ -68,7 +70,8 @@ export async function loadSession(folder: string, { afresh = false } = {}): Prom
     ]),
     screen,
     pages,
-    answers: new Answers(run),
+    answers: new Answers(run, memory),
+    memory,
     formerFindings: {},
   };
   await followHolds(matter);
@@ -126,10 +129,11 @@ export interface Opening {
   folder: string;
   room?: string;
   despiteRoom?: boolean;
+  memory?: Memory;
 }
 
-async function openForWriting({ folder, room: given, despiteRoom }: Opening): Promise<Session> {
-  const session = await loadSession(folder);
+async function openForWriting({ folder, room: given, despiteRoom, memory }: Opening): Promise<Session> {
+  const session = await loadSession(folder, { memory });
   const room = findRoom(session, given);
   const changed = await changedSources(room, session.inventory.manifest);
   if (changed.length > 0 && !despiteRoom) throw damaged(`Cannot use the room: ${changesInWords(changed)}`);

@@ -1,6 +1,7 @@
 /** Where a run stands. It follows from the scan, the answers, the plan and the decisions, and from nothing else. */
 
 import { relate, type Related } from "../families/relate.ts";
+import { hintsOf } from "../families/unread.ts";
 import { mergeFindings } from "../findings/ledger.ts";
 import { isCurrent, type ReviewPlan } from "../findings/plan.ts";
 import { followHolds } from "../findings/privilege.ts";
@@ -57,7 +58,8 @@ async function stagesOf(session: Session, tasks: Task[][]): Promise<Stages> {
   tasks.push(related.tasks);
   if (related.isPending) return { merged, related };
 
-  const gate = mapGateOf(session, { merged: reads, related });
+  const unread = await hintsOf(session, { merged, unasked: related.unasked });
+  const gate = mapGateOf(session, { merged: reads, related, unread });
   const plan = session.reviewPlan;
   const { confirmed } = gate;
   if (!plan || !confirmed) return { merged, related, gate };
