@@ -1,4 +1,6 @@
+import { Buffer } from "node:buffer";
 import { posix } from "node:path";
+import { toBytes } from "../../lib/base/bytes.ts";
 import { TEMPORARY_NAME } from "../../lib/base/content.ts";
 import { unlessDamaged } from "../../lib/base/errors.ts";
 import { sha256 } from "../../lib/base/hash.ts";
@@ -109,14 +111,15 @@ export async function writeArtifacts(run: RunFiles, artifacts: Artifacts): Promi
   const after: Index = {};
   const during: Index = { ...before };
   const changed: Artifacts = new Map();
-  for (const [path, text] of artifacts) {
-    const hash = sha256(text);
+  for (const [path, content] of artifacts) {
+    const bytes = typeof content === "string" ? toBytes(content) : content;
+    const hash = sha256(bytes);
     after[path] = [hash];
-    const found = await hashOf(run, path);
     const isKnown = before[path]?.length === 1 && before[path]?.[0] === hash;
-    if (isKnown && (found === hash || (found !== null && isForm(path)))) continue;
+    const found = isKnown ? await run.readBytes(path) : null;
+    if (found !== null && (isForm(path) || Buffer.compare(found, bytes) === 0)) continue;
     during[path] = [...before[path] ?? [], hash];
-    changed.set(path, text);
+    changed.set(path, bytes);
   }
   const stale = Object.keys(before).filter((path) => !artifacts.has(path));
   if (changed.size === 0 && stale.length === 0) return [];

@@ -7,6 +7,8 @@ import { DiskStore } from "../../lib/store/disk.ts";
 
 const WRITES_AT_ONCE = 32;
 const LOCK_TIMEOUT_MS = 2_000;
+/** Folders whose files come and go. None is left empty, since a seal would have to say that it drops it. */
+const PASSING_FOLDERS = ["attempts", "gates", "held", "last-report", "metadata", "report"];
 // Not `toText`: a journal that a crash cut inside a character must still be read.
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
@@ -15,14 +17,19 @@ export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
-function withSortedKeys(_key: string, value: unknown): unknown {
-  if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => compareText(a, b)));
+/** A copy of `value` in which every object has its keys in order. A replacer would take several times as long. */
+function withSortedKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  if (!isObject(value) || typeof value.toJSON === "function") return value;
+  // Only this way does "__proto__" become a key like any other.
+  const sorted: Record<string, unknown> = Object.hasOwn(value, "__proto__") ? Object.create(null) : {};
+  for (const key of Object.keys(value).sort()) sorted[key] = withSortedKeys(value[key]);
+  return sorted;
 }
 
 /** `value` as every artifact is written: sorted keys, two spaces of indent, a final line break. */
 export function stableJson(value: unknown): string {
-  return JSON.stringify(value, withSortedKeys, 2) + "\n";
+  return JSON.stringify(withSortedKeys(value), null, 2) + "\n";
 }
 
 /** `sha256:` and the hash of `value`'s {@link stableJson}. */
@@ -93,7 +100,9 @@ export class RunFiles {
   async locked<T>(action: () => Promise<T>): Promise<T> {
     const lock = await this.#store.lock({ timeoutMs: LOCK_TIMEOUT_MS });
     try {
-      return await action();
+      const result = await action();
+      for (const folder of PASSING_FOLDERS) await this.#store.dropEmptyFolders(folder);
+      return result;
     } finally {
       await lock.release();
     }

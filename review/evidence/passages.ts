@@ -12,6 +12,8 @@ const MIN_PHRASES_IN_CONTRACT = 3;
 /** Contracts share whole clauses. One has another's words only if these are this much of the shorter. */
 const MIN_SHARE_OF_CONTRACT = 0.2;
 
+const FILTER_MASK = 2 ** 20 - 1;
+
 /** Words of grammar, of letters, of legends and mail footers, and of every contract. */
 const STOCK_WORDS = new Set(
   `a about after all also an and any are as at be been before being both but by can cannot could did do does each either
@@ -117,6 +119,13 @@ function neededBetween(source: Phrases, other: Phrases): number {
   return Math.max(MIN_PHRASES_IN_CONTRACT, Math.ceil(shorter * MIN_SHARE_OF_CONTRACT));
 }
 
+/** The distinct `hashes` whose last bits are set in `filter`. */
+function candidatesOf(hashes: Float64Array, filter: Uint8Array): number[] {
+  const found = new Set<number>();
+  for (let i = 0; i < hashes.length; i++) if (filter[hashes[i]! & FILTER_MASK]) found.add(hashes[i]!);
+  return [...found];
+}
+
 /** For each of `sources`, the documents among `ids` that have its words. Only one of those is in memory at a time. */
 export async function findSharing(
   sources: string[],
@@ -125,19 +134,21 @@ export async function findSharing(
   const found: Record<string, Sharing[]> = {};
   const loaded = new Map<string, Phrases>();
   const index = new Map<number, { source: string; place: number }[]>();
+  // Nearly every phrase of the room is in no source, and this says so much sooner than the index does.
+  const mayBeIndexed = new Uint8Array(FILTER_MASK + 1);
   for (const source of sources) {
     const phrases = await load(source);
     found[source] = [];
     loaded.set(source, phrases);
     for (const [place, hash] of phrases.hashes.entries()) {
+      mayBeIndexed[hash & FILTER_MASK] = 1;
       if (!index.has(hash)) index.set(hash, []);
       if (index.get(hash)!.at(-1)?.source !== source) index.get(hash)!.push({ source, place });
     }
   }
   for (const id of index.size > 0 ? ids : []) {
     const other = loaded.get(id) ?? await load(id);
-    const hits = new Set<{ source: string; place: number }>();
-    for (const hash of other.hashes) index.get(hash)?.forEach((hit) => hits.add(hit));
+    const hits = new Set(candidatesOf(other.hashes, mayBeIndexed).flatMap((hash) => index.get(hash) ?? []));
     for (const [source, shared] of Map.groupBy(hits, ({ source }) => source)) {
       const needed = neededBetween(loaded.get(source)!, other);
       if (source === id || shared.length < needed) continue;

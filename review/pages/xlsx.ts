@@ -86,10 +86,15 @@ export function sheetOf<Row>({ name, columns, rows, isList = true }: Table<Row>)
   const cells = new Map<string, Partial<Cell>>();
   const lines = new Array<number>(rows.length + 1).fill(1);
   for (const [x, { header, width, entry, colour }] of columns.entries()) {
+    // A unit's rows repeat many of their entries.
+    const counted = new Map<string, number>();
     const put = (y: number, content: Entry, style: CellStyle): void => {
       cells.set(`${y},${x}`, cellOf(content, style));
+      if (typeof content !== "string") return;
       // A header shares its cell with the filter's button.
-      if (typeof content === "string") lines[y] = Math.max(lines[y]!, linesOf(content, width - (y === 0 ? 3 : 1)));
+      const count = y === 0 ? linesOf(content, width - 3) : counted.get(content) ?? linesOf(content, width - 1);
+      if (y > 0) counted.set(content, count);
+      lines[y] = Math.max(lines[y]!, count);
     };
     put(0, header, HEADER);
     for (const [y, row] of rows.entries()) {
@@ -133,5 +138,5 @@ export async function xlsxOf(sheets: WriteSheet[]): Promise<Uint8Array> {
       : []
   );
   const written = await writeXlsx({ sheets, namedRanges, properties, defaultFont: FONT });
-  return zipSync(unzipSync(written), { mtime: new Date(2000, 0, 1, 12) });
+  return zipSync(unzipSync(written), { level: 1, mtime: new Date(2000, 0, 1, 12) });
 }

@@ -133,3 +133,11 @@ Deno.test("the missing instruments follow a person's links, and each count is th
     "Master Contract",
   ]);
 });
+
+Deno.test("a run has no empty folder, which a seal would have to drop", async () => {
+  using run = await TestRun.scanned();
+  await run.work(() => run.sent.length === 2 ? "no answer" : undefined, 1);
+  assert.match(run.text("journal.jsonl"), /"rejected"/);
+  const folders = [...Deno.readDirSync(run.folder)].filter(({ isDirectory }) => isDirectory);
+  assert.deepEqual(folders.filter(({ name }) => run.paths(`${name}/`).length === 0), []);
+});
