@@ -27,5 +27,7 @@ export async function run(call: Call): Promise<void> {
     call.out.line("Whoever has that address on this machine can read the run and decide. Press Ctrl-C to stop.");
   }
   call.out.flush();
+  // Whatever stops this is met again, and reported, by the action that needs the text.
+  await desk.prepare().catch(() => {});
   await server.finished;
 }

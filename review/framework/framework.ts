@@ -56,3 +56,9 @@ export type ValueSpec = z.infer<typeof ValueSpec>;
 
 /** One question, with the rules for answering it. */
 export type Issue = z.infer<typeof Issue>;
+
+/** The version of a framework that was changed in the form: `3` becomes `3, edit 1`, and that becomes `3, edit 2`. */
+export function nextVersion(version: string): string {
+  const [, base = version, edits = 0] = /^(.*), edit (\d+)$/s.exec(version) ?? [];
+  return `${base}, edit ${Number(edits) + 1}`;
+}

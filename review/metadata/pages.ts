@@ -59,6 +59,11 @@ async function pagesToRender(run: RunFiles, document: ManifestDocument): Promise
   return openingAndEnd(document.readability === "scanned" ? all : recognisedPages);
 }
 
+/** A PNG or JPEG file, as its own one page. */
+export function pictureOf(bytes: Uint8Array): Rendered {
+  return { page: 1, media_type: bytes[0] === PNG_FIRST_BYTE ? "image/png" : "image/jpeg", bytes };
+}
+
 /** Renders a scan from its `bytes`, and stores the images in the run. */
 export async function renderPages(
   run: RunFiles,
@@ -67,7 +72,7 @@ export async function renderPages(
   const pageCount = document.pages ?? 1;
   const pool = new DigestPool(poolLimits());
   const result = document.format === "image"
-    ? [{ page: 1, media_type: bytes[0] === PNG_FIRST_BYTE ? "image/png" : "image/jpeg", bytes }]
+    ? [pictureOf(bytes)]
     : await render(pool, { bytes, pages: await pagesToRender(run, document) }).finally(() => pool.close());
   const rendered = typeof result === "string" ? [] : result;
   const pages: Pages = {

@@ -4,12 +4,20 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "playwright-core";
 import { Random } from "../../tools/testing/random.ts";
-import { BROWSER_TEST, inBrowser, served } from "../../tools/testing/review/browser.ts";
-import { TestRun } from "../../tools/testing/review/room.ts";
-import { findingRulings, privilegeRulings } from "../gates/decisions.ts";
+import { BROWSER_TEST, inBrowser, served, visit } from "../../tools/testing/review/browser.ts";
+import { contract, ROOM, TestRun } from "../../tools/testing/review/room.ts";
+import { decisionsAt, findingRulings, privilegeRulings } from "../gates/decisions.ts";
+import { standingRulings } from "../gates/standing.ts";
 import { loadSession } from "../state/session.ts";
 
-const STEPS = 36;
+const STEPS = 21;
+
+const STANDING = ["signature", "term", "gap"];
+
+const LEASE = contract("Lease Agreement", {
+  parties: "Maple Yards, Inc. and Oak Stores LLC",
+  body: "It amends the Ground Lease Agreement dated May 1, 2019.",
+});
 
 /** A field of a page, with the values that the test enters in it. */
 interface Field {
@@ -26,7 +34,12 @@ function fieldsOf(run: TestRun): Record<string, Field> {
   const law = entry("finding", run.row({ path: "alder/supply.txt", issue: "governing-law" }).finding_id);
   const cedar = entry("details", run.id("cedar/services.txt"));
   const file = entry("privilege", run.id("empty.txt"));
+  const [signature, term] = ["signature", "term"].map((kind) => entry(kind, run.id("maple/lease.txt")));
+  const gap = entry("gap", run.json("gates/gate-1.json").gaps.find(({ about }) => /maple/.test(about)).gap_id);
   return {
+    signature: { gates: [1], entry: signature, name: "ruling", values: ["", "signed", "unsigned"] },
+    term: { gates: [1], entry: term, name: "ruling", values: ["", "continuing", "unknown"] },
+    gap: { gates: [1], entry: gap, name: "ruling", values: ["", "not-needed"] },
     ruling: { gates: [3], entry: law, name: "ruling", values: ["", "present-high", "present-low"] },
     value: { gates: [3], entry: law, name: "value", values: ["", "Ohio", "Utah"] },
     note: { gates: [3], entry: law, name: "note", values: ["", "Ask.", "Settled."] },
@@ -42,7 +55,12 @@ async function recordedIn(run: TestRun): Promise<Values> {
   const [ruling] = findingRulings(session).values();
   const { value, ruling_note } = run.row({ path: "alder/supply.txt", issue: "governing-law" });
   const { title, dated } = run.metadata("cedar/services.txt");
+  const { signatures, terms, gaps } = standingRulings(decisionsAt(session.decisions, 1));
+  const only = (rulings) => [...rulings.values()][0]?.ruling ?? "";
   return {
+    signature: only(signatures),
+    term: only(terms),
+    gap: only(gaps),
     ruling: ruling?.ruling ? `${ruling.ruling}-${ruling.band}` : "",
     value,
     note: ruling_note,
@@ -83,7 +101,12 @@ async function soon<T>(check: () => Promise<T>): Promise<T> {
 async function wander(seed: number): Promise<Record<string, number>> {
   const random = new Random(seed);
   const pick = <T>(items: T[]): T => random.pick(items);
-  using run = await TestRun.planned();
+  // A ruling on the standing of a planned unit would end the plan, and Gate 3 with it. So the sample leaves one out.
+  using run = await TestRun.scanned({ ...ROOM, "maple/lease.txt": LEASE });
+  await run.work();
+  await run.confirm(1);
+  const units = ["alder/supply.txt", "cedar/services.txt", "empty.txt"];
+  await run.ok("plan", "commercial-diligence", ...units.flatMap((path) => ["--unit", path]));
   await run.work();
   await run.ok("report");
   const fields = fieldsOf(run);
@@ -91,7 +114,7 @@ async function wander(seed: number): Promise<Record<string, number>> {
   const records: Values[] = [{}, await recordedIn(run)];
   const changedSince = (id: string, from: number, to: number) =>
     records.slice(from, to + 1).some((record) => record[id] !== records[from][id]);
-  const outcomes = { recorded: 0, refused: 0, setAside: 0, unreachable: 0 };
+  const outcomes = { recorded: 0, refused: 0, setAside: 0, unreachable: 0, signature: 0, term: 0, gap: 0 };
   let server = await served(run);
   await inBrowser(async (first, context) => {
     const newBrowser = () => ({ drafts: new Map<string, { value: string; seen: number }>(), seen: 0 });
@@ -132,7 +155,7 @@ async function wander(seed: number): Promise<Record<string, number>> {
         else await other.page.goto(server.url);
       }
     };
-    const open = (tab: Tab) => tab.page.goto(`${server.url}gate-${pick([1, 3, 3])}.html`);
+    const open = (tab: Tab) => tab.page.goto(`${server.url}gate-${pick([1, 3])}.html`);
     const press = async ({ page, by }: Tab) => {
       await page.click("#save");
       await page.fill("#by", by);
@@ -145,9 +168,10 @@ async function wander(seed: number): Promise<Record<string, number>> {
       const { gate, seen } = await check(tab);
       const id = wanted ?? pick(Object.keys(fields).filter((one) => fields[one].gates.includes(gate)));
       const { entry, name, values } = fields[id];
-      const [place, value] = [tab.page.locator(entry), pick(values)];
+      const place = tab.page.locator(entry);
       if (await place.locator(".opener").count() > 0) await place.locator(".opener").click();
-      if ((await lookAt(tab.page, fields)).values[id] === value) return;
+      const shown = (await lookAt(tab.page, fields)).values[id];
+      const value = pick(values.filter((one) => one !== shown));
       await (name === "ruling"
         ? place.locator(`[value="${value}"]`).check()
         : place.locator(`[name=${name}]`).fill(value));
@@ -177,11 +201,13 @@ async function wander(seed: number): Promise<Record<string, number>> {
       if (run.paths("decisions/").length < records.length) return;
       records.push(now);
       outcomes.recorded++;
+      for (const id of STANDING) if (now[id] !== before[id]) outcomes[id]++;
     };
+    const unclashed = [...STANDING];
     /** Two people enter the same field, and then both save. */
     const clash = async (tab: Tab) => {
       const both = [tab, tab === tabs[2] ? tabs[0] : tabs[2]];
-      const id = pick(Object.keys(fields));
+      const id = unclashed.shift() ?? pick(Object.keys(fields));
       const url = `${server.url}gate-${pick(fields[id].gates)}.html`;
       for (const one of both) {
         if (one.page.url() !== url) await one.page.goto(url);
@@ -205,9 +231,12 @@ async function wander(seed: number): Promise<Record<string, number>> {
     const reload = ({ page }: Tab) => page.reload();
     const actions = [...Array(7).fill(edit), save, save, save, clash, clash, back, back, jump, reload, open, restart];
 
+    // A walk this short would leave these to chance.
+    const due = new Map([[3, clash], [9, clash], [12, restart], [16, clash]]);
+
     const trail: string[] = [];
     for (let step = 0; step < STEPS; step++) {
-      const [tab, action] = [pick(tabs), pick(actions)];
+      const [tab, action] = [pick(tabs), due.get(step) ?? pick(actions)];
       trail.push(`${tabs.indexOf(tab)} ${action.name}`);
       try {
         for (const act of [null, action]) {
@@ -237,5 +266,31 @@ Deno.test("edits, saves, Back, reloads, tabs and restarts record what a person s
     for (const [outcome, times] of Object.entries(outcomes)) if (times > 0) met.add(outcome);
   }
   if (SEEDS) return;
-  assert.deepEqual([...met].sort(), ["recorded", "refused", "setAside", "unreachable"], "the walk meets every case");
+  const cases = ["gap", "recorded", "refused", "setAside", "signature", "term", "unreachable"];
+  assert.deepEqual([...met].sort(), cases, "the walk meets every case");
 });
+
+Deno.test(
+  "a file's drafts outlast a new scan, and are not shown to a new run in its folder",
+  BROWSER_TEST,
+  async () => {
+    using run = await TestRun.planned();
+    await run.work();
+    const noteAfter = async (page: Page, files: typeof ROOM): Promise<string> => {
+      await run.rescan(files);
+      await run.work();
+      await run.confirm(1);
+      await run.ok("plan", "commercial-diligence");
+      await run.work();
+      await page.reload();
+      return await page.inputValue("[name=note]") + await page.innerText("#set-aside");
+    };
+    await inBrowser(async (page) => {
+      await visit(page, run, "gates/gate-2.html");
+      await page.fill("[name=note]", "Alder will not pay.");
+      assert.equal(await noteAfter(page, { "maple/lease.txt": LEASE }), "Alder will not pay.");
+      for (const folder of [run.room, run.folder]) Deno.removeSync(folder, { recursive: true });
+      assert.equal(await noteAfter(page, { "other.txt": contract("Services Agreement") }), "");
+    });
+  },
+);

@@ -1,7 +1,7 @@
 /** The controls of a gate's page. An entry is one thing to decide; the page's script gives it its kind's controls. */
 
 import type { Form } from "../gates/forms.ts";
-import type { Decision } from "../gates/decisions.ts";
+import type { Session } from "../state/session.ts";
 import { type Content, html, type Markup } from "./html.ts";
 import { PRIVILEGE_NAMES } from "./model.ts";
 import type { Fields, GateData, Kind, LastChange } from "./page_data.ts";
@@ -134,13 +134,16 @@ export function saveBar(gate: number): Markup {
 }
 
 /** What a gate's script is given. */
-export function gateData<F extends Form>(form: F, decisions: Decision[]): GateData<F & { seen: number }> {
+export function gateData<F extends Form>(form: F, session: Session): GateData<F & { seen: number }> {
+  const { decisions, journal, readPlan } = session;
+  const firstScan = journal.find(({ event }) => event === "scanned");
   const changes = decisions.flatMap(({ changed = [], by, saved }, index) =>
     changed.map((
       key,
     ): [string, LastChange] => [key, { number: index + 1, by, saved: saved && { page: saved.page, at: saved.at } }])
   );
   return {
+    origin: String(firstScan?.plan_id ?? readPlan.plan_id),
     form: { ...form, seen: form.seen ?? 0 },
     recorded: Object.fromEntries(decisions.flatMap(({ saved }) => saved ? [[saved.page, saved.at]] : [])),
     changed: Object.fromEntries(changes),

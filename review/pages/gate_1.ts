@@ -218,7 +218,7 @@ export async function mapPage(
   ];
   const data: MapData = {
     // The page states only what a person enters, so it needs none of the blank rows on standing.
-    ...gateData({ ...form, signatures: [], terms: [], gaps: [] }, view.session.decisions),
+    ...gateData({ ...form, signatures: [], terms: [], gaps: [] }, view.session),
     proposed: gate.proposed.map(bareLink),
     relations: RELATION_NAMES,
     needs: instruments.flat().map(({ reference: _words, instrument: _name, ...need }) => need),

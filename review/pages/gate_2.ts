@@ -45,6 +45,6 @@ export async function frameworkPage(
       template("framework", controls),
       saveBar(2),
     ],
-    script: { name: "gate.js", data: gateData(form, decisions) },
+    script: { name: "gate.js", data: gateData(form, view.session) },
   });
 }

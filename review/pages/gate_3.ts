@@ -142,6 +142,6 @@ export async function rulingsPage(
       model.issues.map(findingTemplate),
       saveBar(3),
     ],
-    script: { name: "gate.js", data: gateData(form, view.session.decisions) },
+    script: { name: "gate.js", data: gateData(form, view.session) },
   });
 }

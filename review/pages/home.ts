@@ -83,7 +83,8 @@ function planForm({ plan, scope, summary: { revise } }: Overview): Markup {
       <label>Framework<select name="framework">${last}<option value="built-in">Commercial diligence, built in</option>
         <option value="file" ${revise && "selected"}>From a file…</option></select></label>
       <label hidden>Framework file<input type="file" name="file" accept=".json"></label>
-      <p class="small">To write your own, edit <a href="framework.json">this framework</a>.</p>
+      <p
+        class="small"><a href="framework.html">Add or change an issue</a>, or <a href="framework.json">download the framework</a> to use in another review.</p>
       <label>Client: the party that you act for, if any<input type="text" name="client" value="${plan?.client}"></label>
       <label>Extent<select name="tier"><option value="sample">A sample</option>
         <option value="full" ${plan?.tier === "full" && !revise &&
@@ -157,7 +158,7 @@ function nextStep(overview: Overview): Content {
   ];
 }
 
-function pageLinks({ gates, summary: { report }, reportFiles }: Overview): Content[] {
+function pageLinks({ gates, summary: { report, families }, reportFiles }: Overview): Content[] {
   const downloads = reportFiles.map((name) =>
     html`
       · <a href="${name}?download">${name}</a>
@@ -165,6 +166,7 @@ function pageLinks({ gates, summary: { report }, reportFiles }: Overview): Conte
   );
   return [
     html`<p><a href="privilege.html">Hold or release a file</a></p>`,
+    families?.confirmed && html`<p><a href="framework.html">The framework's issues</a></p>`,
     ...gates.map((gate) => html`<p><a href="gate-${gate}.html">Gate ${gate}: ${GATE_NAMES[gate]}</a></p>`),
     report?.current &&
     html`<p><a href="report.html">Read the report</a> <span class="small">· Download${downloads}</span></p>`,

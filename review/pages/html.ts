@@ -101,7 +101,7 @@ export function page({ kicker, title, intro, body, script }: Page): string {
   ].join("\n");
 }
 
-/** A page as `review open` serves it: allowed to ask its own server, and with the way back to the overview. */
+/** A page as `review open` serves it: allowed to ask its own server, and with links to the overview and the sources. */
 export function served(
   text: string,
   { run, isHome = false }: { run: { key: string; decided: number }; isHome?: boolean },
@@ -109,5 +109,9 @@ export function served(
   const back = html`<p id="served" data-run="${run.key}" data-decided="${run.decided}" ${
     isHome && "hidden"
   }><a href="./">← Overview</a></p>`;
-  return text.replace("default-src 'none';", "$& connect-src 'self';").replace("<main>", `$&${back.text}`);
+  // The style sheet gives the link its words, so that a search of the page does not find them.
+  const link =
+    '<figcaption><a class="source" href="source.html?$1" target="_blank" aria-label="Open the source"></a> · ';
+  return text.replace("default-src 'none';", "$& connect-src 'self';").replace("<main>", `$&${back.text}`)
+    .replace(/<figcaption data-source="([^"]*)">/g, link);
 }

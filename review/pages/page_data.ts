@@ -1,6 +1,7 @@
 /** What a page hands to its script. Both sides import this, and nothing else of each other. */
 
 import type { Link, Need } from "../families/link.ts";
+import type { Framework } from "../framework/framework.ts";
 
 /** What a person can decide on a page. */
 export type Kind =
@@ -38,6 +39,8 @@ interface BlankForm {
 export interface GateData<Form = BlankForm> {
   /** Set on a page that has a gate's form and is not that gate, so that it keeps drafts of its own. */
   name?: string;
+  /** Names the room as the run first found it. It outlasts a new scan, and not a new run of another room. */
+  origin: string;
   /** The blank form. */
   form: Form;
   /** When each page made the last save that was recorded, by the page's id. */
@@ -65,6 +68,14 @@ export interface MapData extends GateData<BlankForm & { edges: Link[] }> {
   /** In the order of their cards on the page. */
   needs: Need[];
   fragments: string[];
+}
+
+/** What the framework's form is given. */
+export interface FrameworkData {
+  framework: Framework;
+  /** The framework's id, by which a form that has fallen behind is known. */
+  basis: string;
+  client: string;
 }
 
 /** What the jobs of `review open` are doing. */

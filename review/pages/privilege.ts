@@ -3,6 +3,7 @@
 import type { Holds } from "../findings/privilege.ts";
 import { type Matter, privilegeRulings } from "../gates/decisions.ts";
 import type { FormOf } from "../gates/forms.ts";
+import type { Session } from "../state/session.ts";
 import { filters } from "./filters.ts";
 import { gateData, PRIVILEGE_TEMPLATES, privilegeEntry, type PrivilegeView, saveBar, SET_ASIDE } from "./form.ts";
 import { type Content, figures, html, list, page, section } from "./html.ts";
@@ -24,7 +25,7 @@ export function privilegeForm(matter: Matter, holds: Holds): FormOf<3> {
 }
 
 /** The page. It shows paths and causes, and nothing that a document says. */
-export function privilegePage(matter: Matter, holds: Holds): string {
+export function privilegePage(matter: Session, holds: Holds): string {
   const view: PrivilegeView = { holds, privilege: privilegeRulings(matter.decisions), path: (id) => holds.path(id) };
   const unruled = new Set(holds.unruled());
   const others = filesOf(matter, holds).filter((id) => !unruled.has(id));
@@ -53,7 +54,7 @@ export function privilegePage(matter: Matter, holds: Holds): string {
     ],
     script: {
       name: "gate.js",
-      data: { ...gateData(privilegeForm(matter, holds), matter.decisions), name: "privilege" },
+      data: { ...gateData(privilegeForm(matter, holds), matter), name: "privilege" },
     },
   });
 }

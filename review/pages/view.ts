@@ -1,7 +1,7 @@
 /** The one way from a document to a page. It shows nothing that a document of a held unit says. */
 
 import { toBase64 } from "../../lib/base/bytes.ts";
-import { compareText } from "../base/files.ts";
+import { compareText, hexOf } from "../base/files.ts";
 import type { AnyMetadata } from "../evidence/metadata.ts";
 import { oneLine } from "../evidence/vocabulary.ts";
 import type { Gap } from "../families/amendments.ts";
@@ -15,6 +15,7 @@ import type { MapGate } from "../gates/map.ts";
 import type { PageImage } from "../jobs/job.ts";
 import { surfaceToQuote } from "../metadata/corpus.ts";
 import type { Merged } from "../metadata/merge.ts";
+import type { ManifestDocument } from "../scan/manifest.ts";
 import type { Session } from "../state/session.ts";
 import { checkOf, type Citation } from "../text/receipt.ts";
 import { isReadAsImages, type SurfaceFlag } from "../text/surface.ts";
@@ -57,6 +58,9 @@ export function particularsOf({ dated, parties = [] }: { dated?: string | null; 
 /** A small label. `kind` chooses its colour. */
 export const tag = (text: string, kind = ""): Markup => html`<span class="tag ${kind}">${text}</span>`;
 
+/** Names a document's text in an address, so that a quote's offsets are never laid over another reading of the file. */
+export const textMarkOf = (document?: ManifestDocument): string => document?.text_sha256?.slice(0, 8) ?? "";
+
 /** The words on either side of a quote, cut at a space. */
 function contextOf(text: string, { start, end }: { start: number; end: number }): [string, string] {
   const before = text.slice(Math.max(0, start - CONTEXT_CHARS), start).toWellFormed();
@@ -80,8 +84,6 @@ export class View {
   /** For each amendment to ask for, the gaps that it would fill. */
   readonly requests: Gap[][];
   #held: Set<string>;
-  /** The words around each quote. Three pages show the same ones, and would each read every text again. */
-  #contexts = new Map<string, [string, string]>();
 
   constructor(
     readonly session: Session,
@@ -164,19 +166,17 @@ export class View {
     if (!citation?.quote || this.isHeld(id)) return null;
     const { quote, start, end, page, clause } = citation;
     const isText = start !== null && end !== null;
-    const key = `${id} ${start} ${end}`;
-    if (isText && !this.#contexts.has(key)) {
-      // A clone, since a slice would keep its whole document in memory.
-      this.#contexts.set(
-        key,
-        structuredClone(contextOf((await surfaceToQuote(this.session, id))!.text, { start, end })),
-      );
-    }
-    const [before, after] = this.#contexts.get(key) ?? [];
+    const around = async (range: { start: number; end: number }): Promise<[string, string]> =>
+      contextOf((await surfaceToQuote(this.session, id))!.text, range);
+    const [before, after] = isText
+      ? await this.session.memory.recall("contexts", `${id} ${start} ${end}`, () => around({ start, end }))
+      : [];
     const how = QUOTE_CHECKS[checkOf(citation)];
     const where = [this.path(id), clause && `§ ${clause}`, page && `page ${page}`, how].filter(Boolean).join(" · ");
     const words = html`<blockquote>${before}<mark>${quote}</mark>${after}</blockquote>`;
-    return html`<figure>${words}<figcaption>${where}</figcaption></figure>`;
+    const place = isText ? `start=${start}&end=${end}` : `page=${page ?? 1}`;
+    const source = `id=${hexOf(id)}&text=${textMarkOf(this.session.documents.get(id))}&${place}`;
+    return html`<figure>${words}<figcaption data-source="${source}">${where}</figcaption></figure>`;
   }
 
   /** The pages of a scan. */

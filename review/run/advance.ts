@@ -35,7 +35,7 @@ export async function resume(
 }
 
 /** The documents of the units that are held, on the map as it stands. */
-function heldDocuments(session: Session, { gate }: State): string[] {
+export function heldDocuments(session: Session, { gate }: State): string[] {
   const holds = new Holds(session);
   return [...holds.all(), ...gate ? holds.membersOf(unitsOf(gate.map)) : []];
 }

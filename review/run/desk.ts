@@ -4,19 +4,20 @@
  */
 
 import { z } from "zod";
-import { usage } from "../../lib/base/errors.ts";
+import { refused, usage } from "../../lib/base/errors.ts";
 import { sha256 } from "../../lib/base/hash.ts";
 import { realPath } from "../../lib/base/local.ts";
-import { RunFiles } from "../base/files.ts";
+import { contentId, RunFiles } from "../base/files.ts";
 import { JOURNAL_PATH } from "../base/journal.ts";
+import { Memory } from "../base/memory.ts";
 import { loadReviewPlan } from "../findings/plan.ts";
 import { Holds } from "../findings/privilege.ts";
 import commercialDiligence from "../framework/commercial_diligence.json" with { type: "json" };
-import { Framework } from "../framework/framework.ts";
+import { Framework, nextVersion } from "../framework/framework.ts";
 import { Form } from "../gates/forms.ts";
-import type { Answers } from "../jobs/answers.ts";
 import type { DispatchOptions } from "../jobs/dispatch.ts";
 import { describeIssue } from "../jobs/problems.ts";
+import { frameworkFormPage } from "../pages/framework.ts";
 import { homePage, NEXT_STEPS } from "../pages/home.ts";
 import type { Activity } from "../pages/page_data.ts";
 import { privilegePage } from "../pages/privilege.ts";
@@ -29,6 +30,7 @@ import { confirmOrHold, rulesOnPrivilege } from "./hold.ts";
 import { scanRoom } from "./plan_reads.ts";
 import { planReview, workloadOf, workloadRows } from "./plan_review.ts";
 import { scopeOf, Sending } from "./sending.ts";
+import { showSource } from "./source.ts";
 
 const Signing = z.strictObject({ form: Form, by: z.string().trim().min(1) });
 const Planning = z.strictObject({
@@ -37,6 +39,7 @@ const Planning = z.strictObject({
   tier: z.enum(["sample", "full"]).optional(),
   client: z.string().optional(),
 });
+const Revising = z.strictObject({ framework: Framework, basis: z.string(), client: z.string() });
 const Switches = z.strictObject({ expandBank: z.boolean().optional() });
 const Order = z.strictObject({ scope: z.string(), retryParked: z.boolean(), parkFailed: z.boolean() }).partial();
 
@@ -56,15 +59,16 @@ export interface DeskOptions {
 /** One run, open for its pages. */
 export class Desk {
   readonly run: RunFiles;
-  #options: DeskOptions;
+  /** Going through the texts would be most of a save's work, so one memory serves every action. */
+  #options: DeskOptions & { memory: Memory };
   #queue: Promise<unknown> = Promise.resolve();
   #sending: Sending;
-  #validated: { corpus_id: string; answers: Answers["validated"] } | null = null;
 
   /** What a page can ask for. Each returns a message for the person. */
   readonly actions = new Map<string, (body: unknown) => Promise<string> | string>([
     ["confirm", (body) => this.#confirm(parsed(Signing, body))],
     ["plan", (body) => this.#plan(parsed(Planning, body))],
+    ["framework", (body) => this.#revise(parsed(Revising, body))],
     ["scan", (body) => this.#scan(parsed(Switches, body))],
     ["start", (body) => this.#sending.start(parsed(Order, body))],
     ["stop", () => this.#sending.stop()],
@@ -72,9 +76,9 @@ export class Desk {
   ]);
 
   constructor(options: DeskOptions) {
-    this.#options = options;
+    this.#options = { ...options, memory: new Memory() };
     this.run = new RunFiles(options.folder);
-    this.#sending = new Sending(options.dispatch, (action) => this.#inTurn(() => withSession(options, action)));
+    this.#sending = new Sending(options.dispatch, (action) => this.#inTurn(() => withSession(this.#options, action)));
   }
 
   /** What the jobs are doing. */
@@ -84,7 +88,7 @@ export class Desk {
 
   /** The overview: where the run stands, and what can be done next. */
   async home(): Promise<string> {
-    const session = this.#remembering(await loadSession(this.#options.folder));
+    const session = await this.#look();
     const state = await stateOf(session);
     const { plan, gate } = state;
     return homePage({
@@ -109,15 +113,25 @@ export class Desk {
 
   /** The page for holds. It is made on request, so that it is there while jobs run or the room has changed. */
   async privilege(): Promise<string> {
-    const session = await loadSession(this.#options.folder);
+    const session = await this.#look();
     return privilegePage(session, new Holds(session));
   }
 
-  /** The last plan's framework, or else the built-in one, as a file to edit. */
-  async framework(): Promise<string> {
+  /** The page of a quote's source. */
+  async source(query: URLSearchParams): Promise<string> {
+    return showSource(await this.#look(), { query, room: this.#options.room });
+  }
+
+  /** The page on which the framework's issues are changed. */
+  async frameworkForm(): Promise<string> {
+    return frameworkFormPage(await this.framework(), { client: (await loadReviewPlan(this.run))?.client });
+  }
+
+  /** The last plan's framework, or else the built-in one. */
+  async framework(): Promise<Framework> {
     const framework = (await loadReviewPlan(this.run))?.framework ?? commercialDiligence;
     // Parsing puts the fields back in the order in which a person reads them.
-    return JSON.stringify(Framework.parse(framework), null, 2) + "\n";
+    return Framework.parse(framework);
   }
 
   /** Writes the pages that a scan, or a command that was cut short, has left unwritten. */
@@ -125,12 +139,13 @@ export class Desk {
     if (!this.activity.isWorking) await this.#act((session, state) => publish(session, { state }).then(() => ""));
   }
 
-  /** Finding every quote again would be most of a save's work. While the texts are the same, so is the outcome. */
-  #remembering(session: Session): Session {
-    const { corpus_id } = session.inventory.manifest;
-    if (this.#validated?.corpus_id !== corpus_id) this.#validated = { corpus_id, answers: new Map() };
-    session.answers.validated = this.#validated.answers;
-    return session;
+  /** Reads the texts ahead, a file at a time, so that the first hold that a person places need not wait for that. */
+  async prepare(): Promise<void> {
+    await (await this.#look()).screen.readAhead();
+  }
+
+  #look(): Promise<Session> {
+    return loadSession(this.#options.folder, { memory: this.#options.memory });
   }
 
   #inTurn<T>(action: () => Promise<T>): Promise<T> {
@@ -149,8 +164,7 @@ export class Desk {
     return this.#first(() =>
       withSession(
         { ...this.#options, despiteRoom },
-        async (session) =>
-          [await action(session, await resume(this.#remembering(session))), ...session.notices].join(" "),
+        async (session) => [await action(session, await resume(session)), ...session.notices].join(" "),
       )
     );
   }
@@ -172,9 +186,23 @@ export class Desk {
     return this.#act((session, state) => planReview(session, { state, wish }).then(() => "The plan is made."));
   }
 
+  #revise({ framework, basis, client }: z.infer<typeof Revising>): Promise<string> {
+    return this.#act(async (session, state) => {
+      const last = await this.framework();
+      if (contentId(last) !== basis) {
+        throw refused(
+          "Cannot use the form: another framework has been planned since it was opened; load the page again",
+        );
+      }
+      if (contentId(framework) !== basis) framework.version = nextVersion(last.version);
+      await planReview(session, { state, wish: { framework, client, tier: "sample" } });
+      return "The plan is made.";
+    });
+  }
+
   #scan({ expandBank }: z.infer<typeof Switches>): Promise<string> {
     return this.#first(async () => {
-      const session = await loadSession(this.#options.folder);
+      const session = await this.#look();
       const policy = expandBank ? "expand-bank" : session.readPlan.policy;
       const { manifest } = await scanRoom(this.run, { room: findRoom(session, this.#options.room), policy });
       const known = new Set(session.inventory.manifest.documents.map(({ id }) => id));

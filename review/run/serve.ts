@@ -40,7 +40,7 @@ function download(name: string, content: BodyInit): Response {
   return reply(content, { type: "application/octet-stream", headers });
 }
 
-async function show(desk: Desk, { name, isDownload }: { name: string; isDownload: boolean }): Promise<Response> {
+async function show(desk: Desk, { name, query }: { name: string; query: URLSearchParams }): Promise<Response> {
   // Counted before a page is read, so that no page claims to know of a decision that it lacks.
   const decided = (await desk.run.list("decisions")).filter((file) => file.endsWith(".json")).length;
   if (name === "decided") return reply(String(decided));
@@ -48,14 +48,18 @@ async function show(desk: Desk, { name, isDownload }: { name: string; isDownload
   if (name === "") return reply(served(await desk.home(), { run, isHome: true }), { type: "text/html" });
   if (name === "activity") return reply(JSON.stringify(desk.activity), { type: "application/json" });
   if (name === "privilege.html") return reply(served(await desk.privilege(), { run }), { type: "text/html" });
-  if (name === "framework.json") return download(name, await desk.framework());
+  if (name === "source.html") return reply(served(await desk.source(query), { run }), { type: "text/html" });
+  if (name === "framework.html") return reply(served(await desk.frameworkForm(), { run }), { type: "text/html" });
+  if (name === "framework.json") return download(name, JSON.stringify(await desk.framework(), null, 2) + "\n");
   const path = FILES.get(name);
   if (!path) return reply("There is no such page.", { status: 404 });
   const bytes = await desk.run.readBytes(path) ?? await desk.refresh().then(() => desk.run.readBytes(path)) ??
     // The last report links to its own workbook, and is offered only while there is no newer one.
     (name.startsWith("findings.") ? await desk.run.readBytes(`${LAST_REPORT}/${name}`) : null);
   if (bytes === null) return reply(null, { status: 303, headers: { location: "./" } });
-  if (name.endsWith(".html") && !isDownload) return reply(served(toText(bytes), { run }), { type: "text/html" });
+  if (name.endsWith(".html") && !query.has("download")) {
+    return reply(served(toText(bytes), { run }), { type: "text/html" });
+  }
   return download(name, bytes as BodyInit);
 }
 
@@ -79,7 +83,7 @@ async function handle(request: Request, { desk, url }: { desk: Desk; url: URL })
   if (headers.get("host") !== url.host || (origin === null ? method !== "GET" : origin !== url.origin)) {
     return reply("Only the pages of annals review open may use it.", { status: 403 });
   }
-  const { pathname, search } = new URL(request.url);
+  const { pathname, searchParams: query } = new URL(request.url);
   const folder = pathname.slice(0, pathname.lastIndexOf("/") + 1);
   // Hashes are compared, so that the time taken says nothing of the token.
   if (sha256(folder) !== sha256(url.pathname)) {
@@ -89,7 +93,7 @@ async function handle(request: Request, { desk, url }: { desk: Desk; url: URL })
   }
   const name = pathname.slice(folder.length);
   try {
-    if (method === "GET") return await show(desk, { name, isDownload: search === "?download" });
+    if (method === "GET") return await show(desk, { name, query });
     return method === "POST" ? await act(desk, { name, request }) : reply("Use GET or POST.", { status: 405 });
   } catch (error) {
     if (!(error instanceof AnnalsError)) {

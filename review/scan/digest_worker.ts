@@ -12,6 +12,7 @@ const TASKS = {
   recognise: async (page: PageOf & { models: OcrModel[] }) =>
     (await import("../text/recognise.ts")).recognisePage(page),
   render: async (page: PageOf) => (await import("../text/recognise.ts")).renderPage(page),
+  mark: async (page: PageOf & { passage: string }) => (await import("../text/formats/pdf_marks.ts")).marksOn(page),
 };
 
 /** What a thread can do, by name. */

@@ -35,6 +35,12 @@ export function showSection(inner: HTMLElement, isShown: boolean): void {
   for (const node of [section, ...all(`nav [href="#${section.querySelector("h2")!.id}"]`)]) node.hidden = !isShown;
 }
 
+/** Shows `message` at the top of a page that is no gate. */
+export function say(message: string): void {
+  byId("message").textContent = message;
+  byId("message").hidden = message === "";
+}
+
 /** What the page hands to its script. */
 export const pageData = <T>(): T => JSON.parse(byId("data").textContent!);
 

@@ -40,12 +40,16 @@ export class Drafts {
   constructor(data: GateData) {
     this.#data = data;
     const { gate, seen } = data.form;
-    this.#prefix = `annals ${runKey()} draft ${data.name ?? gate} `;
+    // A file knows only its folder, in which there may have been another run before.
+    const run = isServed() ? runKey() : `${runKey()} ${data.origin}`;
+    this.#prefix = `annals ${run} draft ${data.name ?? gate} `;
     // Gates 1 and 3 both show rulings on privilege, and count their decisions alike.
-    const seenName = `annals ${runKey()} seen ${gate === 2 ? "framework" : "documents"}`;
+    const seenName = `annals ${run} seen ${gate === 2 ? "framework" : "documents"}`;
     const isStoreLost = wasReloaded() && !this.#store?.getItem(seenName);
     for (const name of Object.keys(this.#store ?? {})) this.#read(name);
-    if (isStoreLost) { for (const draft of history.state?.drafts as Draft[] ?? []) this.#put(draft); }
+    if (isStoreLost && history.state?.prefix === this.#prefix) {
+      for (const draft of history.state.drafts as Draft[]) this.#put(draft);
+    }
     for (const draft of this.#drafts.values()) {
       if (draft.saved && (data.recorded[draft.saved.page] ?? "") >= draft.saved.at) this.drop(draft);
     }
@@ -142,7 +146,7 @@ export class Drafts {
     this.#isKeeping = true;
     Promise.resolve().then(() => {
       this.#isKeeping = false;
-      history.replaceState({ drafts: this.all() }, "");
+      history.replaceState({ prefix: this.#prefix, drafts: this.all() }, "");
     }).catch(() => {});
   }
 

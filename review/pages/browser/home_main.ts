@@ -1,14 +1,9 @@
 /// <reference lib="dom" />
 
 import type { Activity } from "../page_data.ts";
-import { all, byId, pageData, post, reloadWhenBehind, reloadWith, storage, takeMessage } from "./dom.ts";
+import { all, byId, pageData, post, reloadWhenBehind, reloadWith, say, storage, takeMessage } from "./dom.ts";
 
 const POLL_MS = 500;
-
-function say(message: string): void {
-  byId("message").textContent = message;
-  byId("message").hidden = message === "";
-}
 
 async function ask(action: string, body: () => unknown): Promise<void> {
   const main = document.querySelector("main")!;
