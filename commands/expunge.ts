@@ -54,9 +54,14 @@ export async function run(call: Call): Promise<Outcome | void> {
     out.line("The same content STAYS in the catalog as these files, until they are expunged too:");
     out.table(elsewhere.map(({ paths, ...other }) => [
       `  ${referenceTo(other)}`,
-      other.state === "unrecorded" ? "left by a seal, for expire to reclaim" : other.state ?? "removed",
+      other.state === "unrecorded" ? "left by a seal or import that was cut short" : other.state ?? "removed",
       paths.slice(0, 3).join(", ") + (paths.length > 3 ? ` and ${paths.length - 3} more` : ""),
     ]));
+  }
+  if (elsewhere.some(({ state }) => state === "unrecorded")) {
+    out.line(
+      'What was cut short is no edition, and is never published. Two runs of "annals expire", the grace period apart, delete it.',
+    );
   }
   out.line("Names, sizes and hashes stay on record. Every copy of the catalog keeps the content, until you act there:");
   out.table([

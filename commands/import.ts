@@ -51,7 +51,14 @@ async function pastOf(call: Call, untilUs: number): Promise<{ editions: PastEdit
   if (git !== undefined) {
     return await (await import("../importers/git.ts")).pastFromGit(git, { ...options, tags, untilUs });
   }
-  if (list !== undefined) return { editions: await (await import("../importers/list.ts")).pastFromList(list, options) };
+  if (list !== undefined) {
+    return {
+      editions: await (await import("../importers/list.ts")).pastFromList(list, {
+        ...options,
+        encoding: call.text("encoding"),
+      }),
+    };
+  }
   return { editions: (await import("../importers/dated_files.ts")).pastFromNames(paths, options) };
 }
 
@@ -67,9 +74,7 @@ function print(call: Call, { committed, editions, known }: ImportResult): void {
     return out.json({ ...made, product_id: productId, editions, known });
   }
   if (editions.length === 0) {
-    return out.line(
-      `Nothing to do: ${productId} has ${known === 1 ? "that edition" : `all ${known} editions`} already.`,
-    );
+    return out.line(`Nothing to do: ${productId} has ${counted(known, "edition")} of this past already.`);
   }
   const what = `${counted(editions.length, "edition")} of ${productId}${
     known > 0 ? `, which had ${known} already` : ""

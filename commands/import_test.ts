@@ -121,10 +121,58 @@ Deno.test("a correction takes claims back, and only --force brings the same edit
   const first = await ids();
   await t.run("correct", "--from", "1");
   assert.deepEqual(await t.textsAt(["2020-06-01", "2025-01-02", "2025-01-03"]), ["", "2021", ""]);
-  assert.match((await t.attempt("import", "p", past)).stderr, /a correction took it back. --force/);
+  assert.match((await t.run("import", "p", past)).stderr, /Passed over what a correction took back.*--force/);
   assert.deepEqual(await ids(), first);
   assert.deepEqual(await t.textsAt(["2020-06-01", "2025-01-03", "2025-02-01"]), ["2020", "", "2021"]);
   await t.run("verify");
+});
+
+Deno.test("a wrong edition that was taken back stays out when its mend is imported", async () => {
+  for (const undo of [["rollback", "p"], ["correct", "--from", "2"]]) {
+    using t = await setUp();
+    const past = (files) => writeFiles(`${t.path}/past`, files);
+    await t.run("import", "p", past({ "2020/a.csv": "good" }));
+    await t.run("import", "p", past({ "2021/a.csv": "wrong" }));
+    await t.run(...undo);
+    const later = past({ "2022/a.csv": "wrong", "2022/README": "notes", "2023/a.csv": "mended" });
+    assert.match((await t.run("import", "p", later)).stderr, /Passed over the edition 2022: it has the data of/);
+    await t.run("import", "p", later);
+    await t.run("publish", `${t.path}/site`);
+    const { editions } = (await ok(["ls", `${t.path}/site`, "p", "--json"])).json();
+    assert.deepEqual(editions.map(({ label, state }) => [label, state]), [["2020", "superseded"], ["2023", "live"]]);
+  }
+});
+
+Deno.test("editions that were undone for their wrong dates come back under their labels", async () => {
+  using t = await setUp();
+  const list = (...dates) => {
+    const text = new Uint8Array(
+      `date,path,label\n${dates[0]},1/a.csv,jan\n${dates[1]},2/a.csv,f\xe9v\n`.split("").map((c) => c.charCodeAt(0)),
+    );
+    return [
+      "--encoding",
+      "windows-1252",
+      "--list",
+      `${writeFiles(t.path, { "1/a.csv": "1", "2/a.csv": "2", "list.csv": text })}/list.csv`,
+    ];
+  };
+  await t.run("import", "p", ...list("2020-01-01", "2020-02-01"));
+  await t.run("correct", "--from", "1");
+  await t.run("import", "p", ...list("2020-02-15", "2020-03-15"), "--force");
+  assert.deepEqual(await t.textsAt(["2020-02-01", "2020-03-01", "2020-04-01"]), ["", "1", "2"]);
+  assert.equal((await t.run("cat", "p@fév", "a.csv")).stdout, "2");
+});
+
+Deno.test("a rollback over several editions keeps them all off a site that never had them", async () => {
+  using t = await setUp();
+  await t.run("import", "p", t.past("2020", "2021"));
+  await t.seal("good", "--label", "good");
+  await t.seal("wrong");
+  await t.seal("wrong too");
+  await t.run("rollback", "p", "--to", "good");
+  await t.run("publish", `${t.path}/site`);
+  const { editions } = (await ok(["ls", `${t.path}/site`, "p", "--json"])).json();
+  assert.deepEqual(editions.map(({ label }) => label), ["2020", "2021", "good"]);
 });
 
 Deno.test("importing again does not bring back what was expunged", async () => {

@@ -125,6 +125,7 @@ const WRITE: CommandSpec[] = [
       git: { value: "PATH", help: "A repository, or a folder or file in its work tree" },
       tags: { value: "GLOB", help: "With --git, take only the commits whose tags match" },
       list: { value: "FILE", help: "A CSV file with the columns date and path" },
+      encoding: { value: "NAME", help: "The list's encoding, such as windows-1252 (default: UTF-8)" },
       until: { value: "DATE", help: "Leave out what is dated after this day or instant" },
       exclude: { value: "GLOB", repeat: true, help: "Leave these files out" },
       include: { value: "GLOB", repeat: true, help: "Take these files, although they would be left out" },

@@ -140,7 +140,7 @@ Deno.test("a file that was expunged by name is refused, also where the live edit
 
 Deno.test("seal refuses data that was rolled back, and names the withdrawal", async () => {
   using c = await start();
-  const wrong = { "a.csv": "wrong", "b.csv": "2", README: "About" };
+  const wrong = { "a.csv": "wrong", "b.csv": "2", README: "About", "run.log": "2", "made.json": "{}" };
   await c.seal({ "a.csv": "1", "b.csv": "1", README: "About" });
   await c.seal(wrong, "--label", "two");
   await c.ok("rollback", "p", "-m", "Wrong weights", "--actor", "clerk");

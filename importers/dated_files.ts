@@ -37,7 +37,33 @@ export function pastFromNames(paths: string[], options: DatedOptions): PastEditi
     if (fileAt(path)) throw hasNoDate(path);
     return datedWithin(path, { options, leftOut });
   });
-  return editionsFrom(dated, { ...options, source: "name", leftOut });
+  for (const one of dated) refuseGathering(one, options);
+  const editions = editionsFrom(dated, { ...options, source: "name", leftOut });
+  const odd = editions.find(({ files }, i) => {
+    const before = new Set(editions[i - 1]?.files.map(({ name }) => name));
+    return i > 0 && !files.some(({ name }) => before.has(name));
+  });
+  if (odd) {
+    options.onNotice?.(
+      `The edition ${odd.label} has no file's name in common with the one before it. Was all of each date understood? --list can name the files.`,
+    );
+  }
+  return editions;
+}
+
+/** A folder such as `2024/` may be one release, or may only gather the dated releases of that year. */
+function refuseGathering({ path, date }: DatedPath, options: Filters): void {
+  if (fileAt(path) || !/^\d{4}(-\d\d|Q\d)?$/.test(date.label)) return;
+  const names = selectFiles(path, options).files.map(({ name }) => name.replace(/\/.*/s, ""));
+  const isMoreExact = (name: string): boolean => {
+    const own = tryOrNull(() => findDate(name, name))?.label ?? "";
+    return own.length > date.label.length && own.startsWith(date.label.slice(0, 4));
+  };
+  if (names.length === 0 || !names.every(isMoreExact)) return;
+  throw usage(
+    `Cannot tell the date of ${path}: all that it holds has more exact dates. To make an edition of each, give ` +
+      `${join(path, "*")}. To make one edition of them all, use --list.`,
+  );
 }
 
 const hasNoDate = (path: string): Error =>

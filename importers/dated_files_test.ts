@@ -15,6 +15,14 @@ Deno.test("a name gives its date and label, and loses them", () => {
       ["2024-01-10 8:30:00+01:00", "2024-01-10T07:30", "2024-01-10T07:30:00Z", "p"],
       ["flu_10Jan2024.csv", "2024-01-10T00:00", "2024-01-10", "flu.csv"],
       ["flu January 10, 2024.csv", "2024-01-10T00:00", "2024-01-10", "flu.csv"],
+      ["CPI July 3rd 2025.csv", "2025-07-03T00:00", "2025-07-03", "CPI.csv"],
+      ["CPI 22nd June 2025.csv", "2025-06-22T00:00", "2025-06-22", "CPI.csv"],
+      ["CPI 2025-06-01T0830+0200.csv", "2025-06-01T06:30", "2025-06-01T06:30:00Z", "CPI.csv"],
+      ["VPI 3. März 2024.csv", "2024-03-03T00:00", "2024-03-03", "VPI.csv"],
+      ["VPI Dezember 2024.csv", "2024-12-01T00:00", "2024-12", "VPI.csv"],
+      ["IPC_fevrier_2024.csv", "2024-02-01T00:00", "2024-02", "IPC.csv"],
+      ["IPC marzo de 2024.csv", "2024-03-01T00:00", "2024-03", "IPC.csv"],
+      ["data set 2024.csv", "2024-01-01T00:00", "2024", "data set.csv"],
       ["2024-03.csv", "2024-03-01T00:00", "2024-03", "p.csv"],
       ["cpi_2024M03.csv", "2024-03-01T00:00", "2024-03", "cpi.csv"],
       ["co2 March 2024.csv", "2024-03-01T00:00", "2024-03", "co2.csv"],
@@ -79,6 +87,7 @@ Deno.test("dated files and folders line up as editions, and a date is never give
   const refusal = async (files) => (await annals(["import", catalog, "p", writeFiles(releases, files)])).stderr;
   assert.match(await refusal({ "flu_2024-01-17.csv": "changed" }), /has the date 2024-01-17 already, with other files/);
   assert.match(await refusal({ "flu_20240117.csv": "twin" }), /would both be called flu.csv/);
+  assert.match(await refusal({ "2023/flu_2023-06-15.csv": "" }), /2023: all that it holds has more exact dates/);
   assert.match(await refusal({ "notes.txt": "" }), /notes.txt: its name has none/);
 });
 

@@ -16,12 +16,28 @@ export interface FoundDate {
 
 type Parts = Record<string, string | undefined>;
 
-const MONTHS = "january february march april may june july august september october november december".split(" ");
+const LANGUAGES = ["en", "de", "fr", "es", "pt", "it", "nl", "sv", "da", "nb", "pl", "tr", "id"];
+
+/** The number of each month, by its names. Other languages' short names are words too, such as "set" and "out". */
+const MONTHS = new Map<string, number>(
+  Object.entries({ sept: 9, mär: 3, mrz: 3, okt: 10, dez: 12, maerz: 3, jänner: 1 }),
+);
+for (const language of LANGUAGES) {
+  const format = new Intl.DateTimeFormat(language, { month: "long", timeZone: "UTC" });
+  for (let month = 1; month <= 12; month++) {
+    const name = format.format(Date.UTC(2000, month - 1, 15)).toLowerCase();
+    const spellings = [name, name.normalize("NFD"), name.normalize("NFD").replace(/\p{M}/gu, "")];
+    for (const spelling of language === "en" ? [name, name.slice(0, 3)] : spellings) MONTHS.set(spelling, month);
+  }
+}
 
 const YEAR = String.raw`(?<year>(?:19|20)\d\d)`;
 const GAP = "[-_./ ]";
-const MONTH_NAME = `(?<![a-z])(?<name>${MONTHS.flatMap((name) => [name, name.slice(0, 3)]).join("|")}|sept)(?![a-z])`;
-const ZONE = String.raw`(?<zone>Z|(?<=:\d\d(?:\.\d+)?)[+-]\d\d:?\d\d)`;
+const SPACING = `${GAP}{0,2}(?:de${GAP})?`;
+const MONTH_NAME = `(?<![a-z])(?<name>${[...MONTHS.keys()].join("|")})(?![a-z])`;
+const DAY = String.raw`(?<day>\d\d?)(?:st|nd|rd|th|er)?`;
+/** After a time with no colons, "-0200" could as well be a number of something else. */
+const ZONE = String.raw`(?<zone>Z|(?:\+|(?<=:\d\d(?:\.\d+)?)-)\d\d:?\d\d)`;
 const TIME = String.raw`(?:[T_ -](?<hour>[01]\d|2[0-3]|\d(?=:))[-:.h]?(?<minute>[0-5]\d)` +
   String.raw`(?:[-:.]?(?<second>[0-5]\d(?:(?<=:\d\d)\.\d+)?))?${ZONE}?)?`;
 
@@ -31,14 +47,14 @@ const FORMS = [
   String.raw`${YEAR}(?<month>\d\d)(?<day>\d\d)(?<hour>\d\d)(?<minute>\d\d)(?<second>\d\d)?`,
   String.raw`${YEAR}(?<month>\d\d)(?<day>\d\d)${TIME}`,
   String.raw`(?<unclear>\d\d?${GAP}\d\d?${GAP}(?:19|20)\d\d|[0-3]\d[0-3]\d(?:19|20)\d\d)`,
-  String.raw`${YEAR}${GAP}?${MONTH_NAME}${GAP}?(?<day>\d\d?)`,
-  String.raw`(?<![a-z])(?<day>\d\d?)${GAP}?${MONTH_NAME}${GAP}?${YEAR}`,
-  String.raw`${MONTH_NAME}${GAP}?(?<day>\d\d?),?${GAP}${YEAR}`,
+  String.raw`${YEAR}${SPACING}${MONTH_NAME}${SPACING}${DAY}`,
+  String.raw`(?<![a-z])${DAY}${SPACING}${MONTH_NAME},?${SPACING}${YEAR}`,
+  String.raw`${MONTH_NAME}${SPACING}${DAY},?${GAP}${YEAR}`,
   String.raw`(?<unclear>\d\d?${MONTH_NAME}${GAP}?${YEAR})`,
   String.raw`${YEAR}${GAP}?W(?<week>\d\d)`,
   String.raw`${YEAR}(?:${GAP}M?|M)(?<month>\d\d)`,
-  String.raw`${YEAR}${GAP}?${MONTH_NAME}`,
-  String.raw`${MONTH_NAME}${GAP}?${YEAR}`,
+  String.raw`${YEAR}${SPACING}${MONTH_NAME}`,
+  String.raw`${MONTH_NAME},?${SPACING}${YEAR}`,
   String.raw`${YEAR}${GAP}?Q(?<quarter>[1-4])`,
   String.raw`(?<![a-z])Q(?<quarter>[1-4])${GAP}?${YEAR}`,
   String.raw`(?<unclear>\d{6}|\d\d${GAP}\d\d${GAP}\d\d|(?<![a-z])\d\d?${GAP}${YEAR}|(?:19|20)\d\d${GAP}?[HSWM]?\d\d?)`,
@@ -66,7 +82,7 @@ export function findDate(text: string, what: string): FoundDate | null {
 function dateOf(parts: Parts): Pick<FoundDate, "startUs" | "label"> | null {
   const { year, quarter, week, name, day, hour, minute, second = "00", zone = "Z" } = parts;
   if (week) return weekOf(Number(year), week);
-  const named = name && MONTHS.findIndex((month) => month.startsWith(name.toLowerCase())) + 1;
+  const named = name && MONTHS.get(name.toLowerCase());
   const month = parts.month ?? named ?? (quarter && 3 * Number(quarter) - 2);
   const date = `${year}-${twoDigits(month ?? 1)}-${twoDigits(day ?? 1)}`;
   const time = `${twoDigits(hour ?? 0)}:${minute ?? "00"}:${second}${zone.replace(/(?<=^[+-]\d\d)(?=\d)/, ":")}`;

@@ -11,8 +11,11 @@ import { findDate } from "./dates.ts";
 const COLUMNS = ["date", "path", "label", "reason", "name"];
 
 /** The past that a list gives. Its paths start from its own folder. */
-export async function pastFromList(list: string, options: DatedOptions): Promise<PastEdition[]> {
-  const table = await openTable(localSource(list));
+export async function pastFromList(
+  list: string,
+  options: DatedOptions & { encoding?: string },
+): Promise<PastEdition[]> {
+  const table = await openTable(localSource(list), { encoding: options.encoding });
   const places = COLUMNS.map((name) => table.indexOf(name));
   const lacking = COLUMNS.slice(0, 2).find((name) => table.indexOf(name) < 0);
   if (lacking) {

@@ -2,8 +2,10 @@
 
 import { readRecords } from "../chain/records.ts";
 import type { Version } from "../chain/timeline.ts";
+import { claimOf } from "../format/imported.ts";
 import type { EditionId } from "../format/manifest.ts";
 import { sourceRecordIn } from "../format/published.ts";
+import { instantUs } from "../format/time.ts";
 import { editionKey, type StateChange, stateChanges } from "../read/changes.ts";
 import { knownEditions, showsLive } from "../read/editions.ts";
 import type { History } from "../read/history.ts";
@@ -27,6 +29,8 @@ interface Fate extends EditionId {
   /** The versions that made it live since it was last taken back. */
   liveSince: Set<string>;
   wasTakenBack: boolean;
+  /** When it last went live, or is said to have. */
+  live?: { fromUs: number; isClaimed: boolean };
 }
 
 /** What a run has found on both sides. */
@@ -109,6 +113,12 @@ export class TakenBack {
     fate.label = change.label ?? fate.label;
     fate.isDue ||= isInTail && canJoin(change, version);
     fate.isRemoved = to === null;
+    const claim = claimOf(change.entry);
+    if (claim) fate.live ??= { fromUs: instantUs(claim.live_from), isClaimed: true };
+    if (to === "live" && version.event.kind === "rollback") this.#noteSkipped(fate);
+    if (to === "live" && !(claim && change.from === null)) {
+      fate.live = { fromUs: instantUs(version.created_at), isClaimed: false };
+    }
     if (to === "live") {
       fate.mark = undefined;
       fate.liveSince.add(version.record_sha256);
@@ -116,6 +126,18 @@ export class TakenBack {
     // What went back under embargo is still secret when it is withdrawn from there.
     if (to === "embargoed" || (to === "withdrawn" && !fate.mark)) fate.mark = to;
     if (to === null || to === fate.mark) {
+      fate.wasTakenBack = true;
+      fate.liveSince.clear();
+    }
+  }
+
+  /** A rollback to `target` takes back every edition that was live after it, although it withdraws only the last. */
+  #noteSkipped(target: Fate): void {
+    for (const fate of this.#fates.values()) {
+      if (fate.product_id !== target.product_id || !fate.live) continue;
+      // A target that went live before these records is later than any imported date, and earlier than the rest.
+      if (target.live ? fate.live.fromUs <= target.live.fromUs : fate.live.isClaimed) continue;
+      fate.mark ??= "withdrawn";
       fate.wasTakenBack = true;
       fate.liveSince.clear();
     }

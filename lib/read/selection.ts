@@ -11,7 +11,7 @@ import { needsNesting, NESTED_FOLDER } from "../format/manifest.ts";
 const VERSION_CONTROL = /(^|\/)(\.git|\.hg|\.svn|\.bzr|\.jj|_darcs)(\/|$)/i;
 /** git-annex keeps the data itself there, and has links to it in the work tree. */
 const ANNEXED = /(^|\/)\.git\/annex\/objects\//;
-const SECRETS = /(^|\/)\.env(rc|[.~_-][^/]*)?(\/|$)/i;
+const SECRETS = /(^|\/)([^/]+\.env|\.env(rc|[.~_ -][^/]*)?)(\/|$)/i;
 
 /** Globs, as in a `.gitignore`. */
 export interface Filters {

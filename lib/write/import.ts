@@ -2,7 +2,7 @@
 
 import { present } from "../base/assert.ts";
 import { isSafePath } from "../base/content.ts";
-import { refused } from "../base/errors.ts";
+import { AnnalsError, refused } from "../base/errors.ts";
 import { hasher, sha256 } from "../base/hash.ts";
 import { PLAN_FILES } from "../base/limits.ts";
 import { PRODUCER } from "../base/version.ts";
@@ -23,7 +23,7 @@ import type { Draft } from "./draft.ts";
 import { type Addition, type ImportOptions, type ImportPlan, type PastContent, planImport } from "./import_plan.ts";
 import { copyAndCommit } from "./seal_claim.ts";
 import { checkNames, checkNewIds, checkProductIds, noteExecutables } from "./seal_sources.ts";
-import { TakenBackCheck } from "./seal_taken_back.ts";
+import { type Newcomer, TakenBackCheck } from "./seal_taken_back.ts";
 import { natureOf, predecessor } from "./transitions.ts";
 import { checkCatalogAllows, requireFeature } from "./writer.ts";
 
@@ -72,9 +72,14 @@ export async function importPast(store: Store, options: ImportOptions): Promise<
   const files = new FileCheck(store, options);
   const plan = await planImport({ history: began, draft: rehearsal, files, options });
   for (const notice of plan.notices) onNotice?.(notice);
-  const jobs = await jobsFor(plan, { draft: rehearsal, options });
+  const takenBack = new TakenBackCheck(began, rehearsal, plan.withdrawn);
+  const additions = await withoutWithdrawn(takenBack, {
+    jobs: await jobsFor(plan, { draft: rehearsal, options }),
+    options,
+  });
+  const jobs = await jobsFor({ ...plan, additions }, { draft: rehearsal, options });
 
-  await checkTakenBack(new TakenBackCheck(began, rehearsal), { jobs, options });
+  await checkTakenBack(takenBack, { jobs, options });
   noteExecutables(jobs.flatMap(({ past }) => past.files), options);
 
   const transition = async (draft: Draft, history: History): Promise<string> => {
@@ -95,7 +100,32 @@ export async function importPast(store: Store, options: ImportOptions): Promise<
     ? null
     : await copyAndCommit(store, options, { began, editions: jobs, copies, copy, transition });
   const editions = jobs.map((job) => outcomeOf(job, { isStored: !dryRun }));
-  return { committed, editions, known: options.editions.length - jobs.length };
+  return { committed, editions, known: plan.known };
+}
+
+/** A job's edition, as a seal's would be judged. */
+async function newcomerOf({ draft }: TakenBackCheck, { product_id, files, label }: Job): Promise<Newcomer> {
+  const product = await draft.find(product_id);
+  const previous = product ? predecessor(product, { schemaVersion: FILES_SCHEMA }) : null;
+  return { product_id, previous, files, cannot: `Cannot import the edition ${label}` };
+}
+
+/** Passes over the past editions that have withdrawn data, as a commit between a mistake and its mend does. */
+async function withoutWithdrawn(
+  takenBack: TakenBackCheck,
+  { jobs, options }: { jobs: Job[]; options: ImportOptions },
+): Promise<Addition[]> {
+  const kept: Addition[] = [];
+  for (const job of jobs) {
+    try {
+      if (job.state !== "live" && !options.force) await takenBack.checkWithdrawn(await newcomerOf(takenBack, job));
+      kept.push(job);
+    } catch (error) {
+      if (!(error instanceof AnnalsError) || error.failure !== "refused") throw error;
+      options.onNotice?.(error.message.replace("Cannot import", "Passed over"));
+    }
+  }
+  return kept;
 }
 
 /** Expunged content comes back in no edition, and data that was withdrawn does not go live. */
@@ -103,12 +133,10 @@ async function checkTakenBack(
   takenBack: TakenBackCheck,
   { jobs, options }: { jobs: Job[]; options: ImportOptions },
 ): Promise<void> {
-  const product = await takenBack.draft.find(options.productId);
-  const previous = product ? predecessor(product, { schemaVersion: FILES_SCHEMA }) : null;
-  for (const { product_id, files, label, state } of options.force ? [] : jobs) {
-    const edition = { product_id, previous, files, cannot: `Cannot import the edition ${label}` };
+  for (const job of options.force ? [] : jobs) {
+    const edition = await newcomerOf(takenBack, job);
     await takenBack.checkExpunged(edition);
-    if (state === "live") await takenBack.checkWithdrawn(edition);
+    if (job.state === "live") await takenBack.checkWithdrawn(edition);
   }
 }
 

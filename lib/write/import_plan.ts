@@ -1,7 +1,7 @@
 /** Decides what an import does with each edition of a past. It writes nothing, so it is the dry run too. */
 
 import { present } from "../base/assert.ts";
-import { counted } from "../base/counted.ts";
+import { counted, someNames } from "../base/counted.ts";
 import { type AnnalsError, refused } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
 import { editionName } from "../format/edition_id.ts";
@@ -69,6 +69,10 @@ export interface ImportPlan {
   standing: Imported[];
   /** Whether annals has recorded a release of the product. No imported edition takes the place of one. */
   hasReleases: boolean;
+  /** How many editions of the past the product has already. */
+  known: number;
+  /** The ids of the product's editions that were withdrawn or taken out. */
+  withdrawn: string[];
   notices: string[];
 }
 
@@ -113,8 +117,12 @@ export async function planImport(context: Context): Promise<ImportPlan> {
     !one.commit || !commits.has(one.commit) || !one.edition.state
   );
   const byDate = Map.groupBy(others, ({ liveFromUs }) => liveFromUs);
+  const undone = new Map(others.filter(({ edition }) => !edition.state).map((one) => [one.entry.label, one]));
+  // An edition that was undone for its wrong date can come back under its label, with the right one.
+  const redated = ({ label }: PastEdition): Imported[] => [undone.get(label) ?? []].flat();
 
   const news: Omit<Addition, "label">[] = [];
+  const takenBack: string[] = [];
   let otherwiseChosen = 0;
   for (const past of options.editions) {
     const same = past.commit ? byCommit.get(past.commit) : undefined;
@@ -125,8 +133,11 @@ export async function planImport(context: Context): Promise<ImportPlan> {
         `a new commit comes before ${editionName(same.entry)} and has its date, so they have no order`,
       );
     }
-    const outcome = same ? "known" : await compareWith(byDate.get(past.liveFromUs) ?? [], past, context);
-    if (outcome === "known") continue;
+    const outcome = same
+      ? "known"
+      : await compareWith([...byDate.get(past.liveFromUs) ?? [], ...redated(past)], past, context);
+    if (outcome === "taken back") takenBack.push(describe(past));
+    if (outcome === "known" || outcome === "taken back") continue;
     checkDate(past, { nowUs: draft.place.createdAtUs, firstReleaseUs, options });
     news.push({ past, undone: outcome === "new" ? undefined : outcome });
   }
@@ -140,7 +151,21 @@ export async function planImport(context: Context): Promise<ImportPlan> {
     `${counted(otherwiseChosen, "commit was", "commits were")} imported before with other files than are chosen now. ` +
     'An edition never changes: "annals correct" undoes an import, and "annals expunge" destroys a file.',
   ];
-  return { additions: labelled(news, known), standing, hasReleases: firstReleaseUs < Infinity, notices };
+  if (takenBack.length > 0) {
+    notices.push(`Passed over what a correction took back: ${someNames(takenBack)}. --force brings it in again.`);
+  }
+  const withdrawn = known.filter(({ state, entry }) => !state || entry?.state === "withdrawn").map((one) =>
+    one.edition_id
+  );
+  const had = options.editions.length - news.length - takenBack.length;
+  return {
+    additions: labelled(news, known),
+    known: had,
+    withdrawn,
+    standing,
+    hasReleases: firstReleaseUs < Infinity,
+    notices,
+  };
 }
 
 /** When an edition that was not imported first went live. Infinity if none has. */
@@ -170,7 +195,7 @@ async function compareWith(
   sameDate: Imported[],
   past: PastEdition,
   context: Context,
-): Promise<"known" | "new" | Entry> {
+): Promise<"known" | "new" | "taken back" | Entry> {
   const { draft, files, options } = context;
   // Its files may be beyond comparing, and what was destroyed must not come back.
   if (sameDate.some(({ edition }) => edition.state && ofEdition(draft.expunctions, edition).length > 0)) return "known";
@@ -187,12 +212,7 @@ async function compareWith(
   }
   const twin = twins.findLast(({ commit }) => commit === past.commit);
   if (!twin) return "new";
-  if (!options.force && !isLost(twin.edition)) {
-    throw cannot(
-      options,
-      `${describe(past)} was imported before, and a correction took it back. --force brings it in again.`,
-    );
-  }
+  if (!options.force && !isLost(twin.edition)) return "taken back";
   const edition = { ...twin.entry, product_id: options.productId };
   return ofEdition(draft.expunctions, edition).length === 0 && await files.isSound(edition) ? twin.entry : "new";
 }

@@ -18,6 +18,9 @@ import { listEditions } from "../read/summaries.ts";
 import { childrenOf } from "../store/store.ts";
 import type { Draft } from "./draft.ts";
 
+const TABLE = /\.(csv|tsv|parquet|xlsx?|ods)(\.gz)?$/i;
+const LOG = /(^|[/._-])logs?([/.]|$)/i;
+
 /** A file of a new edition. It has no hash until it has been read. */
 interface NewFile {
   name: string;
@@ -41,7 +44,8 @@ export interface Newcomer {
 export class TakenBackCheck {
   #files = new Map<string, EditionFile[]>();
 
-  constructor(readonly history: History, readonly draft: Draft) {}
+  /** A caller that has read a product's records can name all its editions that were `takenBack`, however old. */
+  constructor(readonly history: History, readonly draft: Draft, readonly takenBack?: string[]) {}
 
   /** Refuses content that was expunged from any product, under whatever name it comes. */
   async checkExpunged(edition: Newcomer): Promise<void> {
@@ -67,7 +71,7 @@ export class TakenBackCheck {
   /** Refuses an edition that has all that was new in one that readers had, and that was then taken from them. */
   async checkWithdrawn(edition: Newcomer): Promise<void> {
     const { product_id, cannot } = edition;
-    for (const edition_id of await this.#mayBeWithdrawn(edition)) {
+    for (const edition_id of this.takenBack ?? await this.#mayBeWithdrawn(edition)) {
       const files = await this.#filesOf({ product_id, edition_id });
       if (files.length === 0 || !await repeats(edition, { files, before: await this.#before(edition) })) continue;
       // The history may never have had the product: a seal that was killed leaves a folder too.
@@ -147,7 +151,10 @@ async function repeats(
   edition: Newcomer,
   { files, before }: { files: EditionFile[]; before: EditionFile[] },
 ): Promise<boolean> {
-  const added = without(files, before);
+  // A job writes a new log or time stamp on each run, so where there are tables, only they say whether it is the same.
+  const news = without(files, before);
+  const notLogs = news.filter(({ name }) => !LOG.test(name));
+  const added = [notLogs.filter(({ name }) => TABLE.test(name)), notLogs].find(({ length }) => length > 0) ?? news;
   const back = await withContentOf(added.length > 0 ? added : files, edition);
   if (added.length > 0) return without(added, back).length === 0;
   const outline = (some: NewFile[]): string =>

@@ -5,7 +5,7 @@ import { FaultyStore, stalling, writes } from "../../tools/testing/faults.ts";
 import { HOUR, Rig } from "../../tools/testing/rig.ts";
 import { sleep } from "../base/concurrent.ts";
 import * as lib from "../mod.ts";
-import { selectFiles } from "../read/selection.ts";
+import { judgeBy, selectFiles } from "../read/selection.ts";
 
 const isPosix = Deno.build.os !== "windows";
 const LARGE = "x".repeat(5000);
@@ -190,4 +190,10 @@ Deno.test("expiry reclaims a seal that died at any write, after the grace period
     assert.deepEqual([rig.paths(/^products/), rig.paths(/^sealing/)], [expected, []], operation.path);
     assert.deepEqual(await codesOf(rig), ["warning edition-unrecorded"]);
   }
+});
+
+Deno.test("an env file is left out under the names that people give it", () => {
+  const judge = judgeBy({});
+  for (const name of ["prod.env", ".env - Copy", ".env copy", "a/.env.bak"]) assert.equal(judge(name), "env", name);
+  for (const name of ["water.env.csv", "environment.csv", ".environment"]) assert.equal(judge(name), null, name);
 });

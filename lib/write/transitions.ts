@@ -288,7 +288,11 @@ export async function rollbackMoves(
     throw refusal(`the edition ${editionName(named)} has never been live`);
   }
   const target = named ?? await lastReplaced(product, { live, past });
-  if (!target) throw refusal('it has no earlier edition to go back to. "annals withdraw" takes the live one down.');
+  if (!target) {
+    throw refusal(
+      'it has no earlier edition to go back to. "annals reinstate" brings back a retired one, and "annals withdraw" takes the live one down.',
+    );
+  }
   return [{ edition_id: live.edition_id, to: "withdrawn" }, { edition_id: target.edition_id, to: "live" }];
 }
 
