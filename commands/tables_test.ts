@@ -151,10 +151,11 @@ Deno.test("at any instant, the revisions are the table that cat --at gives", asy
     const last = Date.parse(c.now());
     if (seed % 3 === 0) {
       await c.write("config", "archive", "on");
-      for (const _ of [1, 2]) {
+      for (const _ of [1, 2, 3]) {
         c.wait(400);
-        await c.write("prune");
+        await c.write("prune", "--retire-after", "1s");
       }
+      assert.ok(walkFolder(c.catalog).some(({ name }) => name.startsWith("archive/")));
     }
     const output = `${c.path}/out.${seed % 2 ? "csv" : "parquet"}`;
     assert.equal((await c.run("revisions", "gdp", "-o", output)).code, 0);

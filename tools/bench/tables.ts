@@ -83,8 +83,9 @@ async function otherShapes(from: string): Promise<void> {
   once("many-catalog", `${ANNALS} init many-catalog; ${ANNALS} import many-catalog t dated/*`);
   await time("`revisions`, 1,000 small editions", revisions("many"));
 
-  const prune = (year: number): string => `ANNALS_NOW=${year}-01-01T00:00:00Z ${ANNALS} prune archived-catalog`;
-  const pack = `${ANNALS} config archived-catalog archive on; ${prune(2090)}; ${prune(2091)}`;
+  const prune = (year: number): string =>
+    `ANNALS_NOW=${year}-01-01T00:00:00Z ${ANNALS} prune archived-catalog --retire-after 1s`;
+  const pack = `${ANNALS} config archived-catalog archive on; ${prune(2090)}; ${prune(2091)}; ${prune(2092)}`;
   once("archived-catalog", `cp -al ${from}-catalog archived-catalog; rm -f archived-catalog/LOCK; ${pack}`);
   await both("archived", "archived");
 
