@@ -4,37 +4,10 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { filesOf } from "../../tools/testing/catalogs.ts";
 import { annals, ok, tempFolder, writeFiles } from "../../tools/testing/cli.ts";
+import { NGINX, startNginx } from "../../tools/testing/hosts.ts";
 import { needs } from "../../tools/testing/tools.ts";
 
-const NGINX = needs("nginx");
 const PYTHON = needs("python3", ["-c", "import pandas"]);
-
-async function startNginx(top, root) {
-  const listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  const { port } = listener.addr;
-  listener.close();
-  const temporaries = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((name) =>
-    `${name}_temp_path ${top}/nginx;`
-  );
-  writeFiles(top, {
-    "nginx.conf": `daemon off; master_process off; pid ${top}/nginx.pid; events {}
-      http { access_log off; ${temporaries.join(" ")} gzip on; gzip_types *; types { text/html html; text/csv csv; }
-        server { listen 127.0.0.1:${port}; location /data/ { alias ${root}/; } } }`,
-  });
-  const args = ["-p", top, "-e", `${top}/nginx.log`, "-c", `${top}/nginx.conf`];
-  const child = new Deno.Command(NGINX.path, { args, stdin: "null" }).spawn();
-  const url = `http://127.0.0.1:${port}/data`;
-  for (let tries = 0; tries < 200 && !await fetch(`${url}/`).then((reply) => reply.text(), () => null); tries++) {
-    await new Promise((resolve) => setTimeout(resolve, 25));
-  }
-  return {
-    url,
-    [Symbol.asyncDispose]: async () => {
-      child.kill();
-      await child.status;
-    },
-  };
-}
 
 Deno.test("from nginx, the URL and the key are enough to read, and to refuse what was changed", {
   ignore: NGINX.ignore || PYTHON.ignore,
@@ -83,7 +56,7 @@ Deno.test("from nginx, the URL and the key are enough to read, and to refuse wha
     return writeFiles(site, { [path]: table(20).replace("119", "191") });
   };
   change("latest/cpi/all items.csv");
-  assert.match((await read("verify")).stdout, /latest-wrong/);
+  assert.match((await read("verify")).stdout, /latest\/cpi\/all items.csv.*not the live edition/s);
   for (const [path] of filesOf(site)) if (/^products\/.*csv$/.test(path)) change(path);
   const cat = await read("cat", "cpi", "all items.csv");
   assert.deepEqual([cat.code, cat.stdout], [1, ""]);
@@ -92,7 +65,7 @@ Deno.test("from nginx, the URL and the key are enough to read, and to refuse wha
   Deno.removeSync(site, { recursive: true });
   Deno.renameSync(at("earlier"), site);
   for (const { code, stdout, stderr } of [await read("verify"), await read("get", "cpi", "-o", at("none"))]) {
-    assert.equal(code, 1);
-    assert.match(stdout + stderr, /tail was cut/);
+    assert.equal(code, 4);
+    assert.match(stdout + stderr, /it is missing.*mid-deployment/);
   }
 });

@@ -9,7 +9,7 @@ import { type Catalog, decodeCatalog, encodeCatalog, encodeCurrent, requiring } 
 import { expunctionsOf, ofEdition } from "../format/expunged.ts";
 import { decodeLookup, type Lookup, lookupPath } from "../format/lookup.ts";
 import { decodePackList } from "../format/pack.ts";
-import { CATALOG_PATH, CURRENT_PATH, LATEST_PATH, packListPath, rootPath } from "../format/paths.ts";
+import { CATALOG_PATH, CURRENT_PATH, LATEST_PATH, packListPath, recordPath, rootPath } from "../format/paths.ts";
 import { decodeSite, SITE_PATH } from "../format/published.ts";
 import { decodeRoot } from "../format/root.ts";
 import type { MemoryStore } from "../store/memory.ts";
@@ -108,6 +108,7 @@ export class ServedSite implements Store {
     const [{ head }, { last_plan }, n] = [this.named.lookup, this.catalog, numberIn(path)];
     if (/^inventory\/\d/.test(path)) return n > head.seq;
     if (/^history\/\d+\/segments\//.test(path)) return n >= head.segment;
+    if (/^history\/\d+\/\d/.test(path)) return n >= head.seq && path !== recordPath(head);
     if (path.startsWith("history/expiry/")) return n > last_plan;
     // A plain copy goes only by a plan, so until the first, nobody needs a pack.
     if (path.startsWith("archive/")) return last_plan === 0;
