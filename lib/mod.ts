@@ -66,7 +66,7 @@ export { verify, verifyChain, type VerifyOptions } from "./verify/verify.ts";
 
 // Keys, anchors and proofs
 export { openAnchored } from "./anchor/anchored.ts";
-export { type AnchorCheck, checkAnchor, type CheckOptions } from "./anchor/check.ts";
+export { type AnchorCheck, checkAnchor, type CheckOptions, readOwnAnchor } from "./anchor/check.ts";
 export {
   formatSigner,
   formatVerifier,

@@ -61,6 +61,7 @@ const READS = [
   ["diff", "p@m1", "p@live"],
   ["diff", "3", "5"],
   ["revisions", "p", "a.csv"],
+  ["log", "--product", "p"],
 ];
 const read = (place, [command, ...args], flags = []) => annals([command, place, ...args, ...flags]);
 
@@ -71,6 +72,7 @@ async function checkReads({ top, site, verifier }, url) {
       const [served, stored] = [await read(url, args, flags), await read(site, args)];
       assert.deepEqual([served.code, served.stdout], [0, stored.stdout], `${args}: ${served.stderr}`);
     }
+    await ok(["export", url, ...flags]);
     const out = `${top}/${crypto.randomUUID()}`;
     await ok(["get", url, "p@m2", "-o", out, ...flags]);
     assert.deepEqual(filesOf(out), filesOf(`${top}/in2`));
@@ -188,6 +190,16 @@ Deno.test("with each file old or new, a reader gets one whole version or is told
     }
   }
   assert.deepEqual([...outcomes].sort(), [0, 4]);
+});
+
+Deno.test("a site whose first deployment has not brought SITE is not called damaged", SERVED, async () => {
+  using temp = tempFolder();
+  const files = filesOf((await monthly(temp.path, 1)).site);
+  await using host = await staticHost({ get: (path) => /^(SITE|inventory)/.test(path) ? undefined : files.get(path) });
+  for (const command of ["ls", "verify"]) {
+    const { code, stderr } = await annals([command, host.origin]);
+    assert.deepEqual([code, /mid-deployment/.test(stderr)], [4, true]);
+  }
 });
 
 Deno.test("a forged or cut history is refused, and a stale cache is not taken for one", SERVED, async () => {

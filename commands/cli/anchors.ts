@@ -1,7 +1,6 @@
 /** What `--verifier` and `--anchor` name. */
 
-import { lookupIn, readAnchorText } from "../../lib/anchor/anchor.ts";
-import type { CheckOptions } from "../../lib/anchor/check.ts";
+import { type CheckOptions, readOwnAnchor } from "../../lib/anchor/check.ts";
 import { damaged, usage } from "../../lib/base/errors.ts";
 import { readCatalog } from "../../lib/chain/objects.ts";
 import { ANCHOR_PATH } from "../../lib/format/paths.ts";
@@ -17,9 +16,7 @@ export async function trustOf(call: Call, store: Store): Promise<CheckOptions> {
   if (!key) throw usage("Cannot check an anchor without a key: give --verifier KEY");
   const options = { ...observerOf(call), verifier: readVerifier(key) };
   if (location !== undefined) return { ...options, ...await readAnchorAt(location, { env: call.host.env }) };
-  // An anchor that names a lookup is all that a reader needs, however old. Any other must be as new as the catalog.
-  const cached = store.throughCaches && await readAnchorText(store.throughCaches());
-  const text = cached && lookupIn(cached) ? cached : await readAnchorText(await ServedSite.open(store));
+  const text = await readOwnAnchor(store);
   if (text !== null) return { ...options, text, path: ANCHOR_PATH, isOwn: true };
   await readCatalog(await ServedSite.open(store));
   throw damaged(`Cannot trust ${store.location}: it has no ${ANCHOR_PATH}. If its anchor is elsewhere, give --anchor.`);

@@ -12,7 +12,7 @@ import { checkAllowed } from "../sources/source.ts";
 import type { Store } from "../store/store.ts";
 import type { Verified } from "../verify/inspect.ts";
 import { verifyChain } from "../verify/verify.ts";
-import { type Anchor, parseAnchor } from "./anchor.ts";
+import { type Anchor, lookupIn, parseAnchor, readAnchorText } from "./anchor.ts";
 import { entriesOf, mismatchOf } from "./entries.ts";
 import type { Verifier } from "./keys.ts";
 import { checkSigned } from "./note.ts";
@@ -41,6 +41,13 @@ export function signedAnchor({ text, path, verifier }: CheckOptions): Promise<An
     await checkSigned(anchor.note, verifier);
     return anchor;
   });
+}
+
+/** The text of a catalog's own anchor, or null if it has none. */
+export async function readOwnAnchor(store: Store): Promise<string | null> {
+  // An anchor that names a lookup is all that a reader needs, however old. Any other must be as new as the catalog.
+  const cached = store.throughCaches && await readAnchorText(store.throughCaches());
+  return cached && lookupIn(cached) ? cached : await readAnchorText(await ServedSite.open(store));
 }
 
 /** The store to check an anchor against. A site on a web host is held at the version that its own anchor names. */

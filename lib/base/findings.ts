@@ -3,7 +3,7 @@
  * {@link orFinding} says what their error means. A command that cannot go on throws its findings with {@link damageFrom}.
  */
 
-import { type AnnalsError, damaged, isDamage } from "./errors.ts";
+import { type AnnalsError, damaged, isDamage, unfinished } from "./errors.ts";
 
 /** An `error` fails verification. A `warning` deserves a look. A `note` is normal while a writer is at work. */
 export type Severity = "error" | "warning" | "note";
@@ -164,5 +164,6 @@ export function damageFrom({ path, message }: Finding, advice = SEE_REPAIR): Ann
 /** Throws if any of `findings` is an error. `action` completes "Cannot …". */
 export function stopAtErrors(findings: Finding[], action: string, advice = SEE_REPAIR): void {
   const errors = distinct(findings.filter(isError));
-  if (errors.length > 0) throw damaged(`Cannot ${action}: ${summarise(errors)}. ${advice}`);
+  if (errors.some(showsDamage)) throw damaged(`Cannot ${action}: ${summarise(errors)}. ${advice}`);
+  if (errors.length > 0) throw unfinished(`Cannot ${action}: ${summarise(errors)}`);
 }

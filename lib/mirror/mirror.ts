@@ -2,7 +2,7 @@
 
 import { toBytes } from "../base/bytes.ts";
 import { isDamage, isUnfinished, refused, unfinished } from "../base/errors.ts";
-import { damageFrom, distinct, type Finding, isFinding, stopAtErrors } from "../base/findings.ts";
+import { damageFrom, distinct, type Finding, isFinding, showsDamage, stopAtErrors } from "../base/findings.ts";
 import { exists } from "../chain/objects.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import type { Version } from "../chain/timeline.ts";
@@ -147,7 +147,7 @@ async function prepareRun(source: Store, options: MirrorOptions & { dest: Store;
   const check = async (pin?: Pin): Promise<Verified> => {
     const verified = await verifyChain(source, { ...options, depth: "versions", holdsRecords: true, pin, onProgress });
     const faults = verified.findings.filter(({ code }) => code !== "pin-mismatch");
-    stopAtErrors(faults, `mirror ${source.location}, which is damaged`);
+    stopAtErrors(faults, `mirror ${source.location}${faults.some(showsDamage) ? ", which is damaged" : ""}`);
     await checkExtends(verified, options);
     return verified;
   };

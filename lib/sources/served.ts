@@ -58,13 +58,16 @@ export class ServedSite implements Store {
     if (!host) return store;
     const site = hash ? null : await unlessDamaged(() => host.read(SITE_PATH));
     hash ??= (site && await unlessDamaged(() => decodeSite(site)))?.lookup;
+    // Every publish ends with a `SITE`, so a published copy that has none is still arriving.
+    const isArriving = !hash && !site && (await unlessDamaged(() => readCatalogIn(host)))?.published;
+    if (isArriving) throw unsettled(host, SITE_PATH, "it is missing");
     if (!hash) return store;
 
     const path = lookupPath(hash);
-    const [bytes, settings] = await Promise.all([host.read(path), host.read(CATALOG_PATH)]);
-    if (!bytes || !settings) throw unsettled(host, bytes ? CATALOG_PATH : path, "it is missing");
+    const [bytes, stored] = await Promise.all([host.read(path), readCatalogIn(host)]);
+    if (!bytes || !stored) throw unsettled(host, bytes ? CATALOG_PATH : path, "it is missing");
     if (sha256(bytes) !== hash) throw damaged(`Cannot use ${path}: it does not have the hash in its name`);
-    const [lookup, stored] = [decodeLookup(bytes), decodeCatalog(settings)];
+    const lookup = decodeLookup(bytes);
     const { head, requires } = lookup;
     if (stored.expired_through >= head.seq) throw unsettled(host, CATALOG_PATH);
     // No hash covers `catalog.json`, so it has no say in which versions there are.
@@ -137,6 +140,9 @@ export class ServedSite implements Store {
     return this.#answers.get(path) as Promise<T | null>;
   }
 }
+
+const readCatalogIn = (host: Store): Promise<Catalog | null> =>
+  host.read(CATALOG_PATH).then((bytes) => bytes && decodeCatalog(bytes));
 
 /** The number that starts the name of a root, a record, a segment or a plan. */
 const numberIn = (path: string): number => parseInt(path.slice(path.lastIndexOf("/") + 1), 10);
