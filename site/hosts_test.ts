@@ -166,7 +166,7 @@ Deno.test("with each file old or new, a reader gets one whole version or is told
     await change();
     await t.publish(2);
     const [after, areGiven] = [filesOf(t.site), await answers()];
-    for (let round = 0; round < Number(Deno.env.get("R") ?? 6); round++) {
+    for (let round = 0; round < 6; round++) {
       const isNew = new Map([...before, ...after].map(([path]) => [path, random.below(6) <= round % 5]));
       await using host = await staticHost({ get: (path) => (isNew.get(path) ? after : before).get(path) });
       const flags = round % 2 ? ["--verifier", t.verifier] : [];
@@ -313,7 +313,13 @@ Deno.test("a site survives git push, and a clone with autocrlf", { ignore: GIT.i
   const remote = `${temp.path}/remote.git`;
   await git("init", "--bare", "-b", "main", remote);
   await checkDeploys(temp.path, async (site) => {
-    for (const args of [["init", "-b", "main"], ["add", "-A"], ["commit", "-m", "Publish"], ["push", remote, "main"]]) {
+    for (
+      const args of [["init", "-b", "main"], ["add", "--all", "--force"], ["commit", "-m", "Publish"], [
+        "push",
+        remote,
+        "main",
+      ]]
+    ) {
       await git("-C", site, ...args);
     }
     const clone = `${temp.path}/${crypto.randomUUID()}`;
@@ -346,7 +352,9 @@ minioTest("a site survives aws s3 sync, and publish to a bucket sets Cache-Contr
       const bucket = await minio.bucket();
       await checkDeploys(temp.path, async (site) => {
         const folder = `${temp.path}/${crypto.randomUUID()}`;
-        await sync(site, bucket, "--delete");
+        const lasting = ["products", "inventory", "lookup"].flatMap((name) => ["--include", `${name}/*`]);
+        await sync(site, bucket, "--cache-control", "max-age=86400", "--exclude", "*", ...lasting);
+        await sync(site, bucket, "--cache-control", "no-cache", "--delete");
         const store = await openStore(bucket, { env: (name) => minio.env[name] });
         for (const { name, isFolder } of await store.list("")) {
           for (const path of isFolder ? await filesBelow(store, name) : [name]) {
