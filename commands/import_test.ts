@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { filesOf } from "../tools/testing/catalogs.ts";
 import { annals, ok, PROJECT, tempFolder, writeFiles } from "../tools/testing/cli.ts";
+import { withoutPages } from "../tools/testing/portal.ts";
 
 /** A catalog that was started in 2025, with a clock that each command moves on by a day. */
 async function setUp() {
@@ -213,8 +214,10 @@ const GOLDEN = `${PROJECT}testdata/golden/imported`;
 Deno.test("the stored form of an import stays as it is, in a catalog and in its published copy", async () => {
   using t = await setUp();
   await ok(["publish", `${GOLDEN}/source`, `${t.path}/site`]);
-  const published = filesOf(`${t.path}/site`);
-  for (const [path, bytes] of filesOf(`${GOLDEN}/copy`)) assert.deepEqual(published.get(path), bytes, path);
+  const published = withoutPages(filesOf(`${t.path}/site`));
+  for (const [path, text] of Object.entries(withoutPages(filesOf(`${GOLDEN}/copy`)))) {
+    assert.equal(published[path], text, path);
+  }
 
   const entriesOf = async (catalog) => JSON.parse((await ok(["show", catalog, "--leaf", "prices"])).stdout).editions;
   const frozen = (await entriesOf(`${GOLDEN}/source`)).find(({ label }) => label === "2022Q4");

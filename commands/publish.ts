@@ -30,6 +30,7 @@ export async function run(call: Call): Promise<Outcome | void> {
   const result = await publish(await storeOf(call), dest, {
     ...writeOptionsOf(call),
     signer,
+    url: call.text("url"),
     refresh: call.has("refresh"),
     withWithdrawn: call.has("with-withdrawn"),
   });
@@ -58,7 +59,7 @@ export async function run(call: Call): Promise<Outcome | void> {
     if (purge.length > 0) {
       out.line(`Once it is deployed, purge these from any cache: ${purge.map(shellWord).join(" ")}`);
     }
-    if (call.has("refresh")) out.line(`${isDry ? "Would make" : "Made"} latest/ and index.html again.`);
+    if (call.has("refresh")) out.line(`${isDry ? "Would make" : "Made"} latest/ and the pages again.`);
     if (signed && versions === 0) out.line(`${isDry ? "Would sign" : "Signed"} its history, in anchor.txt.`);
     if (signed && !isDry) out.line(`Readers check it with --verifier ${verifier}`);
   }

@@ -192,7 +192,8 @@ const WRITE: CommandSpec[] = [
     name: "describe",
     args: "CATALOG FILE",
     summary: "Replace the catalog's description with a JSON object",
-    details: "Its title and licence appear in show and in the report. Its numbers and the order of its keys are kept.",
+    details: `Its title and licence appear in show and in the report. A published copy shows those two, and the url,
+      description, publisher and contact of its "site" object. Its numbers and the order of its keys are kept.`,
     flags: LOCKING,
     example: "annals describe ./catalog description.json",
   },
@@ -322,11 +323,12 @@ const READ: CommandSpec[] = [
     args: "CATALOG DEST",
     summary: "Make or update a public copy that is safe to serve",
     details: `DEST is a second catalog, with only the editions that have been live. It also gets latest/PRODUCT/, which
-      always has the live files, and index.html. Run it after each release, and serve DEST, never CATALOG.`,
+      always has the live files, and a portal with a page for each product and edition. Run it after each release, and serve DEST, never CATALOG.`,
     flags: {
       key: { value: "FILE", help: "Sign DEST's anchor.txt with this key, so that readers need not trust the host" },
       "with-withdrawn": { help: "Also carry editions that were withdrawn before they were published" },
-      refresh: { help: "Make all of latest/ and index.html again" },
+      url: { value: "URL", help: "The site's address, for citations, feeds and the sitemap. Later runs keep it" },
+      refresh: { help: "Make all of latest/ and the pages again, and unpack what prune has packed" },
       "dry-run": REHEARSING["dry-run"]!,
       "lock-timeout": LOCKING["lock-timeout"]!,
     },
@@ -421,7 +423,8 @@ const MAINTAIN: CommandSpec[] = [
     args: "CATALOG [KEY [VALUE]]",
     summary: "Show or set retention",
     details: `The keys are keep_versions, and the durations expire_after, grace, reader_lag, gc_window and
-      backup_retention. The last two can be set to "none". With archive off, "prune" packs nothing.`,
+      backup_retention. The last two can be set to "none". With archive off, "prune" packs nothing. It is off
+      in a published copy, so that the URLs of old editions keep working.`,
     flags: LOCKING,
     example: "annals config ./catalog expire_after 90d",
   },

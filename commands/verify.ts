@@ -1,7 +1,7 @@
 import type { AnchorCheck } from "../lib/anchor/check.ts";
 import { counted, sizeText } from "../lib/base/counted.ts";
 import { usage } from "../lib/base/errors.ts";
-import { type Severity, showsDamage } from "../lib/base/findings.ts";
+import { isFinding, type Severity, showsDamage } from "../lib/base/findings.ts";
 import { isSha256 } from "../lib/base/hash.ts";
 import { writeLocal } from "../lib/base/local.ts";
 import { shortName } from "../lib/format/paths.ts";
@@ -23,7 +23,7 @@ export async function run(call: Call): Promise<Outcome | void> {
   if (productId !== undefined && (call.has("quick") || call.has("skip-files"))) {
     throw usage('Cannot run "verify": --product chooses whose files to check, and --quick and --skip-files check none');
   }
-  const { store, checkAnchor } = await withAnchorCheck(call, await storeOf(call));
+  const { store, checkAnchor, derived } = await withAnchorCheck(call, await storeOf(call));
   const pinPath = call.text("pin");
   if (pinPath !== undefined && call.has("quick")) {
     throw usage('Cannot run "verify": a pin stands for every version, and --quick proves one');
@@ -39,7 +39,7 @@ export async function run(call: Call): Promise<Outcome | void> {
     readsWhole: checkAnchor !== null,
     holdsRecords: !!(checkAnchor ?? pins),
   };
-  const verified = await verifyChain(store, { ...options, depth, productId, onlyReports: true });
+  const verified = await verifyChain(store, { ...options, depth, productId, derived, onlyReports: true });
   const anchored = await checkAnchor?.(verified);
   const { findings, ...rest } = reportOf(withFindings(verified, anchored?.findings ?? []));
   const report = { ...rest, findings: located(store, findings), anchor: anchored?.covered };
@@ -53,14 +53,18 @@ export async function run(call: Call): Promise<Outcome | void> {
 async function withAnchorCheck(
   call: Call,
   store: Store,
-): Promise<{ store: Store; checkAnchor: ((verified: Verified) => Promise<AnchorCheck>) | null }> {
+): Promise<
+  { store: Store; derived?: string | null; checkAnchor: ((verified: Verified) => Promise<AnchorCheck>) | null }
+> {
   if (!call.has("anchor") && !call.has("verifier")) return { store, checkAnchor: null };
-  const [{ checkAnchor, storeAt }, { trustOf }] = await Promise.all([
+  const [{ checkAnchor, signedAnchor, storeAt }, { trustOf }] = await Promise.all([
     import("../lib/anchor/check.ts"),
     import("./cli/anchors.ts"),
   ]);
   const trust = await trustOf(call, store);
-  return { store: await storeAt(store, trust), checkAnchor: (verified) => checkAnchor(verified, trust) };
+  const own = trust.isOwn ? await signedAnchor(trust) : null;
+  const derived = own && !isFinding(own) ? own.names.derived : null;
+  return { store: await storeAt(store, trust), derived, checkAnchor: (verified) => checkAnchor(verified, trust) };
 }
 
 function printReport({ out }: Call, report: Report & { anchor: AnchorCheck["covered"] }): void {

@@ -3,7 +3,7 @@
 import type { SchemaElement } from "hyparquet";
 import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import { instantUs } from "../lib/format/time.ts";
-import { orderOf, sortedStretches } from "./revision_rows.ts";
+import { orderOf, sortedStretches, type Stretch } from "./revision_rows.ts";
 import type { Revisions } from "./revisions.ts";
 import { OPEN } from "./stretches.ts";
 import type { Grid } from "./triangle.ts";
@@ -24,9 +24,9 @@ const timeColumn = (name: string): SchemaElement => ({
 
 /**
  * The rows are in order of series, so the statistics of the row groups tell a reader which ranges hold one. The
- * metadata `annals.revisions` names the key, and the columns that the rows are sorted by.
+ * metadata `annals.revisions` names the key, and the columns that the rows are sorted by. `onRows` sees each group.
  */
-export function revisionsParquet(revisions: Revisions): AsyncIterable<Uint8Array> {
+export function revisionsParquet(revisions: Revisions, onRows?: (rows: Stretch[]) => void): AsyncIterable<Uint8Array> {
   const { header, columns, steps, key, timeColumns, figureColumns } = revisions;
   const elements = header.map((name) =>
     name === "valid_from" || name === "valid_to" ? timeColumn(name) : textColumn(name)
@@ -34,6 +34,7 @@ export function revisionsParquet(revisions: Revisions): AsyncIterable<Uint8Array
   const times = steps.map(({ at }) => BigInt(instantUs(at)));
   async function* groups(): AsyncGenerator<Columns> {
     for await (const rows of sortedStretches(revisions)) {
+      onRows?.(rows);
       yield [
         ...columns.map((_, at) => rows.map(({ cells }) => cells[at] || null)),
         rows.map(({ batch }) => times[batch.step] ?? null),

@@ -8,6 +8,7 @@ import { instantUs } from "../lib/format/time.ts";
 import { expungedError } from "../lib/content/read.ts";
 import { adviceFor, plainPath } from "../lib/read/files.ts";
 import type { History } from "../lib/read/history.ts";
+import type { LiveSpan } from "../lib/read/live_spans.ts";
 import type { EditionFile, PinnedEdition } from "../lib/read/needs.ts";
 import { type EditionSummary, isLoss, listEditions, withFiles } from "../lib/read/summaries.ts";
 import { DESCRIPTOR_NAME } from "./descriptor/name.ts";
@@ -27,7 +28,7 @@ export interface RevisionsWanted extends Omit<RevisionOptions, "declaredKey"> {
 }
 
 /** An edition that has been live, with those of its files that may be the table. */
-interface Listed {
+export interface ListedEdition {
   summary: EditionSummary;
   files: EditionFile[] | Finding | null;
   specs: Map<string, TableSpec>;
@@ -39,29 +40,42 @@ export async function revisionsOf(
   wanted: RevisionsWanted,
 ): Promise<{ path: string; revisions: Revisions }> {
   const listed = await listLive(history, wanted);
-  const spans = listed.flatMap((edition) =>
+  const path = choosePath(spansOf(listed).map(({ edition }) => edition).reverse(), wanted);
+  const { vintages, declaredKey } = vintagesOf(history, listed, { ...wanted, path });
+  return { path, revisions: await followTable(vintages, { ...wanted, declaredKey }) };
+}
+
+/** Each stretch of time in which one of the editions was live, oldest first. */
+function spansOf(listed: ListedEdition[]): (LiveSpan & { edition: ListedEdition; fromUs: number })[] {
+  return listed.flatMap((edition) =>
     edition.summary.live.map((span) => ({ ...span, edition, fromUs: instantUs(span.from) }))
   ).filter(({ fromUs, until }) => until === null || instantUs(until) > fromUs).sort((a, b) => a.fromUs - b.fromUs);
-  const newestFirst = spans.map(({ edition }) => edition).reverse();
-  const path = choosePath(newestFirst, wanted);
+}
+
+/** One table's vintages among editions that have been listed, and the key of the newest descriptor that has one. */
+export function vintagesOf(
+  history: History,
+  listed: ListedEdition[],
+  wanted: RevisionsWanted & { path: string },
+): { vintages: Vintage[]; declaredKey?: string[] } {
+  const spans = spansOf(listed);
   const vintages = spans.map(({ edition, from, until, imported }, at): Vintage => {
     const next = spans[at + 1];
     const isCut = next && (until === null || instantUs(until) >= next.fromUs);
     const { edition_id, label } = edition.summary;
-    const file = (): Promise<VintageFile | null> => Promise.resolve(fileOf(history, edition, { ...wanted, path }));
+    const file = (): Promise<VintageFile | null> => Promise.resolve(fileOf(history, edition, wanted));
     return { edition: edition_id, label, from, until: isCut ? next.from : until, imported, file };
   });
-  const declaredKey = newestFirst.map((edition) => edition.specs.get(tableIn(edition, path)?.name ?? "")?.primaryKey)
-    .find((key) => key?.length);
-  return { path, revisions: await followTable(vintages, { ...wanted, declaredKey }) };
+  const keys = spans.map(({ edition }) => edition.specs.get(tableIn(edition, wanted.path)?.name ?? "")?.primaryKey);
+  return { vintages, declaredKey: keys.findLast((key) => key?.length) };
 }
 
-async function listLive(history: History, { productId, path, onNotice }: RevisionsWanted): Promise<Listed[]> {
+async function listLive(history: History, { productId, path, onNotice }: RevisionsWanted): Promise<ListedEdition[]> {
   const expunctions = expunctionsOf(history.head.root());
   const editions = (await listEditions(history, { productId })).filter(({ live }) => live.length > 0)
     .map((edition) => withExpunged(edition, expunctions));
   if (editions.length === 0) throw refused(`Cannot list the revisions of ${productId}: no edition has been live`);
-  const listed: Listed[] = [];
+  const listed: ListedEdition[] = [];
   for await (const [summary, files] of withFiles(history.store, editions)) {
     let specs = new Map<string, TableSpec>();
     if (Array.isArray(files) && files.some(({ name }) => name === DESCRIPTOR_NAME)) {
@@ -82,9 +96,10 @@ async function listLive(history: History, { productId, path, onNotice }: Revisio
   return listed;
 }
 
-const stemOf = (name: string): string => tableStem(plainPath(name));
+/** Files whose names have the same stem may be one table. */
+export const stemOf = (name: string): string => tableStem(plainPath(name));
 
-function choosePath(newestFirst: Listed[], { productId, path }: RevisionsWanted): string {
+function choosePath(newestFirst: ListedEdition[], { productId, path }: RevisionsWanted): string {
   const names = newestFirst.map(({ files }) => Array.isArray(files) ? files.map(({ name }) => name) : [])
     .find(({ length }) => length > 0) ?? [];
   const [only] = names;
@@ -99,13 +114,17 @@ function choosePath(newestFirst: Listed[], { productId, path }: RevisionsWanted)
 }
 
 /** The file of that name, or else the only one that has it in another format. */
-function tableIn({ files }: Listed, path: string): EditionFile | undefined {
+function tableIn({ files }: ListedEdition, path: string): EditionFile | undefined {
   const alike = Array.isArray(files) ? files.filter(({ name }) => stemOf(name) === stemOf(path)) : [];
   return alike.find(({ name }) => plainPath(name) === plainPath(path)) ??
     (alike.length === 1 ? alike.find(({ name }) => isTableName(name)) : undefined);
 }
 
-function fileOf(history: History, listed: Listed, wanted: RevisionsWanted & { path: string }): VintageFile | null {
+function fileOf(
+  history: History,
+  listed: ListedEdition,
+  wanted: RevisionsWanted & { path: string },
+): VintageFile | null {
   const { summary, files, specs } = listed;
   if (files !== null && isFinding(files) && isLoss(history, summary, files)) {
     throw damageFrom(files, adviceFor(history.store));

@@ -83,6 +83,7 @@ export const FINDING_CODES = {
     fix: "in a mirror, run annals mirror again; elsewhere seal it, or move it out if no seal is at work",
   },
   "latest-wrong": { severity: "error", fix: "publish to it again, with --refresh" },
+  "derived-wrong": { severity: "error", fix: "publish to it again, with --refresh" },
   "latest-behind": { severity: "warning", fix: "publish to it again, unless a publish is at work" },
   "lookup-wrong": { severity: "error", fix: "publish to it again, with --refresh" },
   "object-stray": { severity: "warning", fix: "move it out of the catalog" },

@@ -15,7 +15,7 @@ export interface Retention {
   reader_lag: string;
   gc_window?: string | null;
   backup_retention?: string | null;
-  /** False if `prune` is to leave retired editions as plain files. */
+  /** Read it with {@link isArchiving}. */
   archive?: boolean;
 }
 
@@ -185,3 +185,6 @@ export function decodeHandBack(bytes: Uint8Array): HandBack {
 export function encodeHandBack(handBack: HandBack): Uint8Array {
   return toBytes(prettyValue(handBack) + "\n");
 }
+
+/** Whether `prune` packs retired editions. That breaks their URLs, so a published copy must ask for it. */
+export const isArchiving = ({ retention, published }: Catalog): boolean => retention.archive ?? !published;

@@ -13,8 +13,10 @@ import { checkShape, is, reading } from "./shape.ts";
 
 /** The folder of each product's live files. */
 export const LATEST_FOLDER = "latest";
-/** The report. */
+/** The front page. In a copy with no list of derived files, it is the audit report. */
 export const PAGE_PATH = "index.html";
+/** The audit report. */
+export const REPORT_PATH = "history.html";
 /** Holds a {@link Site}. */
 export const SITE_PATH = "SITE";
 
@@ -87,7 +89,7 @@ export interface Site extends Named {
   latest: number;
   /** How many of the expunctions have been carried out. */
   expunged: number;
-  /** The version that the page shows, which passed verification. The next page checks what has come since. */
+  /** The version that the report shows, which passed verification. The next report checks what has come since. */
   page: Pin | null;
 }
 

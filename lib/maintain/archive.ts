@@ -5,6 +5,7 @@ import { mapConcurrent } from "../base/concurrent.ts";
 import { isDamage, unlessDamaged } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
 import { hasZstd, NO_ZSTD } from "../base/zstd.ts";
+import { isArchiving } from "../format/catalog.ts";
 import { expunctionsOf, ofEdition } from "../format/expunged.ts";
 import type { EditionId } from "../format/manifest.ts";
 import type { ListedPack } from "../format/pack.ts";
@@ -53,8 +54,10 @@ interface Run extends Pick<Archived, "packed" | "packs" | "damaged"> {
 export async function archive(store: Store, options: ArchiveOptions): Promise<Archived> {
   const nothing: Archived = { packed: [], packs: [], damaged: [], plans: [], marked: [], swept: [], bytes_freed: 0 };
   const history = await History.open(store);
-  const isOn = history.catalog.retention.archive !== false;
-  const retired = Map.groupBy(isOn ? await findRetired(history, options) : [], ({ product_id }) => product_id);
+  const retired = Map.groupBy(
+    isArchiving(history.catalog) ? await findRetired(history, options) : [],
+    ({ product_id }) => product_id,
+  );
   const products = new Set([...retired.keys(), ...await archivedProducts(store)]);
   if (products.size === 0) return nothing;
   if (!await hasZstd()) {

@@ -52,7 +52,7 @@ function parseSetting(key: keyof Retention, value: string): Partial<Retention> {
     if (value !== "on" && value !== "off") {
       throw usage(`Cannot set "${key}": it must be on or off, received "${value}"`);
     }
-    return { archive: value === "on" ? undefined : false };
+    return { archive: value === "on" };
   }
   if (value === "none" && OPTIONAL.includes(key)) return { [key]: undefined };
   durationUs(value, `"${key}"`);
@@ -69,6 +69,7 @@ export function setRetention(store: Store, options: WriteOptions & { key: string
   return withOwnedCatalog(store, { ...options, use: "maintain" }, async () => {
     const catalog = await readCatalog(store);
     const retention = { ...catalog.retention, ...change };
+    if (retention.archive && !catalog.published) delete retention.archive;
     const unsafe = unsafeBecause(retention);
     if (unsafe?.key === key) throw refused(`Cannot set retention: ${unsafe.why}`);
     await writeCatalog(store, { ...catalog, retention });

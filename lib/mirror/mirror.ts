@@ -25,10 +25,11 @@ import { advanceCurrent, checkWritable, type DryRunOptions, withLock } from "../
 import { copyPacks, heldExpunged, Overtaken } from "./archive.ts";
 import { arrivalsOf } from "./arrivals.ts";
 import { copyEditions, type FilesCopied } from "./editions.ts";
+import { copyDerived } from "./derived.ts";
 import { addSegments, addVersions, movePointers, needsFullCopy, newBranches, type Run } from "./history.ts";
 import { closeLikeSource } from "./permissions.ts";
 import { checkExtends, isLevel, mendFirst, type Position, positionOf } from "./position.ts";
-import { followSite, readExtras } from "./site.ts";
+import { explainUncopied, followSite, readExtras } from "./site.ts";
 import { doomedOf, followExpiries } from "./sweep.ts";
 
 /** A run that meets a fault in a source that has changed meanwhile starts again, at most this often. */
@@ -84,7 +85,12 @@ export async function mirror(source: Store, dest: Store, options: MirrorOptions)
     const extras = look.catalog.published && !options.dryRun ? await readExtras(source) : null;
     const hasChanged = await catchUp(source, { ...options, dest, result, look: extras ? await lookAt(source) : look });
     if (!result.head || (options.dryRun && !await exists(dest, CATALOG_PATH))) return;
-    const isBehind = !!extras && extras.site.expunged > (await readSite(dest)).expunged;
+    // What was derived from a file goes before the file does.
+    const [hash, ours] = [result.findings.length === 0 && extras?.site.derived, extras && await readSite(dest)];
+    const uncopied = hash
+      ? await copyDerived(source, dest, { hash, old: ours?.derived ?? null, dropsStale: options.expunge })
+      : [];
+    const isBehind = !!extras && extras.site.expunged > (ours?.expunged ?? 0);
     const held = hasChanged || isBehind || options.expunge ? await heldExpunged(dest) : [];
     result[options.expunge ? "expunged" : "kept_expunged"] = held.length;
     for (const one of options.expunge && !options.dryRun ? held : []) {
@@ -94,7 +100,8 @@ export async function mirror(source: Store, dest: Store, options: MirrorOptions)
     }
     if (!extras) return;
     const site = { extras: result.findings.length === 0 ? extras : null, keepsExpunged: result.kept_expunged > 0 };
-    result.findings.push(...await followSite(dest, { ...options, ...site }));
+    result.findings.push(...await followSite(dest, { ...options, ...site, hasDerived: uncopied.length === 0 }));
+    result.findings.push(...await explainUncopied(source, uncopied, { ...options, ...extras }));
   });
   return result;
 }

@@ -11,6 +11,7 @@ import { BATCH_BYTES, BATCH_OBJECTS } from "../base/limits.ts";
 import type { Link } from "../chain/link.ts";
 import { listHistory } from "../chain/listing.ts";
 import { isSharedAtOrigin, Placer } from "../content/place.ts";
+import { isArchiving } from "../format/catalog.ts";
 import { expunctionsOf } from "../format/expunged.ts";
 import type { EditionId } from "../format/manifest.ts";
 import {
@@ -46,7 +47,7 @@ import { deleteLeftovers, findLeftovers } from "./leftovers.ts";
 import { storeLookup } from "./lookup.ts";
 import { Originals } from "./originals.ts";
 import { PublicChain, type PublicVersion } from "./public_chain.ts";
-import { isUpToDate, type PageWriter, updateSite } from "./site.ts";
+import { isUpToDate, type Pages, unpackAll, updateSite } from "./site.ts";
 import { provedSteps, tailAfter } from "./steps.ts";
 import { type HeldBack, TakenBack } from "./taken_back.ts";
 
@@ -54,14 +55,17 @@ import { type HeldBack, TakenBack } from "./taken_back.ts";
 export interface PublishOptions extends Omit<DryRunOptions, "actor" | "reason"> {
   /** Signs `anchor.txt`. */
   signer?: Signer;
-  /** Make all of `latest/` and the page again. */
+  /** Make all of `latest/` and the pages again, and unpack what `prune` has packed. */
   refresh?: boolean;
   /** Also carry the editions that were withdrawn before any run had carried them. */
   withWithdrawn?: boolean;
 }
 
 /** How to publish, and what writes the pages. */
-type RunOptions = PublishOptions & { writePages: PageWriter };
+type RunOptions = PublishOptions & {
+  /** `described` is the text of the source's description, which is private. */
+  openPages(found: FoundCopy & { described: string | undefined }): Promise<Pages>;
+};
 
 /** What a run did, or would do. */
 export interface Published {
@@ -87,6 +91,7 @@ export interface Published {
 /** A run that has read both sides, and has written nothing. */
 interface Run extends FoundCopy {
   catalogId: string;
+  pages: Pages;
   /** The stored versions after the trusted ones. */
   unproved: Link[];
   held: HeldBack[];
@@ -120,7 +125,7 @@ async function pointersOf(store: Store): Promise<string> {
 }
 
 /** The destination is read first, so that the source is never the one that is behind. */
-async function startRun(from: Store, dest: Store, options: PublishOptions): Promise<Run> {
+async function startRun(from: Store, dest: Store, options: RunOptions): Promise<Run> {
   const found = await findPublished(dest, options);
   const source = await openSource(from, options);
   const catalogId = publicCatalogId(source.catalog.catalog_id);
@@ -158,7 +163,8 @@ async function startRun(from: Store, dest: Store, options: PublishOptions): Prom
       if (version) yield version;
     }
   })();
-  return { ...found, catalogId, unproved, held, leftovers, first: (await rest.next()).value, rest };
+  const pages = await options.openPages({ ...found, described: source.head.root().frame.fields.get("extensions") });
+  return { ...found, catalogId, pages, unproved, held, leftovers, first: (await rest.next()).value, rest };
 }
 
 async function openSource(store: Store, options: PublishOptions): Promise<History> {
@@ -171,8 +177,9 @@ async function openSource(store: Store, options: PublishOptions): Promise<Histor
   return source.recordsFirst && store.canList ? await settledHistory(store, action) : history;
 }
 
-function hasWork({ first, stored, site, leftovers, hasQuarantine }: Run, { refresh }: PublishOptions): boolean {
-  return !!first || leftovers.length > 0 || hasQuarantine || (!!stored && (!!refresh || !isUpToDate(stored, site)));
+function hasWork({ first, stored, site, leftovers, hasQuarantine, pages }: Run, { refresh }: PublishOptions): boolean {
+  if (first || leftovers.length > 0 || hasQuarantine) return true;
+  return !!stored && (!!refresh || !pages.areCurrent || !isUpToDate(stored, site));
 }
 
 function resultAt(link: Link | null): Published {
@@ -216,12 +223,13 @@ async function finish(store: Store, run: Run, options: RunOptions): Promise<Publ
     await store.replace(SITE_PATH, encodeSite(site));
   };
   // A page gives the key, so it is made again when that is new.
+  if (refresh && !isArchiving(history.catalog)) await unpackAll(history, options);
   const reached = refresh ? { ...NO_SITE, derived: run.site.derived } : run.site;
   const site = { ...reached, lookup, ...!run.trusted && { page: null } };
   await save(site);
   // The pages get an anchor with no extension lines, since one of those will cover the pages.
   const anchor = signer && { text: await sign(), path: ANCHOR_PATH, verifier: signer };
-  return { ...result, damage: await updateSite(history, { ...options, anchor, site, placer, save }) };
+  return { ...result, damage: await updateSite(history, { ...options, anchor, site, placer, save, pages: run.pages }) };
 }
 
 /** Stores the new versions, each after its editions. One that is there already, and not trusted, must come out the same. */

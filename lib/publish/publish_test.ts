@@ -4,6 +4,7 @@ import { startAzurite } from "../../tools/testing/azurite.ts";
 import { copySample, filesOf } from "../../tools/testing/catalogs.ts";
 import { annals, ok, PROJECT, spawn, tempFolder, writeFiles } from "../../tools/testing/cli.ts";
 import { FaultyStore, writes } from "../../tools/testing/faults.ts";
+import { pageHashes, withoutPages } from "../../tools/testing/portal.ts";
 import { DAY, HOUR, Rig, rootAt } from "../../tools/testing/rig.ts";
 import { generateSigner, parseSigner } from "../anchor/keys.ts";
 import * as lib from "../../mod.ts";
@@ -149,6 +150,7 @@ Deno.test("only publish commits to a copy, and it can be pruned and repaired", a
   assert.deepEqual(filesOf(site), before);
 
   await ok(["config", site, "keep_versions", "2"]);
+  await ok(["config", site, "archive", "on"]);
   for (const days of [40, 41]) {
     await ok(["prune", site], { env: { ANNALS_NOW: new Date(Date.now() + days * 864e5).toISOString() } });
   }
@@ -175,6 +177,7 @@ Deno.test("an expunge is carried over, also into packs, and what was expunged fi
   for (const label of ["one", "two", "three"]) await seal(label, { "a.csv": label, "names.csv": `personal ${label}` });
   await ok(["retire", catalog, "p", "one"]);
   await publish();
+  await ok(["config", site, "archive", "on"]);
   await ok(["prune", site]);
   await seal("four", { "names.csv": "personal four" });
   await seal("five", { "a.csv": "five" });
@@ -207,7 +210,7 @@ Deno.test("a seal's reason describes its edition, once none of its editions is h
   await ok(["release", catalog, "jobs"]);
   await publish();
   await publish("--key", key);
-  const page = Deno.readTextFileSync(`${site}/index.html`);
+  const page = Deno.readTextFileSync(`${site}/history.html`);
   for (const part of ["Prices and jobs", 'href="latest/jobs/a.csv"', verifier]) assert.ok(page.includes(part), part);
 });
 
@@ -306,8 +309,9 @@ Deno.test("at every moment of a publish the copy verifies, and a reader with the
         .seq,
     );
     await lib.publish(rig.store, moment.store, options);
-    const rest = ({ objects }) =>
-      new Map([...objects].filter(([path]) => path !== "index.html" && !path.endsWith(".jsonl")));
+    const rest = (
+      { objects },
+    ) => [withoutPages(new Map([...objects].filter(([path]) => !path.endsWith(".jsonl")))), pageHashes(objects)];
     assert.deepEqual(rest(moment), rest(copy));
   }
   assert.deepEqual([...heads], [3, 6]);
@@ -403,7 +407,10 @@ Deno.test("a process that is killed leaves a copy that verifies, and two that ru
   }
   const runs = await Promise.all([site, site, once].map((dest) => spawn(["publish", catalog, dest]).done));
   assert.deepEqual(runs.map(({ code }) => code), [0, 0, 0]);
-  const kept = (folder) => [...filesOf(folder)].filter(([name]) => !/index.html$|\.tmp$|\.jsonl$/.test(name));
+  const kept = (folder) => {
+    const files = new Map([...filesOf(folder)].filter(([name]) => !/\.tmp$|\.jsonl$/.test(name)));
+    return [withoutPages(files), pageHashes(files)];
+  };
   assert.deepEqual(kept(site), kept(once));
 });
 
@@ -412,10 +419,7 @@ Deno.test("the published format stays as it is", async () => {
   const [source, copy] = [new lib.MemoryStore(filesOf(`${golden}/source`)), new Rig()];
   const signer = await parseSigner(Deno.readTextFileSync(`${golden}/test.key`).trim());
   await lib.publish(source, copy.store, { signer });
-  for (const path of ["index.html", "404.html", ".nojekyll", ".gitattributes", "_headers"]) copy.objects.delete(path);
-  const texts = (files) =>
-    Object.fromEntries(Array.from(files, ([path, bytes]) => [path, new TextDecoder().decode(bytes)]));
-  assert.deepEqual(texts(copy.objects), texts(filesOf(`${golden}/copy`)));
+  assert.deepEqual(withoutPages(copy.objects), withoutPages(filesOf(`${golden}/copy`)));
 });
 
 Deno.test("a run with no new version says so if it signs the copy, or makes its page again", async () => {
@@ -431,7 +435,7 @@ Deno.test("a run with no new version says so if it signs the copy, or makes its 
     `No new version: ${state}Signed its history, in anchor.txt.\nReaders check it with --verifier ${verifier}\n`,
   );
   assert.equal(await said(), `Nothing new: ${state}`);
-  assert.equal(await said("--refresh"), `Nothing new: ${state}Made latest/ and index.html again.\n`);
+  assert.equal(await said("--refresh"), `Nothing new: ${state}Made latest/ and the pages again.\n`);
   await seal("two", { "a.csv": "b" });
   assert.equal((await publish("--key", key)).signed, true);
 });

@@ -168,7 +168,7 @@ function assertNoSecret(copy, secrets, where) {
   const texts = copy.paths(/./).map((path) => [path, `${path}\n${copy.text(path)}`]);
   for (const secret of secrets) {
     const holder = texts.find(([path, text]) =>
-      text.includes(secret) && !(path === "index.html" && secret.startsWith('"'))
+      text.includes(secret) && !(/^(history\.html$|assets\/)/.test(path) && secret.startsWith('"'))
     );
     assert.equal(holder?.[0], undefined, `${where}: ${secret} is there`);
   }

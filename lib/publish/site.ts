@@ -1,4 +1,4 @@
-/** What a published copy has for those who come without annals: `latest/` and the page. */
+/** What a published copy has for those who come without annals: `latest/` and the pages. */
 
 import type { CheckOptions } from "../anchor/check.ts";
 import { pinOf } from "../anchor/pin.ts";
@@ -6,24 +6,31 @@ import { inGroups } from "../base/concurrent.ts";
 import { BATCH_OBJECTS } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
 import { namesInLatest, type Placer } from "../content/place.ts";
-import { expunctionsOf } from "../format/expunged.ts";
-import { PAGE_PATH, type Site } from "../format/published.ts";
+import { expunctionsOf, withExpunged } from "../format/expunged.ts";
+import { REPORT_PATH, type Site } from "../format/published.ts";
 import { PRODUCTS } from "../format/root.ts";
 import { carryOut } from "../maintain/expunge.ts";
+import { knownEditions } from "../read/editions.ts";
 import type { History } from "../read/history.ts";
 import { areLinked, latestFolders, relivedSince, strangersInLatest } from "../read/latest.ts";
 import type { Clock } from "../store/clock.ts";
 import type { Verified } from "../verify/inspect.ts";
 import { verifyChain } from "../verify/verify.ts";
+import { putBack } from "../write/unpack.ts";
 
-/**
- * Writes the pages of a published copy, from the verification that has just been made of it. False if they say that it
- * failed. `site/` has the one that `publish` uses.
- */
-export type PageWriter = (
-  history: History,
-  options: Observer & Clock & { verified: Verified; anchor?: CheckOptions },
-) => Promise<boolean>;
+/** What writes a published copy's pages. `site/` has the one that `publish` uses. */
+export interface Pages {
+  /** Whether the stored ones need no work, unless there is a new version. */
+  areCurrent: boolean;
+  /**
+   * Brings them to the newest version, and gives `commit` the hash of their list. The audit report is made from
+   * `verified`, and stays as it is without that. False if the report says that the copy failed.
+   */
+  write(
+    history: History,
+    options: { verified?: Verified; anchor?: CheckOptions; commit(derived: string): Promise<void> },
+  ): Promise<boolean>;
+}
 
 /** How to bring a site up to date. */
 export interface SiteOptions extends Observer, Clock {
@@ -36,15 +43,15 @@ export interface SiteOptions extends Observer, Clock {
 }
 
 /**
- * Brings `latest/` to the newest version, destroys what has been expunged, and writes the page. It returns the damage
+ * Brings `latest/` to the newest version, destroys what has been expunged, and writes the pages. It returns the damage
  * that it met. A step that met any is done again by each run, until that has been mended.
  */
 export async function updateSite(
   history: History,
-  options: SiteOptions & { writePages: PageWriter; save(site: Site): Promise<void> },
+  options: SiteOptions & { pages: Pages; save(site: Site): Promise<void> },
 ): Promise<string[]> {
   const { store, head: { id: { seq }, root } } = history;
-  const { onNotice, onProgress, nowUs, anchor } = options;
+  const { onNotice, onProgress, nowUs, anchor, pages } = options;
   let { site } = options;
   const reach = (step: Partial<Site>): Promise<void> => options.save(site = { ...site, ...step });
   if (site.latest !== seq) {
@@ -52,22 +59,26 @@ export async function updateSite(
     await reach({ latest: seq });
   }
 
+  const commit = (derived: string): Promise<void> => reach({ derived });
   const [expunctions, damage] = [expunctionsOf(root()), [] as string[]];
+  // What was derived from a file goes before the file does.
+  if (site.expunged !== expunctions.length) await pages.write(history, { commit });
   for (const expunction of expunctions.slice(site.expunged)) {
     const left = await carryOut(history, expunction, { actor: "", onNotice, onProgress, nowUs });
     damage.push(...left.map((path) => `${path} is damaged, and may still hold expunged content`));
   }
   if (site.expunged !== expunctions.length && damage.length === 0) await reach({ expunged: expunctions.length });
 
-  if (site.page?.seq === seq) return damage;
-  const checks = { onNotice, onProgress, nowUs, holdsRecords: true, onlyReports: true };
+  if (site.page?.seq === seq && pages.areCurrent) return damage;
+  const checks = { onNotice, onProgress, nowUs, holdsRecords: true, onlyReports: true, derived: null };
   const verified = await verifyChain(store, { ...checks, pin: site.page ?? undefined, readsWhole: true });
   const { since } = verified.scan;
   if (since) {
     verified.skipped[0] = `versions up to ${since.seq}, with their editions, which were checked as they were published`;
   }
-  const ok = await options.writePages(history, { onNotice, onProgress, nowUs, verified, anchor });
-  if (!ok) return [...damage, `${PAGE_PATH} says that the copy fails verification`];
+  if (!await pages.write(history, { verified, anchor, commit })) {
+    return [...damage, `${REPORT_PATH} says that the copy fails verification`];
+  }
   await reach({ page: await pinOf(verified) });
   return damage;
 }
@@ -97,5 +108,16 @@ export async function updateLatest(history: History, { site, placer, onProgress 
     const wanted = folders.flatMap((folder) => namesInLatest(store, folder));
     await placer.placeAll(wanted.filter(({ path, heldAt }) => !areLinked(store, heldAt, path)));
     onProgress?.("Updating latest/", { done: done += some.length, total: ids.length });
+  }
+}
+
+/** Gives every edition that `prune` has packed its plain files back, so that their URLs work again. */
+export async function unpackAll(history: History, { onProgress }: Observer): Promise<void> {
+  const { store, head } = history;
+  const products = new Set((await store.list("archive")).map(({ name }) => name));
+  const expunctions = expunctionsOf(head.root());
+  for (const { product_id, entry } of products.size > 0 ? await knownEditions(history) : []) {
+    if (!entry || !products.has(product_id)) continue;
+    await putBack(store, withExpunged({ ...entry, product_id }, expunctions), { onProgress });
   }
 }

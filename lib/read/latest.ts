@@ -47,15 +47,17 @@ export async function relivedSince(chain: Chain, seq: number): Promise<Set<strin
 }
 
 /** Schema versions sort by their numbers, so that 2.10 follows 2.9. */
-const schemaKey = ({ schema_version }: Edition): string => schema_version.replace(/\d+/g, (n) => n.padStart(20, "0"));
+export function bySchema(a: { schema_version: string | null }, b: typeof a): number {
+  const keyOf = ({ schema_version }: typeof a): string =>
+    schema_version?.replace(/\d+/g, (n) => n.padStart(20, "0")) ?? "";
+  return byCodePoint(keyOf(a), keyOf(b));
+}
 
 /** The folders of some products. Of editions that are live at several schemas, the highest has it. */
 export async function latestFolders(snapshot: Snapshot, productIds: string[]): Promise<LatestFolder[]> {
   const { store } = snapshot;
   const refs = productIds.flatMap((id) => snapshot.root.block(PRODUCTS).get(id)?.value ?? []);
-  const live = (await snapshot.editions({ refs, state: "live" })).sort((a, b) =>
-    byCodePoint(schemaKey(a), schemaKey(b))
-  );
+  const live = (await snapshot.editions({ refs, state: "live" })).sort(bySchema);
   const editions = new Map(live.map((edition) => [edition.product_id, edition]));
   return await mapConcurrent(productIds, store.concurrency, async (id) => {
     const [folder, edition] = [`${LATEST_FOLDER}/${id}`, editions.get(id)];

@@ -1,4 +1,4 @@
-/** Checks that a published copy's `latest/` has the files of the live editions, and no others. */
+/** Checks that a published copy's `latest/` has the files of the live editions and no others, and checks its pages. */
 
 import { present } from "../base/assert.ts";
 import { inGroups, mapConcurrent } from "../base/concurrent.ts";
@@ -9,36 +9,53 @@ import { BATCH_OBJECTS } from "../base/limits.ts";
 import { isLitter } from "../base/litter.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import { unbrokenTail } from "../chain/timeline.ts";
-import { LATEST_FOLDER, PAGE_PATH, type Site } from "../format/published.ts";
+import { LATEST_FOLDER, type Site } from "../format/published.ts";
 import { PRODUCTS } from "../format/root.ts";
 import { Chain } from "../read/chain.ts";
 import { knownEditions } from "../read/editions.ts";
 import { History } from "../read/history.ts";
 import { areLinked, latestFolders, readSite, relivedSince, strangersInLatest } from "../read/latest.ts";
 import { filesOf } from "../read/needs.ts";
+import { checkDerived } from "./derived.ts";
 import { hashFiles } from "./files.ts";
 import type { Verified } from "./inspect.ts";
 
-/** Checks every product's folder, or one's. After a pin, only those that have changed. Other damage is left to its own check. */
-export async function checkLatest(verified: Verified, productId?: string): Promise<Finding[]> {
+/** Checks every product's files, or one's. After a pin, only those that have changed. Other damage is left to its own check. */
+export async function checkSite(
+  verified: Verified,
+  { productId, derived }: { productId?: string; derived?: string | null },
+): Promise<{ findings: Finding[]; skipped: string[] }> {
   const { store, since } = verified.scan;
   const [site, links] = [await readSite(store), unbrokenTail(verified.slots)];
   const [chain, head] = [new Chain(store, links), links[0]];
+  const hash = derived === undefined ? site.derived : derived;
+  const skipped = hash ? [] : ["the pages, and the other files that are derived from the editions"];
   const snapshot = head && await unlessDamaged(() => Snapshot.open(store, { id: head, lineage: () => links }));
-  if (!snapshot) return [];
-  const ids =
-    (since
-      ? [...await relivedSince(chain, since.seq)]
-      : snapshot.root.block(PRODUCTS).values().map((ref) => ref.product_id))
-      .filter((id) => (productId ?? id) === id);
+  if (!snapshot) return { findings: [], skipped };
+  const changed = since
+    ? [...await relivedSince(chain, since.seq)]
+    : snapshot.root.block(PRODUCTS).values().map((ref) => ref.product_id);
+  const ids = new Set(changed.filter((id) => (productId ?? id) === id));
+  const isWhole = !since && productId === undefined;
+  const findings = await allowForPublish(verified, { found: await checkLatest(snapshot, { ids, isWhole }), site });
+  const wanted = { isSigned: !!derived, seq: head.seq, isChecked: (id: string) => isWhole || ids.has(id) };
+  const pages = hash ? await checkDerived(store, { ...wanted, hash }) : [];
+  const isBehind = findings.some(({ code }) => code === "latest-behind");
+  return { findings: [...findings, ...pages.filter(({ code }) => !isBehind || code !== "latest-behind")], skipped };
+}
 
+async function checkLatest(
+  snapshot: Snapshot,
+  { ids, isWhole }: { ids: Set<string>; isWhole: boolean },
+): Promise<Finding[]> {
+  const { store } = snapshot;
   const found: Finding[] = [];
   const addExtra = (paths: string[]): void => {
     for (const path of paths.filter((path) => !path.split("/").some(isLitter))) {
       found.push(finding("latest-wrong", { path, message: "no live edition has such a file" }));
     }
   };
-  if (!since && productId === undefined) addExtra(await strangersInLatest(snapshot));
+  if (isWhole) addExtra(await strangersInLatest(snapshot));
   for (const some of inGroups(ids, BATCH_OBJECTS)) {
     const folders = await unlessDamaged(() => latestFolders(snapshot, some), []);
     addExtra(folders.flatMap(({ extra }) => extra));
@@ -50,7 +67,7 @@ export async function checkLatest(verified: Verified, productId?: string): Promi
       found.push(...findings.map(aboutLatest));
     }
   }
-  return await allowForPublish(verified, { found, site });
+  return found;
 }
 
 function aboutLatest(found: Finding): Finding {
@@ -93,6 +110,6 @@ async function allowForPublish(
   const rest = found.filter((_, i) => !isExcused[i]);
   if (rest.length === found.length) return rest;
   const message =
-    `it does not match the live editions yet, and ${PAGE_PATH} may not: a publish is at work, or was cut short`;
+    `it does not match the live editions yet, and the pages may not: a publish is at work, or was cut short`;
   return [...rest, finding("latest-behind", { path: LATEST_FOLDER, message })];
 }

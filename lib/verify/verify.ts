@@ -11,7 +11,7 @@ import type { Slot } from "../chain/timeline.ts";
 import { walk } from "../chain/walk.ts";
 import { byChainOrder, CATALOG_PATH, CURRENT_PATH, HISTORY_PATH, planPath, shortName } from "../format/paths.ts";
 import { filesPin, type Pin } from "../format/pin.ts";
-import { isPublished, PAGE_PATH } from "../format/published.ts";
+import { isPublished } from "../format/published.ts";
 import { Chain } from "../read/chain.ts";
 import { ServedSite, TRY_AGAIN } from "../sources/served.ts";
 import { checkAllowed } from "../sources/source.ts";
@@ -44,6 +44,8 @@ export interface VerifyOptions extends Observer, Clock {
   pin?: Pin;
   /** Read the links of the records before the pin all the same, as an anchor's check needs. */
   readsWhole?: boolean;
+  /** The hash that an anchor gives a published copy's derived files, in place of `SITE`'s. With null, none is checked. */
+  derived?: string | null;
 }
 
 /** Verifies a catalog, and gives only the report. It throws if it finds no damage and could not read everything. */
@@ -153,11 +155,8 @@ async function verifyFrom(
     : [];
   verified = { ...verified, findings: [...await explainDocuments(store, verified.findings), ...strays] };
   if (depth === "files" && verified.slots.some((slot) => isLink(slot) && isPublished(slot))) {
-    const latest = await (await import("./latest.ts")).checkLatest(verified, options.productId);
-    verified = withFindings(
-      { ...verified, skipped: [...verified.skipped, `the page, ${PAGE_PATH}, which no hash covers`] },
-      latest,
-    );
+    const { findings, skipped } = await (await import("./latest.ts")).checkSite(verified, options);
+    verified = withFindings({ ...verified, skipped: [...verified.skipped, ...skipped] }, findings);
     if (!verified.scan.since) {
       verified = withFindings(verified, await (await import("./lookup.ts")).checkLookup(verified));
     }

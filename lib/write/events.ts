@@ -4,7 +4,7 @@ import { isDamage, refused } from "../base/errors.ts";
 import { productsOf } from "../chain/entries.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import type { Member } from "../format/block.ts";
-import { inSections } from "../format/description.ts";
+import { inSections, withPublicSite } from "../format/description.ts";
 import { editionName, shortId } from "../format/edition_id.ts";
 import { withExpunctions, withExpunged } from "../format/expunged.ts";
 import { MAX_DEPTH, parseJson, pretty, withPlainStrings } from "../format/json.ts";
@@ -157,7 +157,7 @@ export async function describe(store: Store, options: WriteOptions & { json: str
     }
     return value;
   });
-  const extensions = inSections(pretty(withPlainStrings(options.json), 1));
+  const extensions = withPublicSite(inSections(pretty(withPlainStrings(options.json), 1)));
   return await commit(store, options, (draft) => {
     // A description that was read from the newest root may come back with the list as it was.
     const listed = JSON.stringify(JSON.parse(extensions).annals?.expunged ?? draft.expunctions);

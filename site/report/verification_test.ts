@@ -174,7 +174,7 @@ Deno.test("a site's verdict fails when publish meets damage, until that is mende
     using temp = tempFolder();
     const [catalog, site] = [`${temp.path}/catalog`, `${temp.path}/site`];
     const on = commandsOn(catalog);
-    const verdict = () => verdictIn(Deno.readTextFileSync(`${site}/index.html`));
+    const verdict = () => verdictIn(Deno.readTextFileSync(`${site}/history.html`));
     await on("01-01", "init");
     await on("01-02", "seal", "prices", writeFiles(`${temp.path}/d`, { "t.csv": "1" }), "--label", "march");
     await on("01-02", "publish", site);

@@ -25,6 +25,8 @@ export interface Descriptor {
   specs: Map<string, TableSpec>;
   /** Where it breaks the standard. Each such part has been left out. */
   problems: string[];
+  /** Its JSON, as it was written. */
+  written: Record<string, unknown>;
 }
 
 /** A file that a descriptor lists, or several that are one table. */
@@ -48,7 +50,8 @@ export async function readDescriptor(find: FindFile): Promise<Descriptor | null>
   const source = find(DESCRIPTOR_NAME);
   if (!source) return null;
   const problems: string[] = [];
-  const root = new Part(await objectIn(source), "", problems);
+  const written = await objectIn(source);
+  const root = new Part(written, "", problems);
   const words = wordsOf(root);
   if (root.at("resources").isAbsent) root.at("resources").fault("is missing");
   const resources: Resource[] = [];
@@ -60,7 +63,7 @@ export async function readDescriptor(find: FindFile): Promise<Descriptor | null>
     resources.push(resource);
   }
   const specs = new Map(resources.flatMap(({ files, spec }) => spec ? files.map((file) => [file, spec] as const) : []));
-  return { words, resources, specs, problems: [...new Set(problems)] };
+  return { words, resources, specs, problems: [...new Set(problems)], written };
 }
 
 /** What the descriptor among an edition's files declares of each table, by the name of its file. */
@@ -68,7 +71,7 @@ export async function specsOf(find: FindFile): Promise<Map<string, TableSpec>> {
   return (await readDescriptor(find))?.specs ?? new Map();
 }
 
-async function objectIn(source: TableSource): Promise<object> {
+async function objectIn(source: TableSource): Promise<Record<string, unknown>> {
   const title = source.title ?? source.name;
   const cannot = (why: string): AnnalsError => refused(`Cannot read ${title}: ${why}`);
   const decoder = new TextDecoder("utf-8", { fatal: true });
@@ -93,7 +96,7 @@ async function objectIn(source: TableSource): Promise<object> {
     throw error instanceof AnnalsError ? cannot(error.message) : error;
   }
   if (typeof value !== "object" || value === null || Array.isArray(value)) throw cannot("it is not a JSON object");
-  return value;
+  return value as Record<string, unknown>;
 }
 
 async function resourceOf(part: Part, find: FindFile): Promise<Resource> {

@@ -6,6 +6,7 @@ import { gates } from "./gates.ts";
 import { growth, latency } from "./growth.ts";
 import { imports } from "./import.ts";
 import { installHere } from "./measure.ts";
+import { portal } from "./portal.ts";
 import { scan } from "./scan.ts";
 import { shapes } from "./shapes.ts";
 import { tables } from "./tables.ts";
@@ -18,6 +19,7 @@ const SUITES: Record<string, () => void | Promise<void>> = {
   import: imports,
   descriptor,
   tables,
+  portal,
   history,
   bulk,
   files,
