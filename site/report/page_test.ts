@@ -88,24 +88,30 @@ Deno.test("the page's words find things, rows name their products, and Back keep
   });
 });
 
-Deno.test("a withheld reason says so, and a released edition has its description", IN_BROWSER, async () => {
-  using temp = tempFolder();
-  const on = commandsOn(`${temp.path}/catalog`);
-  await on("03-01", "init");
-  await on("03-02", "embargo", "on");
-  await on("03-03", "seal", "prices", EDITION, "-m", "March figures");
-  await on("03-04", "release", "prices");
-  await on("03-05", "seal", "jobs", EDITION);
-  await on("03-06", "correct", "--from", "3", "-m", "Jobs too");
-  await inReport([`${temp.path}/catalog`], async (page) => {
-    assert.deepEqual(await column(page, "#versions", 5), ["withheld", "", ""]);
-    await page.click(".earlier summary");
-    assert.match(
-      await page.innerText(".earlier .edition"),
-      /^A correction .* took this edition back.*\s+March figures/,
+Deno.test(
+  "a withheld reason says so, and a released edition has its description unless it goes back under embargo",
+  IN_BROWSER,
+  async () => {
+    using temp = tempFolder();
+    const on = commandsOn(`${temp.path}/catalog`);
+    await on("03-01", "init");
+    await on("03-02", "embargo", "on");
+    await on("03-03", "seal", "prices", EDITION, "-m", "March figures");
+    await on("03-04", "release", "prices");
+    await inReport(
+      [`${temp.path}/catalog`],
+      async (page) => assert.match(await page.innerText("#data"), /March figures/),
     );
-  });
-});
+    await on("03-05", "seal", "jobs", EDITION);
+    await on("03-06", "correct", "--from", "3", "-m", "Jobs too");
+    await inReport([`${temp.path}/catalog`], async (page) => {
+      assert.deepEqual(await column(page, "#versions", 5), ["withheld", "", ""]);
+      await page.click(".earlier summary");
+      assert.match(await page.innerText(".earlier .edition"), /^A correction .* took this edition back/);
+      assert.doesNotMatch(await page.content(), /March figures/);
+    });
+  },
+);
 
 Deno.test("a large report draws a page at a time, and prints every product and what was opened", {
   ...IN_BROWSER,
