@@ -264,6 +264,15 @@ Deno.test("a site that 0.2.0 published still reads, and one publish brings it up
   await ok(["verify", host.origin, "--verifier", verifier, "--pin", `${temp.path}/site.pin`]);
 });
 
+Deno.test("a mirror that 0.2.0 keeps, with a new anchor and no lookup, is read by its records", SERVED, async () => {
+  using temp = tempFolder();
+  const t = await monthly(temp.path, 2);
+  const files = new Map([...filesOf(t.site)].filter(([path]) => !path.startsWith("lookup/")));
+  files.set("SITE", new TextEncoder().encode('{"latest": 5, "expunged": 0, "page": null}'));
+  await using host = await staticHost(files);
+  assert.equal((await ok(["cat", host.origin, "p", "a.csv", "--verifier", t.verifier])).stdout, table(2));
+});
+
 Deno.test("a publisher's own 404.html and _headers are kept", async () => {
   using temp = tempFolder();
   const { site, seal, publish } = await siteOnDisk(temp.path);

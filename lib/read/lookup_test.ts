@@ -15,11 +15,24 @@ import { lookupPath, VERSIONS_PER_PART } from "../format/lookup.ts";
 
 const SERVED = { sanitizeOps: false, sanitizeResources: false };
 
-for (const [name, product] of [["published", "cpi"], ["imported", "prices"]]) {
+/** A site that has a version from a clock that was ahead, and then the restore that set the time back. */
+async function redated(top) {
+  const [catalog, on] = [`${top}/catalog`, (day) => ({ env: { ANNALS_NOW: `${day}T09:00:00Z` } })];
+  const seal = (day) => ok(["seal", catalog, "p", writeFiles(`${top}/in`, { "a.csv": day })], on(day));
+  await ok(["init", catalog], on("2025-01-01"));
+  for (const day of ["2025-01-02", "2025-02-01", "2026-02-02"]) await seal(day);
+  await ok(["restore", catalog, "--redate-from", "4", "--yes"], on("2025-02-03"));
+  await seal("2025-02-04");
+  return catalog;
+}
+
+for (const [name, product] of [["published", "cpi"], ["imported", "prices"], ["redated", "p"]]) {
   Deno.test(`the lookup answers as the records do, at every version and date: ${name}`, SERVED, async () => {
     using temp = tempFolder();
     const site = `${temp.path}/site`;
-    await ok(["publish", `${PROJECT}testdata/golden/${name}/source`, site]);
+    const source = name === "redated" ? await redated(temp.path) : `${PROJECT}testdata/golden/${name}/source`;
+    await ok(["publish", source, site]);
+    assert.equal(JSON.parse(Deno.readTextFileSync(`${site}/CURRENT`)).restore_epoch, name === "redated" ? 1 : 0);
     const files = filesOf(site);
     await using host = await staticHost(files);
     await using partless = await staticHost({ get: (path) => path.includes("/parts/") ? undefined : files.get(path) });

@@ -65,6 +65,8 @@ export class ServedSite implements Store {
 
     const path = lookupPath(hash);
     const [bytes, stored] = await Promise.all([host.read(path), readCatalogIn(host)]);
+    // A mirror that 0.2.0 keeps has its source's anchor, and no lookup.
+    if (!bytes && !site && await ServedSite.open(store) === store) return store;
     if (!bytes || !stored) throw unsettled(host, bytes ? CATALOG_PATH : path, "it is missing");
     if (sha256(bytes) !== hash) throw damaged(`Cannot use ${path}: it does not have the hash in its name`);
     const lookup = decodeLookup(bytes);
