@@ -84,6 +84,7 @@ export class Holds {
   #rowsById: Map<string, ManifestDocument[]>;
   /** The place of each file among those of its container, by its path. */
   #places = new Map<string, number>();
+  #firstPaths = new Map<string, string>();
   #named: Map<string, string>;
   #privilegedPaths: Set<string>;
 
@@ -226,7 +227,9 @@ export class Holds {
 
   /** The first of {@link paths}. */
   path(id: string): string {
-    return this.paths(id)[0]!;
+    const path = this.#firstPaths.get(id) ?? this.paths(id)[0]!;
+    this.#firstPaths.set(id, path);
+    return path;
   }
 
   /** Any path, as it may be shown. It need not be in the room any more. */

@@ -7,6 +7,7 @@ import { shortId } from "../jobs/job.ts";
 import type { Unit } from "./units.ts";
 
 const issueIds = new WeakMap<Issue, string>();
+const findingIds = new WeakMap<Unit["members"], Map<Issue, string>>();
 
 /** A hash of what an issue asks. Its name is no part of that. */
 export function meaningOf(issue: Issue): string {
@@ -16,7 +17,11 @@ export function meaningOf(issue: Issue): string {
 
 /** The id of the finding on `issue` in `unit`, under any plan. */
 export function findingIdOf({ members }: Unit, issue: Issue): string {
-  return `finding-${shortId(contentId(`${members.join(" ")} ${meaningOf(issue)}`))}`;
+  const ids = findingIds.get(members) ?? new Map<Issue, string>();
+  findingIds.set(members, ids);
+  const id = ids.get(issue) ?? `finding-${shortId(contentId(`${members.join(" ")} ${meaningOf(issue)}`))}`;
+  ids.set(issue, id);
+  return id;
 }
 
 /** What that finding is about, as a ruling records it. */

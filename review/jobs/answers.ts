@@ -1,4 +1,4 @@
-import { unlessDamaged } from "../../lib/base/errors.ts";
+import { tryOrNull, unlessDamaged } from "../../lib/base/errors.ts";
 import { contentId, type RunFiles } from "../base/files.ts";
 import { writeJournal } from "../base/journal.ts";
 import { Memory } from "../base/memory.ts";
@@ -82,8 +82,8 @@ export class Answers {
   readonly invalid = new Set<string>();
   /** The id under which annals 0.1.0 stored a job, by its present one. */
   formerIds: Record<string, string> = {};
-  /** What answers were found to be worth, by job and answer. */
-  #validated: Map<string, { value: unknown }>;
+  /** The answers that were found valid, by job, each with the text of its file at the time. */
+  #validated: Map<string, { text: string; outcome: Outcome }>;
   #run: RunFiles;
   #outcomes = new Map<string, Outcome>();
 
@@ -165,18 +165,21 @@ export class Answers {
   async #load(task: Task): Promise<Outcome> {
     let rejections: Rejection[] | null = null;
     for (const id of this.#idsOf(task.id)) {
-      const stored = await this.#readSealed<Record<string, unknown>>(answerPath(id));
-      if (stored !== null) {
+      const text = await this.#run.readText(answerPath(id));
+      const known = this.#validated.get(task.id);
+      if (known && known.text === text) return known.outcome;
+      const stored = this.#unsealed<Record<string, unknown>>(answerPath(id), text);
+      if (text !== null && stored !== null) {
         const answer = id === task.id ? stored : renamed(stored, task);
-        const answer_id = contentId(answer);
-        const checked = this.#validated.get(`${task.id} ${answer_id}`) ?? await validate(task, answer);
+        const checked = await validate(task, answer);
         if (!Array.isArray(checked)) {
-          this.#validated.set(`${task.id} ${answer_id}`, checked);
-          return { state: "accepted", value: checked.value, answer_id };
+          const outcome: Outcome = { state: "accepted", value: checked.value, answer_id: contentId(answer) };
+          this.#validated.set(task.id, { text, outcome });
+          return outcome;
         }
         this.invalid.add(answerPath(id));
       }
-      rejections ??= await this.#readSealed<Rejection[]>(attemptsPath(id));
+      rejections ??= this.#unsealed<Rejection[]>(attemptsPath(id), await this.#run.readText(attemptsPath(id)));
     }
     return unsettled(rejections ?? []);
   }
@@ -185,9 +188,10 @@ export class Answers {
     return this.#run.writeJson(path, { content, seal: contentId([path, content]) });
   }
 
-  async #readSealed<T>(path: string): Promise<T | null> {
-    const stored = await unlessDamaged(() => this.#run.readJson<{ content?: T; seal?: string }>(path), false as const);
-    if (stored === null) return null;
+  /** The content of the file at `path`, which has this `text`. Null if there is none, or it was changed. */
+  #unsealed<T>(path: string, text: string | null): T | null {
+    if (text === null) return null;
+    const stored = tryOrNull((): { content?: T; seal?: string } => JSON.parse(text));
     if (stored && stored.seal === contentId([path, stored.content])) return stored.content ?? null;
     this.invalid.add(path);
     return null;

@@ -52,6 +52,8 @@ function escaped(text: string): string {
     .toWellFormed();
 }
 
+const TEXT_BODY: CellStyle = { ...BODY, numFmt: "@" };
+
 function cellOf(entry: Entry, style: CellStyle): Partial<Cell> {
   if (entry instanceof Date) {
     if (entry < FIRST_DATE) return cellOf(entry.toISOString().slice(0, 10), style);
@@ -61,7 +63,7 @@ function cellOf(entry: Entry, style: CellStyle): Partial<Cell> {
     return { value: entry, style: { ...style, numFmt: Number.isInteger(entry) ? "#,##0" : "#,##0.00#" } };
   }
   // The format keeps text from becoming a formula when its cell is edited.
-  const cell = { value: entry ? escaped(entry) : null, style: { ...style, numFmt: "@" } };
+  const cell = { value: entry ? escaped(entry) : null, style: style === BODY ? TEXT_BODY : { ...style, numFmt: "@" } };
   // As a plain value, "#N/A" would be written as that error.
   return cell.value?.startsWith("#") ? { ...cell, richText: [{ text: cell.value }] } : cell;
 }
@@ -98,8 +100,9 @@ export function sheetOf<Row>({ name, columns, rows, isList = true }: Table<Row>)
     };
     put(0, header, HEADER);
     for (const [y, row] of rows.entries()) {
-      const rgb = colour?.(row);
-      put(y + 1, entry(row), rgb ? { ...BODY, fill: fillOf(rgb) } : BODY);
+      const [content, rgb] = [entry(row), colour?.(row)];
+      // Half of a large sheet is blank, and the grid shows a cell that is left out just as well.
+      if (rgb || (content ?? "") !== "") put(y + 1, content, rgb ? { ...BODY, fill: fillOf(rgb) } : BODY);
     }
   }
   const pagesAcross = Math.ceil(columns.reduce((sum, { width }) => sum + width, 0) / PAGE_CHARS);
@@ -114,6 +117,7 @@ export function sheetOf<Row>({ name, columns, rows, isList = true }: Table<Row>)
     pageSetup: {
       orientation: "landscape",
       fitToPage: true,
+      showGridLines: true,
       fitToWidth: pagesAcross,
       fitToHeight: 0,
       printTitlesRow: "$1:$1",

@@ -91,6 +91,8 @@ export function normalise(source: string): string {
 
 /** The words of `source` after normalisation, without accents or apostrophes, and with "and" for "&". */
 export function wordsOf(source: string): string[] {
+  // Most names and titles have nothing for the normalisation to change but their case.
+  if (/^[A-Za-z\d ,.()]*$/.test(source)) return source.toLowerCase().match(/[a-z\d]+/g) ?? [];
   const spelled = source.replaceAll("&", " and ").replace(/(?<=\p{L})['’ʼ`](?=\p{L})/gu, "");
   return normalise(spelled).replace(/\p{M}/gu, "").match(/[\p{L}\p{N}]+/gu) ?? [];
 }
