@@ -74,6 +74,7 @@ export function productJsonLd(portal: Portal, { id, current, editions, tables }:
     .filter(({ type }) => type === "number" || type === "integer");
   return {
     ...datasetOf(portal, current, productPagePath(id)),
+    ...current.state !== "live" && { distribution: undefined },
     identifier: current.words?.doi ? `https://doi.org/${current.words.doi}` : id,
     datePublished: editions[0]?.live[0]?.from,
     dateModified: current.live.at(-1)?.from,

@@ -163,6 +163,8 @@ export interface TableView {
     delimiter: string;
     decimal: string;
     encoding?: string;
+    /** The words for "missing" that its first figures use. */
+    missing: string[];
     /** The lines above the header, or above the first row if there is no header that names every column. */
     skipLines: number;
     hasHeader: boolean;

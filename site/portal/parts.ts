@@ -15,9 +15,8 @@ export const licenceLinks = (portal: Portal, edition: Edition): Content[] =>
   separated(licencesOf(portal, edition).map((licence) => outward(licence.url, licenceName(licence))));
 
 export const sourceLinks = ({ words }: Edition): Content[] =>
-  separated(
-    (words?.sources ?? []).flatMap(({ title, url }) => title || url ? [outward(url, title || url || "")] : []),
-    "; ",
+  (words?.sources ?? []).flatMap(({ title, url }) =>
+    title || url ? html`<div>${outward(url, title || url || "")}</div>` : []
   );
 
 function fileCell({ name, title, path, isExpunged }: DataFile, link: Link): Content {

@@ -76,6 +76,7 @@ function top(subject: Subject, lede: Content): Markup {
     }</small></a>`
     : html`<a class="button main" href="#downloads">Download</a>`;
   const reason = current.withdrawn?.reason;
+  const { homepage, keywords = [] } = current.words ?? {};
   return html`
     ${crumbs([[`${link(FRONT_PATH)}#data`, "All data"]])}
     ${!isLive && html`
@@ -111,6 +112,15 @@ function top(subject: Subject, lede: Content): Markup {
         ],
         ["Licence", licenceLinks(portal, current)],
         ["Source", sourceLinks(current)],
+        ["Home page", homepage && outward(homepage, homepage.replace(/^https?:\/\/(www\.)?([^/?#]*).*/i, "$2"))],
+        [
+          "Keywords",
+          separated(
+            keywords.map((word) =>
+              html`<a href="${link(FRONT_PATH)}?q=${encodeURIComponent(word.toWellFormed())}">${word}</a>`
+            ),
+          ),
+        ],
         ["DOI", current.words?.doi && outward(`https://doi.org/${current.words.doi}`, current.words.doi)],
       ])}
     </div>
@@ -175,20 +185,29 @@ function previewSection({ tables }: Subject): Section | null {
   return tables.length === 0 ? null : { id: "preview", heading: "A look at the data", short: "Preview", body };
 }
 
+function revisionsCard({ link, id, tables }: Subject): Content {
+  const files = tables.flatMap(({ file, revisions }) =>
+    revisions ? [{ file, href: link(revisionsPath(id, file)), size: sizeText(revisions.sizeBytes) }] : []
+  );
+  const [only, second] = files;
+  const words = "Every value that each row has had, and when. Parquet";
+  if (!second) return only && html`<li><a href="${only.href}">All revisions</a><p>${words}, ${only.size}.</p></li>`;
+  const items = files.map(({ file, href, size }) =>
+    html`<li><a href="${href}">${file}</a> <small>${size}</small></li>`
+  );
+  return html`
+    <li
+      class="wide"><strong>All revisions</strong><p>${words}, a file for each table.</p><ul class="inline">${items}</ul></li>
+  `;
+}
+
 function downloadsSection(subject: Subject): Section {
-  const { portal, link, id, current, tables } = subject;
+  const { portal, link, id, current } = subject;
   const isLive = current.state === "live";
   const card = (path: string, name: string, words: Content): Markup =>
     html`<li><a href="${link(path)}">${name}</a><p>${words}</p></li>`;
-  const revised = tables.flatMap(({ file, revisions }) => revisions ? [{ file, ...revisions }] : []);
   const others = [
-    revised.map(({ file, sizeBytes }) =>
-      card(
-        revisionsPath(id, file),
-        revised.length > 1 ? `Revisions of ${file}` : "All revisions",
-        `Every value that each row has had, and when. Parquet, ${sizeText(sizeBytes)}.`,
-      )
-    ),
+    revisionsCard(subject),
     card(editionsCsvPath(id), "List of editions", "Each file of each edition, with its dates, link and hash. CSV."),
     isLive && portal.url &&
     card(packagePath(id), "Data package", "The current edition, described for programs. Frictionless JSON."),
@@ -277,13 +296,11 @@ function aboutSection({ current: { words } }: Subject, rest: Markup | null): Sec
     outward(url, name),
     roles.length > 0 && ` (${listed(roles)})`,
   ]);
-  if (!rest && people.length === 0 && !words?.keywords.length && !words?.homepage) return null;
-  const details = facts("details", [
-    ["Contributors", separated(people, "; ")],
-    ["Keywords", words?.keywords.join(", ")],
-    ["Home page", words?.homepage && outward(words.homepage, words.homepage)],
-  ]);
-  const body = [rest && html`<div class="prose">${rest}</div>`, details];
+  if (!rest && people.length === 0) return null;
+  const body = [
+    rest && html`<div class="prose">${rest}</div>`,
+    people.length > 0 && html`<p>Contributors: ${separated(people, "; ")}.</p>`,
+  ];
   return { id: "about", heading: "About this data", short: "About", body };
 }
 

@@ -8,6 +8,9 @@ import { DAY_MS } from "./periods.ts";
 /** Stands for the address of a site that was given none. The page's script puts the real one in its place. */
 export const NO_ADDRESS = "https://SITE/";
 
+/** Longer settings are written once, above the lines that use them. */
+const MAX_SETTINGS_LENGTH = 40;
+
 /** What the lines are about. */
 interface Subject {
   table: TableView;
@@ -33,20 +36,23 @@ function encodingOf({ syntax }: TableView): string | undefined {
 }
 
 function pandas({ table, dataUrl, editionsUrl, day, codes }: Subject): string {
-  const { format, delimiter, decimal, skipLines, hasHeader } = table.syntax;
+  const { format, delimiter, decimal, skipLines, hasHeader, missing } = table.syntax;
   const encoding = encodingOf(table);
   const settings = options([
     delimiter !== "," && `sep=${quoted(delimiter)}`,
     decimal !== "." && `decimal=${quoted(decimal)}`,
     encoding && `encoding=${quoted(encoding)}`,
+    missing.some((text) => text !== "NA") && `na_values=[${missing.map(quoted).join(", ")}]`,
     skipLines > 0 && `skiprows=${skipLines}`,
     !hasHeader && `names=[${namesOf(table, quoted)}]`,
     codes.length > 0 && `dtype={${codes.map((name) => `${quoted(name)}: str`).join(", ")}}`,
   ]);
+  const isLong = format === "csv" && settings.length > MAX_SETTINGS_LENGTH;
   const read = (url: string): string =>
-    format === "parquet" ? `pd.read_parquet(${url})` : `pd.read_csv(${url}${settings})`;
+    format === "parquet" ? `pd.read_parquet(${url})` : `pd.read_csv(${url}${isLong ? ", **options" : settings})`;
   return lines([
     "import pandas as pd",
+    isLong && `\noptions = dict(${settings.slice(2)})`,
     "",
     "# The current edition",
     `data = ${read(quoted(dataUrl))}`,
@@ -60,22 +66,26 @@ function pandas({ table, dataUrl, editionsUrl, day, codes }: Subject): string {
 }
 
 function r({ table, dataUrl, editionsUrl, day, codes }: Subject): string {
-  const { format, delimiter, decimal, skipLines, hasHeader } = table.syntax;
+  const { format, delimiter, decimal, skipLines, hasHeader, missing } = table.syntax;
   const encoding = encodingOf(table);
   const settings = options([
     delimiter !== "," && `sep = ${quoted(delimiter)}`,
     decimal !== "." && `dec = ${quoted(decimal)}`,
     encoding && `fileEncoding = ${quoted(encoding)}`,
+    missing.some((text) => text !== "NA") && `na.strings = c(${missing.map(quoted).join(", ")})`,
     skipLines > 0 && `skip = ${skipLines}`,
     !hasHeader && `header = FALSE, col.names = c(${namesOf(table, quoted)})`,
     table.columns.some(({ name }) => !/^[a-z][\w.]*$/i.test(name)) && "check.names = FALSE",
     codes.length > 0 && `colClasses = c(${codes.map((name) => `${quoted(name)} = "character"`).join(", ")})`,
   ]);
-  const read = (url: string): string => {
+  const call = (url: string): string => {
     if (format === "parquet") return `arrow::read_parquet(${url})`;
     return `read.csv(${/\.gz$/i.test(table.file) ? `gzcon(url(${url}), text = TRUE)` : url}${settings})`;
   };
+  const isLong = format === "csv" && settings.length > MAX_SETTINGS_LENGTH;
+  const read = (url: string): string => isLong ? `read(${url})` : call(url);
   return lines([
+    isLong && `read <- function(address) ${call("address")}\n`,
     "# The current edition",
     `data <- ${read(quoted(dataUrl))}`,
     "",
@@ -88,7 +98,7 @@ function r({ table, dataUrl, editionsUrl, day, codes }: Subject): string {
 }
 
 function duckdb({ table, dataUrl, revisionsUrl, day }: Subject): string {
-  const { format, delimiter, decimal, skipLines, hasHeader } = table.syntax;
+  const { format, delimiter, decimal, skipLines, hasHeader, missing } = table.syntax;
   const encoding = encodingOf(table)?.replace(/^(iso-8859-1|latin1)$/i, "latin-1");
   const settings = options([
     delimiter !== "," && `delim = ${sql(delimiter === "\t" ? "\\t" : delimiter)}`,
@@ -96,7 +106,7 @@ function duckdb({ table, dataUrl, revisionsUrl, day }: Subject): string {
     encoding && `encoding = ${sql(encoding)}`,
     skipLines > 0 && `skip = ${skipLines}`,
     !hasHeader && `header = false, names = [${namesOf(table, sql)}], null_padding = true`,
-    table.rows.length > 0 && format === "csv" && "nullstr = ['', 'NA']",
+    missing.length > 0 && `nullstr = [${["", ...missing].map(sql).join(", ")}]`,
   ]);
   const instant = `TIMESTAMPTZ '${day} 00:00:00+00'`;
   return lines([
@@ -125,18 +135,18 @@ function command({ url, verifierKey }: Portal, name: string, operands: string[],
 export const fetchCommand = (portal: Portal, { productId, id }: Edition): string =>
   command(portal, "get", [`${productId}@${id}`], ["-o", "data"]);
 
-/** The day on which the current edition came out, if that shows the one before with the same files, or else the next. */
+/** The last day that began with the previous edition, if that has the same files and columns, or else the next day. */
 function exampleDay({ current, editions }: Product): string {
-  const ms = Date.parse(current.live.at(-1)?.from ?? "1970-01-01");
-  const start = ms - ms % DAY_MS;
+  const fromMs = Date.parse(current.live.at(-1)?.from ?? "1970-01-01");
+  const start = Math.floor((fromMs - 1) / DAY_MS) * DAY_MS;
   const before = editions.find(({ id }) => id === current.previous?.id);
-  const wasLive = before?.live.some(({ from, until }) =>
-    Date.parse(from) < start && Date.parse(until ?? from) >= start
-  );
+  const wasLive = before?.live.some(({ from, until }) => Date.parse(from) < start && Date.parse(until ?? from) > start);
   const { files, tables = [] } = current.changes ?? {};
   const isAlike = files?.added === 0 &&
     tables.every((one) => one.columnsAdded.length + one.columnsRemoved.length === 0);
-  return new Date(wasLive && isAlike && current.live.length === 1 ? start : start + DAY_MS).toISOString().slice(0, 10);
+  // As text, a day comes before its own midnight, so the lines need a day that begins after the edition did.
+  const next = (Math.floor(fromMs / DAY_MS) + 1) * DAY_MS;
+  return new Date(wasLive && isAlike ? start : next).toISOString().slice(0, 10);
 }
 
 /** Each program's name, and its lines. They read the product's first table, if it has one. */

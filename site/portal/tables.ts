@@ -54,8 +54,16 @@ export function previewOf(
     const declared = resource?.schema?.fields.find((field) => table.indexOf(field.name) === place);
     const stated = declared?.type ?? table.storedFields[place]?.type;
     const type = stated && stated !== "any" ? stated : typeOf(table, name, readings[place] ?? PLAIN);
-    return { name, type, title: declared?.title, description: declared?.description, unit: declared?.unit };
+    const isUnnamed = table.spec.dialect?.header !== false && !table.layout.header[place]?.trim();
+    const description = declared?.description || (isUnnamed ? "The file’s header gives it no name." : undefined);
+    return { name, type, title: declared?.title, description, unit: declared?.unit };
   });
+  const missing = new Set(
+    columns.flatMap(({ type }, place) =>
+      type !== "number" && type !== "integer" ? [] : table.sample.map(({ cells }) => cells[place] ?? "")
+        .filter((cell) => cell.trim() && isMissing(cell, readings[place] ?? PLAIN))
+    ),
+  );
   const { header, bodyLine, syntax } = table.layout;
   const isHeaderless = table.spec.dialect?.header === false;
   const hasHeader = !isHeaderless && header.length === columns.length &&
@@ -74,6 +82,7 @@ export function previewOf(
       delimiter: String.fromCharCode(syntax.delimiter),
       decimal: readings.some(({ decimal }) => decimal === ",") ? "," : ".",
       encoding: table.spec.encoding,
+      missing: [...missing].sort(),
       skipLines: Math.max(0, bodyLine - (hasHeader ? 2 : 1)),
       hasHeader,
     },

@@ -116,7 +116,12 @@ export function earlierVintages({ points, newest }: SeriesHistory): number[] {
 
 /** The period of the newest vintage that has had the most values, or the latest of those. */
 export function mostRevised({ points, newest }: SeriesHistory): Point | undefined {
-  const count = ({ stretches }: Point): number => new Set(stretches.flatMap(({ value }) => value ?? [])).size;
+  const count = (point: Point): number => {
+    const values = new Set(point.stretches.flatMap(({ value }) => value ?? []));
+    const now = valueIn(point, newest) ?? 0;
+    // One that once held a code for "missing", such as -99.99, makes a poor first example.
+    return [...values].some((value) => value * now < 0) ? 1 : values.size;
+  };
   const current = points.filter((point) => typeof valueIn(point, newest) === "number");
   return current.reduce<Point | undefined>(
     (best, point) => !best || count(point) >= count(best) ? point : best,

@@ -3,7 +3,7 @@
 import { counted } from "../../lib/base/counted.ts";
 import type { License } from "../../tables/descriptor/words.ts";
 import { plainText } from "./markdown.ts";
-import type { Changes, Edition, EditionName, Portal, Product, ProductLine } from "./model.ts";
+import type { Changes, Edition, EditionName, Portal, Product, ProductLine, TableView } from "./model.ts";
 
 export { plainText };
 
@@ -113,20 +113,27 @@ export const formatOf = (name: string): string => /\.([a-z][a-z\d]{0,7})$/i.exec
 export const mediaTypeOf = (name: string): string =>
   MEDIA_TYPES.get(formatOf(name).toLowerCase()) ?? "application/octet-stream";
 
+/** What can be said of a product that has no description. */
+function contentsText({ files, fileCount }: Edition, [table, second]: TableView[]): string {
+  if (table && !second) {
+    const figures = table.chart?.values.map(({ column }) => column) ?? [];
+    const columns = figures.length > 0
+      ? `${listed(figures)}, by ${listed(table.key)}`
+      : listed(table.columns.map(({ name }) => name));
+    return `The table ${table.file} gives ${columns}.`;
+  }
+  const names = files.filter(({ isExpunged }) => !isExpunged).slice(0, 3).map(({ name }) => name);
+  const more = fileCount > names.length ? [`${(fileCount - names.length).toLocaleString("en")} more`] : [];
+  return names.length > 0 ? `${counted(fileCount, "file")}: ${listed([...names, ...more])}.` : "";
+}
+
 /** What the front page needs of a product. */
 export function productLine({ id, current, editions, tables }: Product): ProductLine {
   const description = plainText(current.words?.description ?? "");
-  const columns = tables[0]?.columns.map(({ name, title }) => title || name) ?? [];
-  const names = current.files.slice(0, 3).filter(({ isExpunged }) => !isExpunged).map(({ name }) => name);
-  const contents = columns.length > 0 && tables.length === 1
-    ? `A table of ${listed(columns)}.`
-    : names.length > 0
-    ? `${counted(current.fileCount, "file")}: ${names.join(", ")}${current.fileCount > names.length ? ", …" : ""}`
-    : "";
   return {
     id,
     title: titleOf(current),
-    line: shortened(description || contents, 200),
+    line: shortened(description || contentsText(current, tables), 200),
     keywords: current.words?.keywords ?? [],
     updated: current.state === "live" ? current.live.at(-1)?.from ?? null : null,
     editions: editions.length,

@@ -219,7 +219,7 @@ class Explorer {
 
     const earlier = new Map(vintages.slice(0, Math.max(0, newest)).map(({ id }, at) => [id, vintageName(history, at)]));
     this.#compareMenu.show(
-      "Pick out an edition",
+      "Compare with edition",
       [["", "None"], ...[...earlier].reverse()],
       vintages[compared]?.id ?? "",
     );
@@ -232,9 +232,11 @@ class Explorer {
     const names = series.cells.filter((_, column) =>
       series.cells.length === 1 || data.index.choices[column]?.length !== 1
     );
-    const title = names.map(nameOf).join(" · ") || table.title;
+    const title = names.map(nameOf).join(" · ") || what;
     const span = points.length > 0 ? `, ${points[0]?.text} to ${points.at(-1)?.text}` : "";
-    const subtitle = `${what}${isDifference ? ": each edition minus the newest" : ""}${span}`;
+    const subtitle = `${title === what ? table.title : what}${span}${
+      isDifference ? ": each edition minus the newest" : ""
+    }`;
     fill(this.#title, element("h3", {}, title), element("p", {}, subtitle));
     this.#canvas.ariaLabel = `Line chart. ${title}. ${subtitle}. The arrow keys choose a period.`;
 
@@ -251,7 +253,7 @@ class Explorer {
     fill(
       this.#remarks,
       element("span", { class: "hint" }, "Choose a point to see each value that it has had. "),
-      plot.isClipped && "Some earlier values lie far off the scale. ",
+      plot.isClipped && "Earlier values that lie far off the scale are not drawn.  ",
       history.leftOut > 0 &&
         `Not drawn: ${counted(history.leftOut, "row")} whose period is repeated, unclear or of another length.`,
     );

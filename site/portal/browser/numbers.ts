@@ -2,11 +2,14 @@
 
 const minus = (text: string): string => text.replace("-", "−");
 
-/** A figure as it was published, with its thousands grouped. One with endless decimals keeps six digits. */
-export function figureText(value: number): string {
-  const digits = Math.max(6, Math.floor(Math.log10(Math.abs(value) || 1)) + 4);
+/** A figure with its thousands grouped, and the closing zeros of its cell. One with endless decimals is rounded. */
+export function figureText(value: number, cell = ""): string {
   const isLong = String(value).replace(/^[-0.]+|\./g, "").length > 12 && !Number.isInteger(value);
-  return minus(value.toLocaleString("en", { maximumSignificantDigits: isLong ? Math.min(digits, 21) : 21 }));
+  const places = /^-?\d+\.(\d{0,5}0)$/.exec(cell.trim())?.[1]?.length;
+  const options = places
+    ? { minimumFractionDigits: places, maximumFractionDigits: places }
+    : { maximumSignificantDigits: isLong ? Math.max(6, String(Math.trunc(Math.abs(value))).length) : 21 };
+  return minus(value.toLocaleString("en", options));
 }
 
 /** The change from one figure to another, with its sign, and without the noise of binary fractions. */

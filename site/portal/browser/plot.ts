@@ -1,10 +1,11 @@
 /** Draws a series: the newest edition, with the earlier ones behind it. */
 
 import uPlot from "uplot";
-import { dateText, DAY_MS, MONTHS } from "../periods.ts";
+import { DAY_MS } from "../periods.ts";
 import { earlierVintages, type Point, type SeriesHistory, valueIn } from "../vintages.ts";
 import { element, fill } from "./dom.ts";
 import { changeText, figureText, tickTexts } from "./numbers.ts";
+import { timeTicks } from "./ticks.ts";
 
 /** More lines than this are one blur, so an even choice of them is drawn. */
 const MAX_LINES = 200;
@@ -25,31 +26,20 @@ export interface Drawing {
 
 type Line = (number | null | undefined)[];
 
-function extent(lines: Line[], isKept: (value: number, at: number) => boolean = () => true): [number, number] {
+function extent(lines: Line[]): [number, number] {
   let [low, high] = [Infinity, -Infinity];
   for (const line of lines) {
-    for (const [at, value] of line.entries()) {
-      if (typeof value !== "number" || !isKept(value, at)) continue;
+    for (const value of line) {
+      if (typeof value !== "number") continue;
       [low, high] = [Math.min(low, value), Math.max(high, value)];
     }
   }
   return [low, high];
 }
 
-function timeTicks(ticks: number[], step: number): string[] {
-  return ticks.map((ms, at) => {
-    const date = new Date(ms);
-    const [year, month] = [date.getUTCFullYear(), MONTHS[date.getUTCMonth()]?.slice(0, 3)];
-    if (step >= 365 * DAY_MS) return String(year);
-    if (step < DAY_MS) return `${date.toISOString().slice(11, 16)}\n${dateText(ms, { isShort: true })}`;
-    const isNewYear = at === 0 || new Date(ticks[at - 1] ?? 0).getUTCFullYear() !== year;
-    return `${step >= 28 * DAY_MS ? "" : `${date.getUTCDate()} `}${month}${isNewYear ? `\n${year}` : ""}`;
-  });
-}
-
 /** The chart on its canvas. */
 export class Plot {
-  /** How many earlier vintages differ from the newest, and whether a value of theirs is off the scale. */
+  /** How many earlier vintages differ from the newest, and whether a value of theirs is too far off to draw. */
   readonly earlierCount: number;
   readonly isClipped: boolean;
   #plot: uPlot;
@@ -74,10 +64,10 @@ export class Plot {
         const now = newest[at];
         return typeof value !== "number" ? value : typeof now === "number" ? value - now : undefined;
       });
-    const lines = [...earlier, chosen, newest].map(shown);
-    const [least, most] = extent(lines, (value, at) => isNear(isDifference ? value + (newest[at] ?? 0) : value));
-    const [trueLeast, trueMost] = extent(lines);
-    this.isClipped = trueLeast < least || trueMost > most;
+    this.isClipped = earlier.some((line) => line.some((value) => typeof value === "number" && !isNear(value)));
+    const near = earlier.map((line) => line.map((value) => typeof value === "number" && !isNear(value) ? null : value));
+    const lines = [...near, chosen, newest].map(shown);
+    const [least, most] = extent(lines);
 
     const data = [points.map(({ ms }) => ms), ...lines] as uPlot.AlignedData;
     fill(box);
@@ -95,11 +85,10 @@ export class Plot {
       stroke,
       width,
       pxAlign: 0,
-      // A value with a gap on each side has no line, so it gets a dot.
       points: {
         show: false,
-        filter: (plot, series) => lonePoints(plot.data[series] as Line),
-        size: 2.5 * width,
+        filter: (plot, series) => dotsOf(plot.data[series] as Line),
+        size: 3 + width,
         fill: stroke,
       },
     });
@@ -107,12 +96,10 @@ export class Plot {
     const yRange = least === most ? [least - 1, most + 1] : uPlot.rangeNum(least, most, 0.06, true);
     const [first = 0, last = 0] = [points[0]?.ms, points.at(-1)?.ms];
     const margin = (last - first) / 100 || 200 * DAY_MS;
-    const shortest = { year: 365, half: 180, quarter: 90, month: 28, week: 1, day: 1, instant: 0 }[grain] * DAY_MS;
+    const ticks = timeTicks(first - margin, last + margin, { most: (this.box.clientWidth - 60) / 58, grain });
     return {
       width: this.box.clientWidth,
       height: this.box.clientHeight,
-      ms: 1,
-      tzDate: (ms) => uPlot.tzDate(new Date(ms), "Etc/UTC"),
       padding: [12, 16, 0, 0],
       legend: { show: false },
       cursor: {
@@ -121,16 +108,19 @@ export class Plot {
         drag: { x: true, setScale: false, dist: 8 },
         bind: { dblclick: () => null },
       },
-      scales: { x: { range: [first - margin, last + margin] }, y: { range: yRange as uPlot.Range.MinMax } },
+      scales: {
+        x: { time: false, range: [first - margin, last + margin] },
+        y: { range: yRange as uPlot.Range.MinMax },
+      },
       axes: [{
         ...axis,
         size: 46,
-        space: (_plot, _axis, from, to, width) => Math.min(width / 2, Math.max(64, width * shortest / (to - from))),
+        splits: [...ticks.keys()],
         grid: { show: false },
         ticks: { stroke: colour("--edge"), width: 1, size: 5 },
         border: { show: true, stroke: colour("--edge"), width: 1 },
         lineGap: 1.15,
-        values: (_plot, ticks, _axis, _space, step) => timeTicks(ticks, step),
+        values: () => [...ticks.values()],
       }, {
         ...axis,
         space: 48,
@@ -143,7 +133,7 @@ export class Plot {
         {},
         ...Array.from(
           { length: earlier },
-          () => ({ ...line(colour("--earlier"), 1), alpha: earlier > 20 ? 0.6 : 0.9 }),
+          () => ({ ...line(colour("--earlier"), 1), alpha: earlier > 20 ? 0.75 : 1 }),
         ),
         { ...line(colour("--ink"), 1.75), dash: [5 * devicePixelRatio, 3 * devicePixelRatio] },
         points.length > 40 ? newest : { ...newest, points: { show: true, size: 6, fill: colour("--link") } },
@@ -205,9 +195,12 @@ export class Plot {
   }
 }
 
-function lonePoints(line: Line): number[] | null {
+/** The last value gets a dot, since in an earlier edition it is a first estimate. So does one with a gap on each side. */
+function dotsOf(line: Line): number[] | null {
   const rows = [...line.keys()].filter((at) => line[at] !== undefined);
   const isNumber = (place: number): boolean => typeof line[rows[place] ?? -1] === "number";
-  const lone = rows.filter((_, place) => isNumber(place) && !isNumber(place - 1) && !isNumber(place + 1));
-  return lone.length > 0 ? lone : null;
+  const dots = rows.filter((_, place) =>
+    isNumber(place) && !isNumber(place + 1) && (place === rows.length - 1 || !isNumber(place - 1))
+  );
+  return dots.length > 0 ? dots : null;
 }

@@ -58,7 +58,7 @@ function valuesTable(history: SeriesHistory, { stretches, text: period }: Point)
   let before: number | null = null;
   for (const [at, { first, end, value, text }] of stretches.entries()) {
     if (value === null) add(first, text.trim().slice(0, 20) || "empty");
-    else add(first, figureText(value), before === null || before === value ? "" : changeText(before, value));
+    else add(first, figureText(value, text), before === null || before === value ? "" : changeText(before, value));
     before = value ?? before;
     if (stretches[at + 1]?.first !== end) add(end, "no row");
   }
@@ -77,13 +77,13 @@ export function pointParts(history: SeriesHistory, point: Point): { summary: Chi
   const isImported = point.stretches.some(({ first }) => history.vintages[first]?.imported);
   return {
     summary: [
-      current !== null && element("p", { class: "figure" }, figureText(current)),
+      current !== null && element("p", { class: "figure" }, figureText(current, last?.text)),
       element("p", {}, summaryOf(values, current !== null)),
     ],
     account: [
       values.length > 1 && steps(point),
       valuesTable(history, point),
-      isImported && element("p", { class: "note" }, "The list has editions whose dates were imported."),
+      isImported && element("p", { class: "note" }, "Includes editions with imported dates."),
     ],
   };
 }
