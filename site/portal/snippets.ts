@@ -17,10 +17,12 @@ interface Subject {
   dataUrl: string;
   editionsUrl: string;
   revisionsUrl: string | null;
-  /** A day at whose start the table was live. */
+  /** A day at whose end the table was live. */
   day: string;
   /** The columns of codes, such as `01`, which must not be read as numbers. */
   codes: string[];
+  /** Without one, the links in the list of editions are relative to that list. */
+  hasAddress: boolean;
 }
 
 /** JSON's strings are Python's and R's too. */
@@ -35,7 +37,7 @@ function encodingOf({ syntax }: TableView): string | undefined {
   return syntax.encoding && !/^utf-?8/i.test(syntax.encoding) ? syntax.encoding : undefined;
 }
 
-function pandas({ table, dataUrl, editionsUrl, day, codes }: Subject): string {
+function pandas({ table, dataUrl, editionsUrl, day, codes, hasAddress }: Subject): string {
   const { format, delimiter, decimal, skipLines, hasHeader, missing } = table.syntax;
   const encoding = encodingOf(table);
   const settings = options([
@@ -57,15 +59,15 @@ function pandas({ table, dataUrl, editionsUrl, day, codes }: Subject): string {
     "# The current edition",
     `data = ${read(quoted(dataUrl))}`,
     "",
-    "# The table as it stood at the start of a day",
-    `day, file = ${quoted(day)}, ${quoted(table.file)}`,
+    "# The table as it stood at the end of a day",
+    `when, file = "${day}T23:59:59Z", ${quoted(table.file)}`,
     `editions = pd.read_csv(${quoted(editionsUrl)}, dtype=str).fillna("")`,
-    `live = editions.query("path == @file and live_from <= @day and (live_to == '' or live_to > @day)")`,
-    `then = ${read("live.url.iloc[0]")}`,
+    `live = editions.query("path == @file and live_from <= @when and (live_to == '' or live_to > @when)")`,
+    `then = ${read(hasAddress ? "live.url.iloc[0]" : `live.url.iloc[0].replace("../../", "${NO_ADDRESS}")`)}`,
   ]);
 }
 
-function r({ table, dataUrl, editionsUrl, day, codes }: Subject): string {
+function r({ table, dataUrl, editionsUrl, day, codes, hasAddress }: Subject): string {
   const { format, delimiter, decimal, skipLines, hasHeader, missing } = table.syntax;
   const encoding = encodingOf(table);
   const settings = options([
@@ -89,11 +91,11 @@ function r({ table, dataUrl, editionsUrl, day, codes }: Subject): string {
     "# The current edition",
     `data <- ${read(quoted(dataUrl))}`,
     "",
-    "# The table as it stood at the start of a day",
-    `day <- ${quoted(day)}`,
+    "# The table as it stood at the end of a day",
+    `when <- "${day}T23:59:59Z"`,
     `editions <- read.csv(${quoted(editionsUrl)}, colClasses = "character")`,
-    `live <- subset(editions, path == ${quoted(table.file)} & live_from <= day & (live_to == "" | live_to > day))`,
-    `then <- ${read("live$url")}`,
+    `live <- subset(editions, path == ${quoted(table.file)} & live_from <= when & (live_to == "" | live_to > when))`,
+    `then <- ${read(hasAddress ? "live$url" : `sub("../../", "${NO_ADDRESS}", live$url, fixed = TRUE)`)}`,
   ]);
 }
 
@@ -108,13 +110,13 @@ function duckdb({ table, dataUrl, revisionsUrl, day }: Subject): string {
     !hasHeader && `header = false, names = [${namesOf(table, sql)}], null_padding = true`,
     missing.length > 0 && `nullstr = [${["", ...missing].map(sql).join(", ")}]`,
   ]);
-  const instant = `TIMESTAMPTZ '${day} 00:00:00+00'`;
+  const instant = `TIMESTAMPTZ '${day} 23:59:59.999999+00'`;
   return lines([
     "-- The current edition",
     `SELECT * FROM ${format === "parquet" ? `read_parquet(${sql(dataUrl)})` : `read_csv(${sql(dataUrl)}${settings})`};`,
     ...revisionsUrl === null ? [] : [
       "",
-      "-- The table as it stood at the start of a day",
+      "-- The table as it stood at the end of a day",
       `SELECT * FROM read_parquet(${sql(revisionsUrl)})`,
       `WHERE valid_from <= ${instant}`,
       `  AND (valid_to IS NULL OR valid_to > ${instant});`,
@@ -135,18 +137,17 @@ function command({ url, verifierKey }: Portal, name: string, operands: string[],
 export const fetchCommand = (portal: Portal, { productId, id }: Edition): string =>
   command(portal, "get", [`${productId}@${id}`], ["-o", "data"]);
 
-/** The last day that began with the previous edition, if that has the same files and columns, or else the next day. */
+/** The day before the current edition came out, if the same files and columns were live then, or else its own day. */
 function exampleDay({ current, editions }: Product): string {
-  const fromMs = Date.parse(current.live.at(-1)?.from ?? "1970-01-01");
-  const start = Math.floor((fromMs - 1) / DAY_MS) * DAY_MS;
+  const start = Math.floor(Date.parse(current.live.at(-1)?.from ?? "1970-01-01") / DAY_MS) * DAY_MS;
   const before = editions.find(({ id }) => id === current.previous?.id);
-  const wasLive = before?.live.some(({ from, until }) => Date.parse(from) < start && Date.parse(until ?? from) > start);
+  const wasLive = before?.live.some(({ from, until }) =>
+    Date.parse(from) < start && Date.parse(until ?? from) >= start
+  );
   const { files, tables = [] } = current.changes ?? {};
   const isAlike = files?.added === 0 &&
     tables.every((one) => one.columnsAdded.length + one.columnsRemoved.length === 0);
-  // As text, a day comes before its own midnight, so the lines need a day that begins after the edition did.
-  const next = (Math.floor(fromMs / DAY_MS) + 1) * DAY_MS;
-  return new Date(wasLive && isAlike ? start : next).toISOString().slice(0, 10);
+  return new Date(wasLive && isAlike ? start - DAY_MS : start).toISOString().slice(0, 10);
 }
 
 /** Each program's name, and its lines. They read the product's first table, if it has one. */
@@ -160,8 +161,8 @@ export function snippetsOf(portal: Portal, product: Product): [program: string, 
     "# The current edition, with each file checked",
     command(portal, "get", [id], ["-o", "data"]),
     "",
-    "# The edition that was live at the start of a day",
-    command(portal, "get", [id], ["--at", `${day}T00:00:00Z`, "-o", "then"]),
+    "# The edition that was live at the end of a day",
+    command(portal, "get", [id], ["--at", day, "-o", "then"]),
     ...table?.revisions
       ? ["", "# Every value that each row has had", command(portal, "revisions", [id, table.file], ["-o", "all.csv"])]
       : [],
@@ -173,6 +174,7 @@ export function snippetsOf(portal: Portal, product: Product): [program: string, 
     editionsUrl: at(editionsCsvPath(id)),
     revisionsUrl: table.revisions && at(revisionsPath(id, table.file)),
     day,
+    hasAddress: portal.url !== null,
     codes: table.columns.filter(({ type }, place) =>
       type === "string" && table.rows.some((cells) => /^\d+$/.test(cells[place] ?? ""))
     ).map(({ name }) => name),

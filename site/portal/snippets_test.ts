@@ -1,4 +1,4 @@
-// The lines to copy are taken from a published page, and run as they stand against a host.
+// The lines to copy are taken from a published page, and run against a host.
 
 import assert from "node:assert/strict";
 import { DomUtils, parseDocument } from "htmlparser2";
@@ -6,6 +6,7 @@ import { shellWord } from "../../lib/base/escape.ts";
 import { ANNALS, tempFolder } from "../../tools/testing/cli.ts";
 import { hosted, portalIn } from "../../tools/testing/visitor.ts";
 import { needs } from "../../tools/testing/tools.ts";
+import { NO_ADDRESS } from "./snippets.ts";
 
 const [python, r, duckdb, sh] = [
   needs("python3", ["-c", "import pandas"]),
@@ -27,14 +28,14 @@ async function output(program, args, cwd) {
   return new TextDecoder().decode(stdout).trim();
 }
 
-Deno.test("the lines to copy give the current table, and an earlier one", async (t) => {
+async function runLines(t, { hasAddress }) {
   using top = tempFolder();
   const { site, imported, publish } = await portalIn(top.path);
   for (const [id, [name, text]] of Object.entries(TABLES)) {
     await imported(id, { "2024-01-10": { [name]: text(1) }, "2024-02-10": { [name]: text(2) } });
   }
   await using host = hosted(site);
-  await publish("--url", host.url);
+  await publish(...hasAddress ? ["--url", host.url] : []);
   const step = (name, { ignore }, check) =>
     t.step({
       name,
@@ -46,7 +47,10 @@ Deno.test("the lines to copy give the current table, and an earlier one", async 
             (node) => node.name === "h3" && DomUtils.textContent(node) === name,
             page.children,
           );
-          await check(DomUtils.textContent(DomUtils.nextElementSibling(heading)), file);
+          await check(
+            DomUtils.textContent(DomUtils.nextElementSibling(heading)).replaceAll(NO_ADDRESS, host.url),
+            file,
+          );
         }
       },
     });
@@ -61,9 +65,12 @@ Deno.test("the lines to copy give the current table, and an earlier one", async 
     assert.equal(await output(r.path, [`${top.path}/lines.R`]), "01 5 01 3");
   });
   await step("DuckDB", duckdb, async (lines) => {
-    // The extension for HTTP is installed beside the program, and must not be downloaded.
-    const offline = "SET autoinstall_known_extensions = false; LOAD httpfs;";
-    const rows = (await output(duckdb.path, ["-list", "-c", `${offline}\n${lines}`])).split("\n");
+    // DuckDB downloads an extension to read a URL, so here it gets the same files by their paths.
+    const local = lines.replace(
+      /'http:[^']*'/g,
+      (url) => `'${site}${decodeURIComponent(new URL(url.slice(1, -1)).pathname).replaceAll("'", "''")}'`,
+    );
+    const rows = (await output(duckdb.path, ["-list", "-c", local])).split("\n");
     assert.deepEqual(rows.filter((row) => row.startsWith("01|")).map((row) => row.split("|")[2].replace(",", ".")), [
       "2.5",
       "1.5",
@@ -77,4 +84,7 @@ Deno.test("the lines to copy give the current table, and an earlier one", async 
     assert.match(read(`then/${file}`), /2020.1.5/);
     assert.match(read("all.csv"), /1.5[^]*2.5/);
   });
-});
+}
+
+Deno.test("the lines to copy give the current table, and an earlier one", (t) => runLines(t, { hasAddress: true }));
+Deno.test("so they do on a site with no address, once that is put in", (t) => runLines(t, { hasAddress: false }));

@@ -104,7 +104,6 @@ export async function portalIn(top: string, description: object = { title: "Pric
     },
     async release(product: string, label: string, files: Record<string, string>, notes = "Monthly release") {
       await ok(["seal", catalog, product, folderOf(files), `--label=${label}`, "-m", notes, "--force"]);
-      await ok(["release", catalog, product]);
     },
     publish: (...flags: string[]) => ok(["publish", catalog, site, ...flags]),
   };
