@@ -9,7 +9,7 @@ import { installHere } from "./measure.ts";
 import { portal } from "./portal.ts";
 import { scan } from "./scan.ts";
 import { shapes } from "./shapes.ts";
-import { tables } from "./tables.ts";
+import { tables, tableShapes } from "./tables.ts";
 import { bulk, files, history } from "./targets.ts";
 
 const SUITES: Record<string, () => void | Promise<void>> = {
@@ -19,6 +19,7 @@ const SUITES: Record<string, () => void | Promise<void>> = {
   import: imports,
   descriptor,
   tables,
+  "table-shapes": tableShapes,
   portal,
   history,
   bulk,

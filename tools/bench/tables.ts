@@ -33,7 +33,8 @@ const cells = (name: string, file = "data.csv"): string => `${ANNALS} diff ${nam
 const revisions = (name: string, flags = "-o out.csv"): string => `${ANNALS} revisions ${name}-catalog t ${flags}`;
 const lastTwo = (name: string): string => sh(`ls ${name}/*/data.csv | tail -2`).replace("\n", " ");
 
-export async function tables(): Promise<void> {
+/** The rows that have targets. */
+export function tables(): void {
   const plain = revised("revised");
   const duckDiff = (name: string) => measure(`${DUCKDB} diff ${lastTwo(name)} out.csv`, { runs: 3 });
   const duckRevisions = (name: string, job = "revisions") => measure(`${DUCKDB} ${job} ${name} out.csv`, { runs: 2 });
@@ -51,10 +52,11 @@ export async function tables(): Promise<void> {
     const ours = measure(revisions(name), { runs: 2 });
     report(`\`revisions\` of 3 editions, ${name}`, ours, ["DuckDB", duckRevisions(name), atMost]);
   }
-  await otherShapes(plain);
 }
 
-async function otherShapes(from: string): Promise<void> {
+/** Other shapes, sizes and places, each timed once. */
+export async function tableShapes(): Promise<void> {
+  const from = revised("revised");
   table("Tables of other shapes", ["Work", "annals", "Memory"]);
   const time = async (work: string, command: string): Promise<void> => {
     const timing = await timeOnce(command);
