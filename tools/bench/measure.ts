@@ -9,13 +9,15 @@ export const BENCH = fileURLToPath(new URL(".", import.meta.url));
 /** The shell word that starts annals: `ANNALS_BIN`, or this checkout as `installHere` installs it. */
 export const ANNALS = shellWord(Deno.env.get("ANNALS_BIN") ?? "./bin/annals");
 
-/** Installs this checkout in the current folder, as a user would. */
+/** Installs this checkout in the current folder as the README does, unless `ANNALS_BIN` names another annals. */
 export function installHere(): void {
-  sh(
-    `${shellWord(Deno.execPath())} task -q --config ${shellWord(`${BENCH}../../deno.json`)} install -q --root ${
-      shellWord(Deno.cwd())
-    } 2>install.log`,
-  );
+  if (Deno.env.get("ANNALS_BIN")) return;
+  const here = shellWord(Deno.cwd());
+  sh(`rm -rf annals-*.tgz bin/annals lib/node_modules/annals
+    (cd ${shellWord(`${BENCH}../..`)}; npm pack --silent --pack-destination ${here} 2>&1)
+    npm install --global --prefix ${here} --prefer-offline --no-audit --no-fund --silent ./annals-*.tgz`);
+  // The first run takes Node out of the way of later ones.
+  sh(`${ANNALS} --version`);
 }
 
 /** The median time and the peak memory of some runs of a command. */
