@@ -1,6 +1,6 @@
 /**
- * `deno run -A tools/smoke.ts PROGRAM` tries a built annals from an empty folder. It reaches what a build can leave
- * out: embedded data, workers, npm packages and permissions. It needs `python3`.
+ * `deno run -A tools/smoke.ts PROGRAM [PART …]` tries a built annals from an empty folder. It reaches what a build can
+ * leave out: embedded data, workers, npm packages and permissions. It needs `git` and `python3`.
  */
 
 import assert from "node:assert/strict";
@@ -8,14 +8,19 @@ import { join, resolve } from "node:path";
 import { CASES } from "../commands/conformance/cases.ts";
 import { toBytes, toText } from "../lib/base/bytes.ts";
 import { VERSION } from "../lib/base/version.ts";
+import ASSETS from "../site/portal/assets.json" with { type: "json" };
 import { docxOf, emailOf, msgOf, paragraph, pdfOfLines, zipOf } from "../testdata/review-formats/build.ts";
 import { PROJECT, tempFolder, writeFiles } from "./testing/cli.ts";
+import { Repository } from "./testing/git.ts";
 import { fixture } from "./testing/review/reading.ts";
 
 const SENTENCE = "This Supply Agreement is made between Alder Mills Ltd and Birch Foods Inc. on 3 March 2024.";
 
 /** Two files of this size are worth two threads. */
 const LARGE_FILE_BYTES = 140 * 1024 * 1024;
+
+/** A table of this many rows, of 60 bytes each, is read by a thread of its own. */
+const LARGE_TABLE_ROWS = 600_000;
 
 const program = resolve(Deno.args[0] ?? "dist/annals");
 using temp = tempFolder();
@@ -29,16 +34,70 @@ function annals(argv: string[], { exitCode = 0 }: { exitCode?: number } = {}): s
   return toText(stdout);
 }
 
+const read = (path: string): string => Deno.readTextFileSync(join(temp.path, path));
+
+function tryDemos(): void {
+  annals(["demo", "demo"]);
+  assert.match(read("demo/report.html"), /March prices/);
+  assert.match(annals(["review", "demo", "review-demo"]), /coverage-certified/);
+}
+
 function tryEmbeddedData(): void {
   assert.equal(annals(["--version"]), `annals ${VERSION}\n`);
-  annals(["demo", "demo"]);
-  assert.match(Deno.readTextFileSync(join(temp.path, "demo/report.html")), /March prices/);
   const results = annals(["conformance"]);
   assert.match(results, /^OK: (\d+) of \1 cases passed$/m);
   // An old runtime skips some cases, and must say which and why.
   assert.equal(results.match(/^(pass {2}\S+|skip {2}\S+: .+)$/gm)!.length, CASES.length);
   for (const line of results.match(/^(skip|OK:) .*/gm)!) console.log(line);
   assert.ok(JSON.parse(annals(["schema", "record"])).properties.root_sha256);
+}
+
+/** From a past in Git and in dated files, by way of a descriptor and Parquet, to a portal. */
+function tryTables(): void {
+  const table = (...growth: number[]): string =>
+    `quarter,growth\n${growth.map((figure, i) => `2024Q${i + 1},${figure}\n`).join("")}`;
+  const repository = new Repository(join(temp.path, "repository"));
+  repository.commit("2024-05-15", { "gdp.csv": table(0.7) });
+  repository.commit("2024-08-14", { "gdp.csv": table(0.5, 0.3) });
+  writeFiles(temp.path, { "dated/jobs_2024-05-15.csv": table(1.5), "next/gdp.csv": table(0.5, 0.4, 0.1) });
+  annals(["init", "tables"]);
+  annals(["import", "tables", "gdp", "--git", "repository"]);
+  annals(["import", "tables", "jobs", "dated"]);
+  assert.equal(annals(["cat", "tables", "jobs", "jobs.csv", "--at", "2024-06-01"]), table(1.5));
+
+  const descriptor = JSON.parse(annals(["infer", "next"]));
+  assert.deepEqual(descriptor.resources[0].schema.primaryKey, ["quarter"]);
+  const described = JSON.stringify({ ...descriptor, description: "It is **invented**." });
+  writeFiles(temp.path, { "next/datapackage.json": described });
+  writeFiles(join(temp.path, "broken"), { "datapackage.json": described, "gdp.csv": `${table(0.5)}2024Q2,soon\n` });
+  annals(["seal", "tables", "gdp", "broken"], { exitCode: 3 });
+  annals(["seal", "tables", "gdp", "next"]);
+  assert.match(annals(["diff", "tables", "gdp"]), /2024Q2: 0\.3 -> 0\.4/);
+
+  annals(["revisions", "tables", "gdp", "-o", "gdp.parquet"]);
+  annals(["seal", "tables", "parquet", "gdp.parquet"]);
+  const readBack = annals(["revisions", "tables", "parquet", "--key", "quarter,growth"]);
+  assert.deepEqual(
+    readBack.match(/^2024Q\d,[\d.]+/gm)!.sort(),
+    ["2024Q1,0.5", "2024Q1,0.7", "2024Q2,0.3", "2024Q2,0.4", "2024Q3,0.1"],
+  );
+
+  const verifier = annals(["keygen", "example.org", "site.key"]).trim();
+  annals(["publish", "tables", "site", "--key", "site.key", "--url", "https://example.org/"]);
+  annals(["verify", "site", "--verifier", verifier]);
+  assert.match(read("site/data/gdp/index.html"), /It is <strong>invented<\/strong>/);
+  assert.match(read("site/data/gdp/revisions/gdp.csv.parquet"), /^PAR1/);
+  for (const [name, text] of Object.entries(ASSETS)) {
+    if (/\.(js|css)$/.test(name)) assert.equal(read(`site/assets/${name}`), text);
+  }
+}
+
+function tryThreadsOnTables(): void {
+  const rows = Array.from({ length: LARGE_TABLE_ROWS }, (_, i) => `${`r${i}`.padEnd(55, "x")},1.5\n`).join("");
+  writeFiles(temp.path, { "before/t.csv": `id,value\n${rows}z,1\n`, "after/t.csv": `id,value\n${rows}z,2\n` });
+  annals(["init", "long"]);
+  for (const folder of ["before", "after"]) annals(["seal", "long", "p", folder]);
+  assert.match(annals(["diff", "long", "p"]), /0 rows added, 0 removed, 1 revised[^]*z: 1 -> 2/);
 }
 
 function tryThreadsOnVersions(): void {
@@ -89,11 +148,18 @@ function tryDocumentReaders(): void {
   const { counts } = JSON.parse(annals(["review", "scan", "room", "run", "--json"]));
   assert.equal(counts.native, Object.keys(room).length - 1, JSON.stringify(counts));
   assert.match(annals(["review", "scan", "room", "run"]), /1 recognised/);
-  assert.match(annals(["review", "demo", "review-demo"]), /coverage-certified/);
 }
 
-tryEmbeddedData();
-tryThreadsOnVersions();
-tryThreadsOnFiles();
-tryDocumentReaders();
+const PARTS: Record<string, (() => void)[]> = {
+  data: [tryEmbeddedData],
+  demos: [tryDemos],
+  tables: [tryTables],
+  threads: [tryThreadsOnVersions, tryThreadsOnFiles, tryThreadsOnTables],
+  documents: [tryDocumentReaders],
+};
+
+for (const name of Deno.args.length > 1 ? Deno.args.slice(1) : Object.keys(PARTS)) {
+  assert.ok(PARTS[name], `The parts are ${Object.keys(PARTS).join(", ")}`);
+  for (const part of PARTS[name]) part();
+}
 console.log(`${program} works.`);
