@@ -169,7 +169,11 @@ function tableChanges(file: string, diff: TableDiff): TableChanges {
     columnsAdded: diff.columns_added,
     columnsRemoved: diff.columns_removed,
     figures: diff.columns_changed.filter(({ largest }) => largest.length > 0).map(({ column, changed, largest }) => (
-      { column, count: changed, largest: largest.map((one) => ({ key: one.key, old: one.old, new: one.new })) }
+      {
+        column,
+        count: changed,
+        largest: largest.map(({ key, old, new: now, difference }) => ({ key, old, new: now, difference })),
+      }
     )),
   };
 }

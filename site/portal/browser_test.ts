@@ -36,7 +36,7 @@ Deno.test("the portal in a browser", PORTAL_TEST, async (t) => {
   await ok(["rollback", catalog, "prices", "-m", "Wrong weights"]);
   await release("prices", "final", prices(9, "100.7"));
   await release("régions", "first", { "list.csv": "code,name\n01,North\n" });
-  await publish();
+  await publish("--with-withdrawn");
   await using host = hosted(site);
 
   await visiting(host, async (visit) => {
@@ -80,6 +80,15 @@ Deno.test("the portal in a browser", PORTAL_TEST, async (t) => {
       await page.getByRole("tab", { name: "pandas" }).press("ArrowLeft");
       // The site has no address of its own, so the page supplies it.
       assert.ok((await said(page, ".panel:not([hidden])")).includes(`annals get ${host.url} prices`));
+    });
+
+    await t.step("the chart is on the printed page, from a dark phone too", async () => {
+      const page = await visit(PRICES, { ...PHONE, colorScheme: "dark" });
+      await charted(page);
+      await page.emulateMedia({ media: "print" });
+      await page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
+      const heights = await page.locator("canvas").evaluate((canvas) => [canvas.height, canvas.clientHeight]);
+      assert.deepEqual(heights, [300, 300]);
     });
 
     await t.step("a link to a series that is not there says so", async () => {
@@ -214,7 +223,7 @@ Deno.test("markup in a title, a cell, a label or a file's name stays text", PORT
     await portal.release("p", marked(`label${n}`), files, words("notes"));
   }
   await ok(["rollback", portal.catalog, "p", "-m", words("reason")]);
-  await portal.publish();
+  await portal.publish("--with-withdrawn");
   await using host = hosted(portal.site);
   await visiting(host, async (visit) => {
     const page = await visit("index.html?q=title");

@@ -71,6 +71,7 @@ export function editionPage(portal: Portal, edition: Edition): string {
   const previous = linkTo(link, edition, edition.previous);
   const { text, bibtex, ris } = citationsOf(portal, edition);
   const canFetch = files.some(({ isExpunged }) => !isExpunged);
+  const command = html`<span class="command">${fetchCommand(portal, edition)}</span>`;
   const main = html`
     ${crumbs([[`${link(FRONT_PATH)}#data`, "All data"], [link(productPagePath(productId)), titleOf(edition)]])}
     ${banner(edition, link)}
@@ -96,7 +97,7 @@ export function editionPage(portal: Portal, edition: Edition): string {
         lead: `${counted(fileCount, "file")}, ${sizeText(sizeBytes)}, as released.`,
         body: [
           filesTable(edition, link, "hashes"),
-          canFetch && copyable("Command", [["Fetch and check them with annals", fetchCommand(portal, edition)]]),
+          canFetch && copyable("Command", [["Fetch and check them with annals", command]]),
           canFetch && !portal.url && addressNote(link),
         ],
       },

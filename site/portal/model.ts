@@ -129,8 +129,16 @@ export interface TableChanges {
   revised: number;
   columnsAdded: string[];
   columnsRemoved: string[];
-  /** The numeric columns in which a figure changed, each with its largest few changes. Cells are as written. */
-  figures: { column: string; count: number; largest: { key: string[]; old: string; new: string }[] }[];
+  /** The numeric columns in which a figure changed, each with its largest few changes. */
+  figures: { column: string; count: number; largest: Revision[] }[];
+}
+
+/** One figure that changed. Its cells are as written. */
+export interface Revision {
+  key: string[];
+  old: string;
+  new: string;
+  difference: number;
 }
 
 /** What a product's page shows. */

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { citationsOf } from "./citations.ts";
 import { plainText, prose } from "./markdown.ts";
+import { revisionTexts } from "./numbers.ts";
 import { editionPage, frontPage, productLine, productPage } from "./pages.ts";
 import { linkFrom } from "./paths.ts";
 import { changesText, licencesOf } from "./words.ts";
@@ -112,6 +113,19 @@ Deno.test("changes are told in a sentence", () => {
   assert.equal(told(2, [table]), "1 row added and 1,200 revised; 1 other file changed.");
   assert.equal(told(1, [{ ...table, added: 0, revised: 0 }]), "No figure changed.");
   assert.equal(told(0, []), "No file changed.");
+});
+
+Deno.test("a revision's figures are grouped and rounded, unless that would misread or hide them", () => {
+  const texts = (old, now, difference) => revisionTexts({ key: [], old, new: now, difference });
+  assert.deepEqual(texts("29933", "1029968", 1000035), ["29,933", "1,029,968", "+1,000,035"]);
+  assert.deepEqual(texts("22.7152628489424", "21.50", -1.2152628489424), ["22.7153", "21.50", "−1.2153"]);
+  assert.deepEqual(texts("1.234", "1.236", 2), ["1.234", "1.236", "+2"]);
+  assert.deepEqual(texts("0,1", "0,3", 0.3 - 0.1), ["0,1", "0,3", "+0.2"]);
+  assert.deepEqual(texts("1.00000000000011", "1.00000010000011", 1e-7), [
+    "1.00000000000011",
+    "1.00000010000011",
+    "+0.0000001",
+  ]);
 });
 
 Deno.test("a link is relative, and any name stays a name", () => {

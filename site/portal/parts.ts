@@ -4,6 +4,7 @@ import { counted, sizeText } from "../../lib/base/counted.ts";
 import { type Content, html, type Markup } from "../markup.ts";
 import { type Heading, type Link, outward, separated, table } from "./layout.ts";
 import type { Changes, DataFile, Edition, EditionLine, Portal, TableChanges } from "./model.ts";
+import { revisionTexts } from "./numbers.ts";
 import { changesText, licenceName, licencesOf, listed, shortened } from "./words.ts";
 
 const STATES = { live: "Current", superseded: "Superseded", withdrawn: "Withdrawn" };
@@ -45,16 +46,22 @@ export function filesTable(edition: Edition, link: Link, last: "hashes" | "lates
   ];
 }
 
-/** "+1,204", to as many places as the cells have. Empty unless both are plain numerals. */
-function differenceText(old: string, now: string): string {
-  if (![old, now].every((text) => /^-?\d+(\.\d+)?$/.test(text))) return "";
-  const places = Math.min(6, Math.max(...[old, now].map((text) => text.split(".")[1]?.length ?? 0)));
-  const options = { minimumFractionDigits: places, maximumFractionDigits: places, signDisplay: "always" } as const;
-  return (Number(now) - Number(old)).toLocaleString("en", options).replace("-", "−");
+/** The largest revisions in one column. */
+function largestIn({ file, key }: TableChanges, { column, count, largest }: TableChanges["figures"][number]): Markup {
+  const headings: Heading[] = [[key.join(" · ") || "Row"], ["Was", "number"], ["Now", "number"], ["Change", "number"]];
+  const rows = largest.map((one) => [
+    shortened(one.key.join(" · "), 120),
+    ...revisionTexts(one).map((text) => shortened(text, 40)),
+  ]);
+  const extent = counted(count, "figure") + (count > rows.length ? " revised, and these most" : " revised");
+  return html`
+    <p class="column"><strong>${column}</strong> <small>${extent}</small></p>
+    ${table(`Revisions of ${column} in ${file}`, headings, rows)}
+  `;
 }
 
 function tableChanges(changes: TableChanges, isOnly: boolean): Content {
-  const { file, key, added, revised, removed, columnsAdded, columnsRemoved, figures } = changes;
+  const { file, added, revised, removed, columnsAdded, columnsRemoved, figures } = changes;
   const counts = Object.entries({ added, revised, removed }).map(([verb, count]) =>
     html`
       <div class="${count > 0 ? verb : "none"}">
@@ -63,17 +70,6 @@ function tableChanges(changes: TableChanges, isOnly: boolean): Content {
       </div>
     `
   );
-  const rows = figures.slice(0, COLUMNS_SHOWN).flatMap(({ column, largest }) =>
-    largest.map((one) => [
-      shortened(one.key.join(" · "), 120),
-      column,
-      shortened(one.old, 40),
-      shortened(one.new, 40),
-      differenceText(one.old, one.new),
-    ])
-  );
-  const headings: Heading[] = [[key.join(" · ") || "Row", "whole"], ["Column", "whole"], ["Was", "number"]];
-  headings.push(["Now", "number"], ["Change", "number"]);
   return html`
     <div class="change">
       <div>
@@ -82,8 +78,7 @@ function tableChanges(changes: TableChanges, isOnly: boolean): Content {
         ${columnsAdded.length > 0 && html`<p>New columns: ${listed(columnsAdded)}.</p>`}
         ${columnsRemoved.length > 0 && html`<p>Columns removed: ${listed(columnsRemoved)}.</p>`}
       </div>
-      ${rows.length > 0 &&
-        html`<div><p class="caption">The largest revisions</p>${table(`Revisions in ${file}`, headings, rows)}</div>`}
+      <div>${figures.slice(0, COLUMNS_SHOWN).map((figure) => largestIn(changes, figure))}</div>
     </div>
   `;
 }

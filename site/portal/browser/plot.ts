@@ -4,7 +4,7 @@ import uPlot from "uplot";
 import { DAY_MS } from "../periods.ts";
 import { earlierVintages, type Point, type SeriesHistory, valueIn } from "../vintages.ts";
 import { element, fill } from "./dom.ts";
-import { changeText, figureText, tickTexts } from "./numbers.ts";
+import { changeText, figureText, tickTexts } from "../numbers.ts";
 import { timeTicks } from "./ticks.ts";
 
 /** More lines than this are one blur, so an even choice of them is drawn. */

@@ -4,7 +4,7 @@ import { counted } from "../../../lib/base/counted.ts";
 import { dateText } from "../periods.ts";
 import type { Point, SeriesHistory } from "../vintages.ts";
 import { type Child, element } from "./dom.ts";
-import { changeText, figureText, percentText } from "./numbers.ts";
+import { changeText, figureText, percentText } from "../numbers.ts";
 
 /** What a vintage is called. */
 export const vintageName = ({ vintages }: SeriesHistory, at: number): string =>

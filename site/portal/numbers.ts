@@ -1,4 +1,6 @@
-/** How the chart writes numbers. */
+/** How the pages and the chart write numbers. */
+
+import type { Revision } from "./model.ts";
 
 const minus = (text: string): string => text.replace("-", "−");
 
@@ -20,7 +22,19 @@ export function changeText(from: number, to: number): string {
   );
 }
 
-/** The same as a share of the first, or "" if that means nothing. */
+/** A revision's old figure, its new one, and the change. Cells that are not plain numerals stay as they are written. */
+export function revisionTexts({ old, new: now, difference }: Revision): [string, string, string] {
+  const [from, to] = [Number(old), Number(now)];
+  // In some tables "1.234" is a whole number, and then the difference does not fit.
+  const isPlain = [old, now].every((text) => /^-?\d{1,15}(\.\d+)?$/.test(text)) &&
+    Math.abs(to - from - difference) <= 1e-3 * Math.abs(difference);
+  const [before, after] = [figureText(from, old), figureText(to, now)];
+  if (isPlain && before !== after) return [before, after, changeText(from, to)];
+  const options = { maximumSignificantDigits: 12, signDisplay: "exceptZero" } as const;
+  return [old, now, minus(difference.toLocaleString("en", options))];
+}
+
+/** A change as a share of the first figure, or "" if that means nothing. */
 export function percentText(from: number, to: number): string {
   const options = { style: "percent", maximumSignificantDigits: 2, signDisplay: "exceptZero" } as const;
   return from > 0 && to >= 0 && from !== to ? minus((to / from - 1).toLocaleString("en", options)) : "";
