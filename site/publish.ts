@@ -91,5 +91,5 @@ async function openPages(dest: Store, found: FoundCopy & { described?: string },
 async function hostingOf(history: History): Promise<Hosting> {
   const live = await (await history.snapshot()).editions({ state: "live" });
   const several = new Set(live.map(({ product_id }) => product_id).filter((id, i) => id === live[i + 1]?.product_id));
-  return { hasLatest: (productId) => !several.has(productId) };
+  return { hasLatest: (productId) => !several.has(productId), hasPortal: true };
 }

@@ -16,6 +16,7 @@ import type { Verified } from "../../lib/verify/inspect.ts";
 import { chainOf } from "../../lib/verify/verify.ts";
 import type { ShownEdition, ShownVersion, Stay } from "../../lib/export/disclosure.ts";
 import type { Excerpt } from "../../lib/export/excerpt.ts";
+import { DESCRIPTOR_NAME } from "../../tables/descriptor/name.ts";
 import type { FileList, FileRow, Publisher, TakenBack } from "./browser/rows.ts";
 
 /** How many files a page lists: of live editions, and as many again of others. Each edition gets an equal share. */
@@ -33,6 +34,8 @@ const GOING_BACK = ["correct", "restore"];
 export interface Hosting {
   /** Whether `latest/PRODUCT/` has this file of the product's live edition. By default it has none. */
   hasLatest?(productId: string, name: string): boolean;
+  /** Whether the portal's pages are beside the report. */
+  hasPortal?: boolean;
 }
 
 /** An edition, and those of its stays that last into the selected versions. */
@@ -84,6 +87,7 @@ export async function readContents(
     catalogId: excerpt.catalogId,
     ...head ? aboutOf(head.root) : { title: null, licence: null },
     isSite: !!site,
+    hasPortal: !!site?.hasPortal,
     verifierKey: verifier ? formatVerifier(verifier) : null,
     branch,
   };
@@ -170,9 +174,9 @@ async function addFiles(
     const rows = files.slice(0, share).map((file) => rowOf(file, { ...reported, site }));
     reported.names = files.slice(0, Math.max(0, maxNames - read)).map(({ name }) => name);
     const sizeBytes = files.reduce((sum, file) => sum + file.sizeBytes, 0);
-    lists.push(
-      reported.files = { manifestSha256: reported.edition.manifestSha256!, count: files.length, sizeBytes, rows },
-    );
+    reported.files = { manifestSha256: reported.edition.manifestSha256!, count: files.length, sizeBytes, rows };
+    if (files.some(({ name }) => name === DESCRIPTOR_NAME)) reported.files.isDescribed = true;
+    lists.push(reported.files);
     if ((held += rows.length) > 2 * Math.max(FILES_IN_ALL, lists.length)) trim();
     if ((read += files.length) >= maxFiles) break;
   }

@@ -3,6 +3,7 @@
 import { escapeHtml, scriptJson } from "../../lib/base/escape.ts";
 import { VERSION } from "../../lib/base/version.ts";
 import type { Excerpt } from "../../lib/export/excerpt.ts";
+import { FRONT_PATH } from "../portal/paths.ts";
 import type { Publisher, ReportData } from "./browser/rows.ts";
 import type { Contents } from "./contents.ts";
 import { reportData } from "./data.ts";
@@ -104,7 +105,12 @@ ${terms.map(([term, meaning]) => `<div><dt>${term}</dt><dd>${meaning}.</dd></div
 </dl></section>`;
 }
 
-function topHtml({ catalogId, title, licence }: Partial<Publisher>, verdict: Verdict, totals = ""): string {
+/** The portal's own bar, which leads back to it. */
+const mastheadHtml = (name: string): string =>
+  `<nav id="masthead" aria-label="Site"><a href="${FRONT_PATH}">${name}</a><a href="${FRONT_PATH}#data">Data</a></nav>`;
+
+function topHtml({ catalogId, title, licence, hasPortal }: Partial<Publisher>, verdict: Verdict, totals = ""): string {
+  const name = escapeHtml(title ?? "Data catalog");
   const facts = [
     `<a href="#verification" class="badge ${verdict.tone}">${verdict.title}</a>`,
     licence && `<span class="text">Licence: ${escapeHtml(licence)}</span>`,
@@ -115,11 +121,11 @@ function topHtml({ catalogId, title, licence }: Partial<Publisher>, verdict: Ver
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
-<title>${escapeHtml(title ?? `Data catalog ${catalogId ?? ""}`)}</title>
+<title>${hasPortal ? "Audit trail · " : ""}${escapeHtml(title ?? `Data catalog ${catalogId ?? ""}`)}</title>
 <style>${assets["report.css"]}</style>
 <script>document.documentElement.className = "js"</script></head>
-<body><main>
-<header id="top"><div><h1>${escapeHtml(title ?? "Data catalog")}</h1>
+<body>${hasPortal ? mastheadHtml(name) : ""}<main>
+<header id="top"><div><h1>${hasPortal ? "Audit trail" : name}</h1>
 <p class="facts">${facts.filter(Boolean).join(" ")}</p></div>${totals}</header>`;
 }
 
@@ -130,7 +136,10 @@ export function* reportPage(
 ): Generator<string> {
   const [data, { publisher }] = [reportData(excerpt, contents, verdict.atUs), contents];
   const [before, after] = verdict.tone === "bad" ? [verdict.html, ""] : ["", verdict.html];
-  yield topHtml(publisher, verdict, totalsHtml(data)) + scopeHtml(excerpt, publisher.isSite) + before + CONTROLS;
+  const isDescribed = contents.products.some(([, editions]) => editions.some(({ files }) => files?.isDescribed));
+  const licence = publisher.licence && publisher.licence + (isDescribed ? ", unless an edition names its own" : "");
+  yield topHtml({ ...publisher, licence }, verdict, totalsHtml(data)) + scopeHtml(excerpt, publisher.isSite) + before +
+    CONTROLS;
   yield* productsHtml(excerpt, contents, verdict.damaged);
   yield `${fetchingHtml(publisher)}\n${after}\n${historyHtml(excerpt)}\n${FOOTER}\n`;
   const { products, ...rest } = data;

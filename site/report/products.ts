@@ -53,7 +53,7 @@ export function* productsHtml(
 
 /** How to get the data without trusting the page or its host. */
 export function fetchingHtml(publisher: Publisher): string {
-  const { isSite, verifierKey } = publisher;
+  const { isSite, hasPortal, verifierKey } = publisher;
   const steps = [
     ["Check everything", commandHtml("verify", [], publisher)],
     [
@@ -68,7 +68,8 @@ export function fetchingHtml(publisher: Publisher): string {
       isSite ? "the address of this page's folder" : "the catalog's folder or URL"
     }.</span>`,
     isSite &&
-    "A file's link gives the same bytes until its edition is retired. A “latest” link follows the live edition.",
+    `A file's link gives the same bytes until ${hasPortal ? "it is expunged" : "its edition is retired"}. ` +
+      "A “latest” link follows the live edition.",
     verifierKey &&
     "With the publisher's key you need not trust this host: compare the key below with one that you got elsewhere.",
   ];

@@ -134,10 +134,30 @@ Deno.test("a published page keeps the description of a release that is no longer
   await on("05-01", "publish", `${temp.path}/site`);
   await using host = await staticHost(filesOf(`${temp.path}/site`));
   await withPage(async (page) => {
-    await page.goto(`${host.origin}/index.html`);
+    await page.goto(`${host.origin}/history.html`);
     await page.click(".earlier summary");
     assert.deepEqual(await page.locator(".edition > .text").allTextContents(), ["April figures", "March figures"]);
-    assert.deepEqual(await targets(page.locator("#data a")), ["04", "04"]);
+    assert.deepEqual(await targets(page.locator("#data a[download]")), ["04", "04"]);
+    const pages = await targets(page.locator("#data dd a"));
+    assert.deepEqual(pages.map((text) => /\w+ figures/.exec(text)?.[0]), ["April figures", "March figures"]);
+    assert.match((await targets(page.locator("#masthead a")))[0]!, /Latest releases/);
     assert.doesNotMatch(await page.innerText("#verification"), /before the history starts/);
   });
+});
+
+Deno.test("the report never gives the catalog's licence for an edition that may name its own", async () => {
+  using temp = tempFolder();
+  const [catalog, on] = [`${temp.path}/catalog`, commandsOn(`${temp.path}/catalog`)];
+  await on("03-01", "init");
+  await on("03-01", "describe", `${writeFiles(temp.path, { about: '{"licence":"CC0"}' })}/about`);
+  const descriptor = JSON.stringify({ licenses: [{ name: "ODbL" }], resources: [{ name: "t", path: "t.txt" }] });
+  await on("03-02", "seal", "own", writeFiles(`${temp.path}/own`, { "t.txt": "1", "datapackage.json": descriptor }));
+  await on("03-02", "seal", "plain", writeFiles(`${temp.path}/plain`, { "t.txt": "1" }));
+  const licencesIn = (page: string) =>
+    page.split("<script id=")[0]!.match(/(?<=<span class="citation">).*?<\/span>/g)?.map((one) => /CC0/.test(one));
+  const page = await exported(catalog, ["--format", "html"]);
+  assert.deepEqual(licencesIn(page), [false, true]);
+  assert.match(page, /Licence: CC0, unless an edition names its own/);
+  await on("03-03", "publish", `${temp.path}/site`);
+  assert.equal(licencesIn(Deno.readTextFileSync(`${temp.path}/site/history.html`)), undefined);
 });

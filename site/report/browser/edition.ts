@@ -3,6 +3,7 @@
 import { counted, sizeText } from "../../../lib/base/counted.ts";
 import { escapeHtml, shellWord } from "../../../lib/base/escape.ts";
 import { shortId } from "../../../lib/format/edition_id.ts";
+import { editionPagePath, encodePath } from "../../portal/paths.ts";
 import type { Expunged, FileList, FileRow, Publisher, TakenBack } from "./rows.ts";
 
 /** What is said of an edition. */
@@ -74,14 +75,18 @@ function filesHtml({ productId, id }: EditionView, rows: FileRow[], hasLinks: bo
   return rows.length > 0 ? `<div class="files"><table>${head}${rows.map(rowHtml).join("")}</table></div>` : "";
 }
 
-function citationHtml(view: EditionView, { title, catalogId, licence }: Publisher): string {
+function citationHtml(view: EditionView, { title, catalogId, licence, hasPortal }: Publisher): string {
+  if (hasPortal) {
+    const page = encodePath(editionPagePath(view.productId, view.id));
+    return `<a href="${page}">The edition's own page</a> has its citation and its licence.`;
+  }
   const parts = [
     title ? textHtml(title) : `Catalog ${escapeHtml(catalogId)}`,
     textHtml(view.productId) + (view.label ? `, ${textHtml(view.label)}` : "") +
     (view.released ? `, released ${view.released}` : ""),
     `Edition ${escapeHtml(view.id)}`,
     view.files && `Manifest SHA-256 ${view.files.manifestSha256}`,
-    licence && `Licence: ${textHtml(licence)}`,
+    licence && view.files && !view.files.isDescribed && `Licence: ${textHtml(licence)}`,
   ];
   return `<span class="citation">${parts.filter(Boolean).join(". ")}.</span>`;
 }
@@ -98,7 +103,7 @@ export function editionHtml(view: EditionView, publisher: Publisher): string {
   const manifest = hasLinks ? ` or ${linkHtml(`products/${productId}/${id}/manifest.json`, "its manifest")}` : "";
   const notes = [
     ...expunged.map(({ isWhole, text }) => `${isWhole ? "Its" : "Some of its"} files were ${textHtml(text)}`),
-    publisher.isSite && !hasLinks && !isGone &&
+    publisher.isSite && !publisher.hasPortal && !hasLinks && !isGone &&
     "It may be archived, so its files have no links. The command below fetches them.",
     (!files || unlisted > 0) &&
     `${files ? `And ${counted(unlisted, "more file")}. ` : ""}For a list of all its files, see ${

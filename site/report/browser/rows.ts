@@ -26,6 +26,8 @@ export interface FileList {
   count: number;
   sizeBytes: number;
   rows: FileRow[];
+  /** Whether one of them is a descriptor, which may name another licence than the catalog's. */
+  isDescribed?: true;
 }
 
 /** One use of `expunge` on an edition. `text` says who, when and why. */
@@ -61,6 +63,8 @@ export interface Publisher {
   licence: string | null;
   /** Whether the page is at the top of its catalog, so that it can link to the files. */
   isSite: boolean;
+  /** Whether that site has a page for each edition, which then gives the citation. */
+  hasPortal: boolean;
   verifierKey: string | null;
   /** The branch of a fork that the page shows, if it is of one. */
   branch?: string;
