@@ -1,11 +1,13 @@
 /** What common static hosts, and the tools that deploy to them, need of a published copy. */
 
 import { toBytes } from "../lib/base/bytes.ts";
+import { DERIVED_FOLDER } from "../lib/format/derived.ts";
 import { expunctionsOf } from "../lib/format/expunged.ts";
 import { editionFolder } from "../lib/format/paths.ts";
-import { cacheControlOf, LATEST_FOLDER, PAGE_PATH } from "../lib/format/published.ts";
+import { cacheControlOf, LATEST_FOLDER } from "../lib/format/published.ts";
 import { readHead } from "../lib/sources/head.ts";
 import type { Store } from "../lib/store/store.ts";
+import { DCAT_PATH, FEED_PATH, FRONT_PATH, HISTORY_PATH } from "./portal/paths.ts";
 
 /** The folders whose files a cache may keep. Hosts that read `_headers` have all else checked on each request. */
 const CACHED_FOLDERS = ["lookup", "inventory/leaves", "products"];
@@ -37,5 +39,6 @@ export async function pathsToPurge(site: Store, count: number): Promise<string[]
     `${editionFolder(product_id, edition_id)}/`,
     ...[LATEST_FOLDER, "archive", "data"].map((top) => `${top}/${product_id}/`),
   ]).map((folder) => `/${folder.split("/").map(encodeURIComponent).join("/")}*`);
-  return paths.length === 0 ? [] : [...new Set(paths), "/", `/${PAGE_PATH}`, "/history.html", "/feed.xml"];
+  const shared = ["", FRONT_PATH, HISTORY_PATH, FEED_PATH, DCAT_PATH, `${DERIVED_FOLDER}/*`].map((path) => `/${path}`);
+  return paths.length === 0 ? [] : [...new Set(paths), ...shared];
 }

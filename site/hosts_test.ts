@@ -311,6 +311,7 @@ async function checkDeploys(top, deploy) {
   }
   assert.ok(![...filesOf(deployed).values()].some((bytes) => new TextDecoder().decode(bytes) === table(2)));
   assert.match(said, /purge these .*'\/products\/p\/[\w-]+\/\*' '\/latest\/p\/\*'/);
+  assert.match(said, / \/catalog.ttl '\/derived\/\*'/);
 }
 
 Deno.test("a site survives git push, and a clone with autocrlf", { ignore: GIT.ignore }, async () => {
