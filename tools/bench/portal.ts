@@ -1,7 +1,9 @@
-/** Publishing with the portal: one release among many products, and the next edition of a large table. */
+/** The portal with many products, and with a large table: publishing the next release, and visiting it in Chromium. */
 
+import { existsSync } from "node:fs";
 import { shellWord } from "../../lib/base/escape.ts";
-import { ANNALS, BENCH, linking, measure, megabytes, once, row, seconds, sh, table } from "./measure.ts";
+import { charted, hosted, visiting } from "../testing/visitor.ts";
+import { ANNALS, BENCH, linking, measure, megabytes, once, row, seconds, sh, table, type Timing } from "./measure.ts";
 
 const PRODUCTS = 7_000;
 const SEALED_AT_ONCE = 500;
@@ -26,8 +28,9 @@ function writeProduct(folder: string, at: number, months: number): void {
   Deno.writeTextFileSync(`${folder}/datapackage.json`, JSON.stringify(descriptor));
 }
 
-/** A folder whose `catalog` is one release ahead of its `site`. */
+/** A folder whose `catalog` is one release ahead of its catalog `before`. */
 function manyProducts(): string {
+  if (existsSync("portal-many.ready")) return "portal-many";
   const commands = ["mkdir portal-many", `${ANNALS} init portal-many/catalog`];
   const pairs = Array.from({ length: PRODUCTS }, (_, at) => `p${at} portal-in/${at}`);
   for (let at = 0; at < PRODUCTS; at++) writeProduct(`portal-in/${at}`, at, 11);
@@ -35,7 +38,7 @@ function manyProducts(): string {
     commands.push(`${ANNALS} seal portal-many/catalog ${pairs.slice(at, at + SEALED_AT_ONCE).join(" ")}`);
   }
   writeProduct("portal-in/next", 0, 12);
-  commands.push(`${ANNALS} publish portal-many/catalog portal-many/site ${PUBLISHING}`);
+  commands.push(linking("portal-many/catalog", "portal-many/before"));
   commands.push(`${ANNALS} seal portal-many/catalog p0 portal-in/next`);
   Deno.writeTextFileSync("portal-many.sh", commands.join("\n"));
   return once("portal-many", "sh -e portal-many.sh");
@@ -50,23 +53,60 @@ function largeTable(): string {
       `python3 ${shellWord(BENCH)}make_revised_table.py portal-large/in`,
       `${ANNALS} init portal-large/catalog`,
       `for n in 01 02 03 04 05 06 07 08 09 10 11; do ${seal("$n")}; done`,
-      `${ANNALS} publish portal-large/catalog portal-large/site ${PUBLISHING}`,
+      linking("portal-large/catalog", "portal-large/before"),
       seal("12"),
       "rm -r portal-large/in",
     ].join("; "),
   );
 }
 
-export function portal(): void {
+/** Publishes a folder's next release, and leaves the result in `portal-site`. */
+function publishing(folder: string, runs: number): Timing {
+  // This does nothing unless the site is absent, or another release of annals made it.
+  sh(`${ANNALS} publish ${folder}/before ${folder}/site ${PUBLISHING}`);
+  const prepare = linking(`${folder}/site`, "portal-site");
+  return measure(`${ANNALS} publish ${folder}/catalog portal-site ${PUBLISHING}`, { runs, prepare });
+}
+
+/** From asking for the front page in a new window until a search has drawn its result. The median of five visits. */
+async function frontSeconds(): Promise<string> {
+  const search = `new Promise((done) => {
+    query.value = "indicator ${PRODUCTS - 1}";
+    query.dispatchEvent(new Event("input"));
+    requestAnimationFrame(() => setTimeout(() => done(performance.now())));
+  })`;
+  const timesMs: number[] = [];
+  await using host = hosted("portal-site");
+  await visiting(host, async (visit) => {
+    while (timesMs.length < 5) {
+      const page = await visit("index.html");
+      timesMs.push(await page.evaluate<number>(search));
+      await page.getByText("1 data set found").waitFor();
+      await page.context().close();
+    }
+  });
+  return seconds({ seconds: timesMs.sort((a, b) => a - b)[2]! / 1000, peakMb: 0 });
+}
+
+/** All that a first visit fetches until the chart shows a series, uncompressed: the page, its scripts and fonts too. */
+async function chartMegabytes(): Promise<string> {
+  await using host = hosted("portal-site");
+  await visiting(host, async (visit) => {
+    const page = await visit("data/table/index.html");
+    await charted(page);
+    await page.locator(".summary .figure").waitFor();
+  });
+  return `${(host.sent.reduce((sum, { bytes }) => sum + bytes, 0) / 1e6).toFixed(2)} MB`;
+}
+
+export async function portal(): Promise<void> {
   sh(`[ -e portal.key ] || ${ANNALS} keygen data.example.org portal.key`);
-  const cases = [
-    ["One release among 7,000 products", manyProducts(), "2 s"],
-    ["The twelfth edition of 3 million rows", largeTable(), "20 s, 1 GB"],
-  ] as const;
-  table("Portal", ["Publishing", "Time", "Memory", "Target"]);
-  for (const [name, folder, target] of cases) {
-    const prepare = linking(`${folder}/site`, "portal-site");
-    const timing = measure(`${ANNALS} publish ${folder}/catalog portal-site ${PUBLISHING}`, { runs: 3, prepare });
-    row(name, seconds(timing), megabytes(timing), target);
-  }
+  const [many, large] = [manyProducts(), largeTable()];
+  table("Portal", ["Work", "Result", "Memory", "Target"]);
+  const release = publishing(many, 5);
+  row("Publish one release among 7,000 products", seconds(release), megabytes(release), "2 s");
+  row("Open their front page, and search it", await frontSeconds(), "", "1 s");
+  const edition = publishing(large, 3);
+  row("Publish the twelfth edition of 3 million rows", seconds(edition), megabytes(edition), "20 s, 1 GB");
+  row("Fetched until its chart shows a series", await chartMegabytes(), "", "5 MB");
 }
