@@ -13,7 +13,6 @@ import { withLock } from "../lib/write/writer.ts";
 import { checkedUrl, isSameSettings, readLastRun, type Settings, settingsOf } from "./derive/settings.ts";
 import { exportHistory } from "./export.ts";
 import { addHostFiles } from "./hosts.ts";
-import type { Hosting } from "./report/contents.ts";
 
 /** How to publish a catalog and its portal. */
 export interface SiteOptions extends PublishOptions {
@@ -74,7 +73,7 @@ async function openPages(dest: Store, found: FoundCopy & { described?: string },
     async write(history, { verified, anchor, commit }): Promise<boolean> {
       const { deriveSite } = await import("./derive/site.ts");
       const settings = settingsAt(history);
-      const site = verified && await hostingOf(history);
+      const site = { hasLatest: () => true, hasPortal: true };
       const report = verified &&
         await exportHistory(dest, { onNotice, onProgress, nowUs, verified, anchor, format: "html", site });
       // After an expunge a run writes twice, and the second time starts from what the first left.
@@ -85,11 +84,4 @@ async function openPages(dest: Store, found: FoundCopy & { described?: string },
       return report?.ok ?? true;
     },
   };
-}
-
-/** Where a product is live at several schemas, a file's name does not say whether `latest/` has it. */
-async function hostingOf(history: History): Promise<Hosting> {
-  const live = await (await history.snapshot()).editions({ state: "live" });
-  const several = new Set(live.map(({ product_id }) => product_id).filter((id, i) => id === live[i + 1]?.product_id));
-  return { hasLatest: (productId) => !several.has(productId), hasPortal: true };
 }

@@ -94,8 +94,8 @@ export function datasetTurtle(portal: Portal, current: Edition, firstLive: strin
   ]) + distributions.join("");
 }
 
-/** The whole file, from what {@link datasetTurtle} gave for each product. */
-export function catalogTurtle(portal: Portal, datasets: { id: string; turtle: string }[], modified?: string): string {
+/** The start of the file. What {@link datasetTurtle} gives for each product follows it. */
+export function catalogTurtle(portal: Portal, productIds: string[], modified?: string): string {
   const publisher = publisherOf(portal) ?? (portal.url ? new URL(portal.url).host : "Unnamed publisher");
   const title = siteTitle(portal);
   const catalog = about(siteIri(portal, FRONT_PATH, "#catalog"), [
@@ -105,10 +105,10 @@ export function catalogTurtle(portal: Portal, datasets: { id: string; turtle: st
     ["dct:publisher", publisherIri(portal)],
     ["foaf:homepage", siteIri(portal, FRONT_PATH)],
     ["dct:modified", dateTime(modified)],
-    ["dcat:dataset", datasets.map(({ id }) => datasetIri(portal, id)).join(",\n    ")],
+    ["dcat:dataset", productIds.map((id) => datasetIri(portal, id)).join(",\n    ")],
   ]);
   const agent = about(publisherIri(portal), [["a", "foaf:Agent"], ["foaf:name", quoted(publisher)]]);
-  return PREFIXES + catalog + agent + contactTurtle(portal, publisher) + datasets.map(({ turtle }) => turtle).join("");
+  return PREFIXES + catalog + agent + contactTurtle(portal, publisher);
 }
 
 function contactTurtle(portal: Portal, publisher: string): string {

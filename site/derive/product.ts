@@ -1,6 +1,7 @@
 /** Derives one product's files. What an earlier run worked out is used again while its inputs are the same. */
 
 import { present } from "../../lib/base/assert.ts";
+import { toBytes } from "../../lib/base/bytes.ts";
 import { type DerivedList, productFolder } from "../../lib/format/derived.ts";
 import { referenceTo } from "../../lib/format/edition_id.ts";
 import { LATEST_FOLDER } from "../../lib/format/published.ts";
@@ -40,7 +41,8 @@ export interface Deriving extends Reading {
 /** What the site's own files need of a product. */
 export interface ProductSummary {
   line: ProductLine;
-  turtle: string;
+  /** The size of its part of `catalog.ttl`. The next run takes that part from the file. */
+  turtleBytes: number;
   /** When it last had news, so that the site's feed reads only the lists of the products that are in it. */
   newsUs: number;
 }
@@ -66,6 +68,7 @@ export interface DerivedProduct {
   /** The hash of its list. */
   sha256: string;
   summary: ProductSummary;
+  turtle: Uint8Array;
   news: News[];
 }
 
@@ -121,8 +124,9 @@ export async function deriveProduct(
   }
   const memo: ProductMemo = { editions: [...memos.values()], tables: tables.memos, news };
   const newsUs = news[0] ? instantUs(news[0].at) : 0;
-  const summary = { line: productLine(product), turtle: datasetTurtle(portal, shown, firstLive), newsUs };
-  return { sha256: (await listing.close({ products: [], memo })).hash, summary, news };
+  const turtle = toBytes(datasetTurtle(portal, shown, firstLive));
+  const summary = { line: productLine(product), turtleBytes: turtle.length, newsUs };
+  return { sha256: (await listing.close({ products: [], memo })).hash, summary, turtle, news };
 }
 
 /** The edition that `latest/` has, or else the one that was live last. */

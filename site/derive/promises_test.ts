@@ -160,12 +160,17 @@ Deno.test("a run writes what changed, and leaves what a first run would", async 
   await publish(idle);
   assert.deepEqual(idle.operations.filter(writes), []);
 
+  await seal("é", { "prices.csv": monthlyTable(2), "datapackage.json": monthlyDescriptor({ title: "Preise für 人" }) });
+  await publish();
+  await site.store.replace("catalog.ttl", new Uint8Array(site.objects.get("catalog.ttl").length));
+  await seal("q", { "prices.csv": monthlyTable(6) });
+  await publish();
   await lib.rollback(source.store, { ...source.options, productId: "p", reason: "Too soon" });
   await publish();
   const fresh = new Rig();
   await publish(fresh.store, { withWithdrawn: true });
   assert.deepEqual(pageHashes(site.objects), pageHashes(fresh.objects));
-  assert.equal(site.paths(/^derived\//).length, 3);
+  assert.equal(site.paths(/^derived\//).length, 4);
 });
 
 Deno.test("verify checks each derived file, under the key too, and mirror refuses a wrong one", async () => {

@@ -1,9 +1,11 @@
 /** Derives the portal from a published copy: the products that have changed, and then the files of the whole site. */
 
-import { toBytes } from "../../lib/base/bytes.ts";
+import { concat, toBytes } from "../../lib/base/bytes.ts";
 import { mapConcurrent } from "../../lib/base/concurrent.ts";
 import { present } from "../../lib/base/assert.ts";
 import { chunksOf, type Content } from "../../lib/base/content.ts";
+import { unlessDamaged } from "../../lib/base/errors.ts";
+import { sha256 } from "../../lib/base/hash.ts";
 import type { Observer } from "../../lib/base/progress.ts";
 import { readRecords } from "../../lib/chain/records.ts";
 import {
@@ -60,18 +62,16 @@ export async function deriveSite(history: History, options: DeriveOptions): Prom
   const run: Deriving = { store, history, portal, output, expunctions, onNotice };
   const oldHashes = new Map(last.list?.products.map(({ product_id, sha256 }) => [product_id, sha256]));
   const memo = !refresh && last.memo?.settings.program === settings.program ? last.memo : null;
-  const isWhole = !memo || output.isDoubted || !isSameSettings(memo.settings, settings);
-  const entries = new Map<string, Entry>();
-  for (const summary of isWhole ? [] : memo.products) {
-    entries.set(summary.line.id, { summary, sha256: present(oldHashes.get(summary.line.id), "a product's list") });
-  }
+  const isAlike = memo && !output.isDoubted && isSameSettings(memo.settings, settings);
+  const earlier = isAlike ? await entriesOf(store, last, oldHashes) : null;
+  const entries = earlier ?? new Map<string, Entry>();
   const listOf = async (id: string): Promise<DerivedList<ProductMemo | null> | null> => {
     const hash = oldHashes.get(id);
     const list = hash === undefined ? null : await readList(store, hash, id);
     return list && { ...list, memo: memo ? list.memo as ProductMemo : null };
   };
 
-  const changed = await editionsOf(history, isWhole ? null : await changedSince(history, last.list?.seq ?? 0, memo));
+  const changed = await editionsOf(history, earlier && memo && await changedSince(history, last.list?.seq ?? 0, memo));
   for (const [done, [id, summaries]] of [...changed].entries()) {
     entries.set(id, await deriveProduct(run, summaries, await listOf(id)));
     onProgress?.("Writing pages", { done: done + 1, total: changed.size });
@@ -102,18 +102,19 @@ export async function deriveSite(history: History, options: DeriveOptions): Prom
   const texts = new Map([
     ...portal.url === null ? [] : sitemaps(portal.url, lines),
     [FEED_PATH, atomFeed(portal, feed)],
-    [DCAT_PATH, catalogTurtle(portal, summaries.map(({ line, turtle }) => ({ id: line.id, turtle })), news[0]?.at)],
     [FRONT_PATH, frontPage(portal, { products: lines, news })],
   ]);
   if (report) await listing.putStream(HISTORY_PATH, chunksOf(report));
   else await listing.keep(HISTORY_PATH);
   for (const [path, bytes] of portalAssets()) await listing.put(path, bytes);
   for (const [path, text] of texts) await listing.putText(path, text);
+  const dcat = toBytes(catalogTurtle(portal, products.map(([id]) => id), news[0]?.at));
+  await listing.put(DCAT_PATH, concat([dcat, ...products.map(([, { turtle }]) => turtle)]));
   const lists = products.map(([product_id, { sha256 }]) => ({ product_id, sha256 }));
   const kept: SiteMemo = { settings, expunged: expunctions.length, products: summaries };
   const { hash, list } = await listing.close({ seq: head.id.seq, products: lists, memo: kept });
   await output.flush();
-  if (isWhole) await updateNotFound(store, portal);
+  if (!earlier) await updateNotFound(store, portal);
   await store.delete(output.gone);
   for (const id of changed.keys()) {
     const folder = `${productFolder(id)}/revisions`;
@@ -129,6 +130,21 @@ export async function deriveSite(history: History, options: DeriveOptions): Prom
   await store.delete(stored.filter((path) => !wanted.has(path)));
   await store.delete([UNFINISHED_PATH]);
   return { hash, list, memo: kept, isUnfinished: false };
+}
+
+/** Each product as the last run left it. Null if `catalog.ttl`, which ends with their parts, is not as it was left. */
+async function entriesOf(
+  store: Store,
+  { list, memo }: LastRun,
+  hashes: Map<string, string>,
+): Promise<Map<string, Entry> | null> {
+  const dcat = await unlessDamaged(() => store.read(DCAT_PATH));
+  if (!dcat || !memo || sha256(dcat) !== list?.files.find(({ path }) => path === DCAT_PATH)?.sha256) return null;
+  let at = dcat.length - memo.products.reduce((sum, { turtleBytes }) => sum + turtleBytes, 0);
+  return new Map(memo.products.map((summary) => {
+    const [{ id }, turtle] = [summary.line, dcat.subarray(at, at += summary.turtleBytes)];
+    return [id, { summary, turtle, sha256: present(hashes.get(id), "a product's list") }];
+  }));
 }
 
 /** The page for an absent file may be the publisher's own, so no list names it. It tells of no edition. */

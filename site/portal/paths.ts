@@ -28,6 +28,7 @@ export const chartPath = (productId: string, file: string): string =>
 
 /** A path as it stands in a URL. Brackets and quotes are encoded too, so that it is safe in code and in Turtle. */
 export function encodePath(path: string): string {
+  if (/^[\w./-]*$/.test(path)) return path;
   return path.toWellFormed().split("/").map(encodeURIComponent).join("/")
     .replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
 }

@@ -24,6 +24,8 @@ const FILES_IN_ALL = 10_000;
 const FILES_PER_EDITION = 1_000;
 /** The manifests of editions that are not live are read, newest first, until they come to either of these. */
 const EARLIER = { editions: 1_000, files: 200_000 };
+/** Beside a portal, whose pages list all files, only the manifests of this many live editions are read: the newest. */
+const LIVE_BESIDE_PORTAL = 500;
 /** For the search, the page has the names of this many files, listed or not. */
 const NAMES = { live: 100_000, others: 20_000 };
 
@@ -32,7 +34,7 @@ const GOING_BACK = ["correct", "restore"];
 
 /** A catalog that is served as it is, with the report at its top. */
 export interface Hosting {
-  /** Whether `latest/PRODUCT/` has this file of the product's live edition. By default it has none. */
+  /** Whether `latest/PRODUCT/` has this file of the product's one live edition. By default it has none. */
   hasLatest?(productId: string, name: string): boolean;
   /** Whether the portal's pages are beside the report. */
   hasPortal?: boolean;
@@ -50,6 +52,8 @@ export interface ReportedEdition {
   last: Stay | null;
   /** Absent if its manifest was not read, or cannot be. */
   files?: FileList;
+  /** Whether its manifest was tried, and cannot be had. */
+  isUnreadable?: boolean;
   /** The names of its first files. There may be more of them than `files` lists. */
   names?: string[];
   expunged: Expunction[];
@@ -73,7 +77,14 @@ export async function readContents(
   const head = await unlessDamaged(() => Snapshot.open(chain.store, { id, lineage: chain.lineageOf(id) }));
   const editions = editionsOf(excerpt, head ? expunctionsOf(head.root) : []);
   const [live, others] = [editions.filter(isLive), editions.filter((edition) => !isLive(edition))];
-  await addFiles(chain.store, live, { site, maxFiles: Infinity, maxNames: NAMES.live });
+  // Where a product is live at several schemas, a file's name does not say whether `latest/` has it.
+  const liveCounts = new Map<string, number>();
+  for (const { edition: { productId } } of live) liveCounts.set(productId, (liveCounts.get(productId) ?? 0) + 1);
+  await addFiles(chain.store, site?.hasPortal ? live.slice(-LIVE_BESIDE_PORTAL) : live, {
+    site: { hasLatest: (productId, name) => liveCounts.get(productId) === 1 && !!site?.hasLatest?.(productId, name) },
+    maxFiles: Infinity,
+    maxNames: NAMES.live,
+  });
   await addFiles(chain.store, others.slice(-EARLIER.editions).reverse(), {
     maxFiles: EARLIER.files,
     maxNames: NAMES.others,
@@ -170,7 +181,10 @@ async function addFiles(
     for (const { rows } of lists) rows.splice(share);
   };
   for await (const [{ reported }, files] of withFiles(store, pinned)) {
-    if (!files || isFinding(files)) continue;
+    if (!files || isFinding(files)) {
+      reported.isUnreadable = true;
+      continue;
+    }
     const rows = files.slice(0, share).map((file) => rowOf(file, { ...reported, site }));
     reported.names = files.slice(0, Math.max(0, maxNames - read)).map(({ name }) => name);
     const sizeBytes = files.reduce((sum, file) => sum + file.sizeBytes, 0);

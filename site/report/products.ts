@@ -35,12 +35,12 @@ export function* productsHtml(
   if (products.length === 0) yield '<p class="note">No edition has been released.</p>';
   for (const [id, editions] of products) {
     const live = editions.filter(isLive);
-    const { edition, files, last } = live.at(-1) ?? {};
+    const { edition, files, isUnreadable, last } = live.at(-1) ?? {};
     const cells = edition
       ? [
         textHtml(refOf(edition)),
         `live since ${dayLive(last!, excerpt, end)}${last?.entered.kind === "import" ? " (imported)" : ""}`,
-        files ? extentOf(files) : "manifest unreadable",
+        files ? extentOf(files) : isUnreadable ? "manifest unreadable" : "",
       ]
       : ["", "no live edition", ""];
     const warning = damaged.includes(id) ? ' <a class="gone" href="#verification">damaged</a>' : "";

@@ -161,3 +161,16 @@ Deno.test("the report never gives the catalog's licence for an edition that may 
   await on("03-03", "publish", `${temp.path}/site`);
   assert.equal(licencesIn(Deno.readTextFileSync(`${temp.path}/site/history.html`)), undefined);
 });
+
+Deno.test("beside a portal, only the newest live editions' files are listed, and each links to its page", async () => {
+  using temp = tempFolder();
+  const [rig, folder] = [new Rig(), writeFiles(temp.path, { "t.txt": "x" })];
+  await lib.init(rig.store, rig.options);
+  await lib.seal(rig.store, { ...rig.options, sources: [{ productId: "z", folder }] });
+  const sources = Array.from({ length: 500 }, (_, i) => ({ productId: `p${i}`, folder }));
+  await lib.seal(rig.store, { ...rig.options, sources });
+  const report = await lib.exportHistory(rig.store, { format: "html", site: { hasPortal: true }, skipFiles: true });
+  const entries = (await text(report.chunks())).match(/<details class="entry"[^]*?<\/details>/g)!;
+  assert.deepEqual(entries.filter((entry) => !entry.includes('href="data/') || entry.includes("unreadable")), []);
+  assert.deepEqual(entries.flatMap((entry, at) => entry.includes("t.txt") ? [] : at), [500]);
+});

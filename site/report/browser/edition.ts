@@ -75,11 +75,7 @@ function filesHtml({ productId, id }: EditionView, rows: FileRow[], hasLinks: bo
   return rows.length > 0 ? `<div class="files"><table>${head}${rows.map(rowHtml).join("")}</table></div>` : "";
 }
 
-function citationHtml(view: EditionView, { title, catalogId, licence, hasPortal }: Publisher): string {
-  if (hasPortal) {
-    const page = encodePath(editionPagePath(view.productId, view.id));
-    return `<a href="${page}">The edition's own page</a> has its citation and its licence.`;
-  }
+function citationHtml(view: EditionView, { title, catalogId, licence }: Publisher): string {
   const parts = [
     title ? textHtml(title) : `Catalog ${escapeHtml(catalogId)}`,
     textHtml(view.productId) + (view.label ? `, ${textHtml(view.label)}` : "") +
@@ -91,9 +87,19 @@ function citationHtml(view: EditionView, { title, catalogId, licence, hasPortal 
   return `<span class="citation">${parts.filter(Boolean).join(". ")}.</span>`;
 }
 
+const pageHtml = ({ productId, id }: EditionView): string =>
+  `<a href="${encodePath(editionPagePath(productId, id))}">The edition's own page</a>`;
+
+const notesHtml = (notes: (string | false)[]): string =>
+  notes.filter(Boolean).map((note) => `<p class="note">${note}</p>`).join("");
+
 /** The body of an edition's entry. */
 export function editionHtml(view: EditionView, publisher: Publisher): string {
   const { productId, id, description, state, files, takenBack, expunged = [] } = view;
+  const opening = (takenBack ? `<p class="gone">${WARNINGS[takenBack]}</p>` : "") +
+    (description ? `<p class="text">${escapeHtml(description)}</p>` : "");
+  const gone = expunged.map(({ isWhole, text }) => `${isWhole ? "Its" : "Some of its"} files were ${textHtml(text)}`);
+  if (publisher.hasPortal && !files) return opening + notesHtml([...gone, `${pageHtml(view)} lists its files.`]);
   const isGone = expunged.some(({ isWhole }) => isWhole);
   const hasLinks = publisher.isSite && PLAIN_STATES.includes(state);
   const reference = `${productId}@${refOf(view)}`;
@@ -102,7 +108,6 @@ export function editionHtml(view: EditionView, publisher: Publisher): string {
   const unlisted = files ? files.count - files.rows.length : 0;
   const manifest = hasLinks ? ` or ${linkHtml(`products/${productId}/${id}/manifest.json`, "its manifest")}` : "";
   const notes = [
-    ...expunged.map(({ isWhole, text }) => `${isWhole ? "Its" : "Some of its"} files were ${textHtml(text)}`),
     publisher.isSite && !publisher.hasPortal && !hasLinks && !isGone &&
     "It may be archived, so its files have no links. The command below fetches them.",
     (!files || unlisted > 0) &&
@@ -110,11 +115,9 @@ export function editionHtml(view: EditionView, publisher: Publisher): string {
       command("ls")
     }${manifest}.`,
   ];
-  return (takenBack ? `<p class="gone">${WARNINGS[takenBack]}</p>` : "") +
-    (description ? `<p class="text">${escapeHtml(description)}</p>` : "") +
-    filesHtml(view, files?.rows ?? [], hasLinks) +
-    notes.filter(Boolean).map((note) => `<p class="note">${note}</p>`).join("") +
+  return opening + filesHtml(view, files?.rows ?? [], hasLinks) +
+    notesHtml([...gone, ...notes]) +
     `<dl>${isGone ? "" : `<dt>Fetch<dd>${command("get", "-o", "data")}`}<dt>Cite<dd>${
-      citationHtml(view, publisher)
+      publisher.hasPortal ? `${pageHtml(view)} has its citation and its licence.` : citationHtml(view, publisher)
     }</dl>`;
 }
