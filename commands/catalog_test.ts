@@ -360,16 +360,3 @@ Deno.test("stored text never reaches a terminal with its control characters", as
   }
   assert.equal((await logged(world.catalog))[0].event.reason, reason);
 });
-
-Deno.test("the demo builds, expires and verifies a catalog, catches its tampered copy, and writes a report", async () => {
-  using temp = tempFolder();
-  const { stdout } = await ok(["demo", temp.path]);
-  assert.match(
-    stdout,
-    /\$ ANNALS_NOW=\S+ annals rollback [^]*Expired 3 versions[^]*error root-damaged[^]*error file-damaged[^]*DAMAGED: 2 errors/,
-  );
-  assert.match(stdout, /^-2025-03,1009.0\n\+2025-03,100.9$[^]*withdrawn by .*: Misplaced decimal point/m);
-  assert.match(Deno.readTextFileSync(`${temp.path}/prices/index.csv`), /2025-03,100.9\n$/);
-  assert.ok(existsSync(`${temp.path}/report.html`));
-  await assertFails(["demo", temp.path], { code: 3, message: /must be empty/ });
-});

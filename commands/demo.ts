@@ -1,172 +1,99 @@
 import { join } from "node:path";
-import { refused, unfinished } from "../lib/base/errors.ts";
 import { concat, toBytes, toText } from "../lib/base/bytes.ts";
+import { refused, unfinished } from "../lib/base/errors.ts";
 import { shellWord } from "../lib/base/escape.ts";
-import { rootPath } from "../lib/format/paths.ts";
-import { DiskStore } from "../lib/store/disk.ts";
 import { makeTemporaryFolder, streamLocal, walkFolder } from "../lib/base/local.ts";
+import { DiskStore } from "../lib/store/disk.ts";
 import type { Call, Sink } from "./cli/command.ts";
+import { DESCRIPTION, DESCRIPTOR, FIRST_RELEASE, LAST_RELEASE, releaseDay, tableOf } from "./demo/figures.ts";
 
-/** Made-up figures: each folder is one edition of one product. */
-const DATA: Record<string, string> = {
-  "prices-jan/index.csv": "month,index\n2025-01,100.0\n",
-  "prices-feb/index.csv": "month,index\n2025-01,100.0\n2025-02,100.4\n",
-  "prices-mar/index.csv": "month,index\n2025-01,100.0\n2025-02,100.4\n2025-03,1009.0\n",
-  "prices-mar-fixed/index.csv": "month,index\n2025-01,100.0\n2025-02,100.4\n2025-03,100.9\n",
-  "prices-apr/index.csv": "month,index\n2025-01,100.0\n2025-02,100.4\n2025-03,100.9\n2025-04,101.1\n",
-  "prices-may/index.csv": "month,index\n2025-01,100.0\n2025-02,100.4\n2025-03,100.9\n2025-04,101.1\n2025-05,101.3\n",
-  "jobs-q4/employment.csv": "quarter,thousands\n2024-Q4,2031\n",
-  "jobs-q1/employment.csv": "quarter,thousands\n2024-Q4,2031\n2025-Q1,2044\n",
-};
+const ADDRESS = "http://localhost:8000/";
+const RELEASE_DAY = releaseDay(LAST_RELEASE);
 
-/** Tells a catalog's story through the real commands. */
+/** Takes an invented table from dated files to a portal, through the real commands. */
 export async function run(call: Call): Promise<void> {
   const folder = call.args[0] ?? makeTemporaryFolder("annals-demo-");
   const files = new DiskStore(folder);
   if ((await files.list("")).length > 0) throw refused(`Cannot run the demo in ${folder}: it must be empty`);
-  await files.create(Object.entries(DATA).map(([name, text]) => ({ path: `data/${name}`, content: toBytes(text) })));
+  await files.create(Object.entries(inputs()).map(([path, text]) => ({ path, content: toBytes(text) })));
 
   const demo = new Demo(call, folder);
+  await importPast(demo);
   await release(demo);
-  await expire(demo);
-  await readBack(demo);
-  await tamper(demo);
-  const report = demo.path("report.html");
-  demo.say("Write a report that an auditor can open in a browser.");
-  await demo.run(["export", demo.catalog, "-o", report]);
-  const site = await publish(demo);
-  if (call.has("json")) return call.out.json({ folder, catalog: demo.catalog, report, site, commands: demo.commands });
+  const { site, verifier } = await publish(demo);
+  await tamper(demo, site);
+  const report = join(site, "history.html");
+  if (call.has("json")) {
+    return call.out.json({ folder, catalog: demo.catalog, report, site, verifier, commands: demo.commands });
+  }
   demo.say(
-    `Done. The catalog is in ${demo.catalog}, and the report is ${report}`,
-    `The published site is ${join(site, "index.html")}`,
+    `Done. To see the portal, serve it with any web server and open ${ADDRESS}`,
+    `  python3 -m http.server 8000 --bind 127.0.0.1 --directory ${shellWord(site)}`,
   );
+}
+
+/** What a publisher would have before annals: the past releases, and a draft and a final form of the next. */
+function inputs(): Record<string, string> {
+  const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+  const texts: Record<string, string> = {
+    "description.json": json(DESCRIPTION),
+    "draft/sales.csv": tableOf(LAST_RELEASE, { slip: true }),
+    "final/sales.csv": tableOf(LAST_RELEASE),
+    "final/datapackage.json": json(DESCRIPTOR),
+  };
+  for (let release = FIRST_RELEASE; release < LAST_RELEASE; release++) {
+    texts[`releases/sales_${releaseDay(release)}.csv`] = tableOf(release);
+  }
+  return texts;
+}
+
+async function importPast(demo: Demo): Promise<void> {
+  const { catalog } = demo;
+  demo.say(
+    `An invented index of retail sales has had ${LAST_RELEASE - FIRST_RELEASE} monthly releases, each a dated file.`,
+    "Bring them in. ANNALS_NOW sets the clock to the morning of the next.",
+  );
+  demo.setClock(`${RELEASE_DAY}T07:00:00Z`);
+  await demo.run(["init", catalog]);
+  await demo.run(["describe", catalog, demo.path("description.json")]);
+  await demo.run(["import", catalog, "retail", demo.path("releases")]);
 }
 
 async function release(demo: Demo): Promise<void> {
   const { catalog } = demo;
-  const data = (name: string): string => demo.path("data", name);
-  demo.say("Release two products over four months. ANNALS_NOW sets the clock.");
-  await demo.at("2025-01-06T09:00:00Z", ["init", catalog]);
-  await demo.at("2025-02-03T08:30:00Z", [
-    "seal",
-    catalog,
-    "prices",
-    data("prices-jan"),
-    "jobs",
-    data("jobs-q4"),
-    "-m",
-    "First editions",
-  ]);
-  await demo.at("2025-03-03T08:30:00Z", [
-    "seal",
-    catalog,
-    "prices",
-    data("prices-feb"),
-    "--label",
-    "feb",
-    "-m",
-    "February prices",
-  ]);
-  await demo.at("2025-04-01T08:30:00Z", [
-    "seal",
-    catalog,
-    "prices",
-    data("prices-mar"),
-    "--label",
-    "mar",
-    "-m",
-    "March prices",
-  ]);
+  demo.say("The draft of the next release has a slip in it. With --strict, a warning would stop the job here.");
+  await demo.run(["diff", catalog, "retail", demo.path("draft"), "--strict"], { expect: 3 });
 
-  demo.say("The March figure is wrong. Roll it back, and release a corrected edition.");
-  await demo.at("2025-04-01T10:05:00Z", ["rollback", catalog, "prices", "-m", "Misplaced decimal point"]);
-  await demo.at("2025-04-02T08:30:00Z", [
-    "seal",
-    catalog,
-    "prices",
-    data("prices-mar-fixed"),
-    "--label",
-    "mar-fixed",
-    "-m",
-    "March prices, corrected",
-  ]);
-
-  demo.say("Under embargo, an edition waits for its release time.");
-  await demo.at("2025-04-22T09:00:00Z", ["embargo", catalog, "on"]);
-  const releaseAt = ["--release-at", "2025-05-02T08:30:00Z"];
-  await demo.at("2025-04-30T16:00:00Z", [
-    "seal",
-    catalog,
-    "jobs",
-    data("jobs-q1"),
-    "prices",
-    data("prices-apr"),
-    ...releaseAt,
-  ]);
-  await demo.at("2025-05-02T08:30:00Z", ["release", catalog, "--due", "-m", "Scheduled release"]);
-
-  demo.say("Verify it all, and read its history.");
-  await demo.run(["verify", catalog]);
-  await demo.run(["log", catalog]);
+  demo.say("The mended table is checked against its datapackage.json, and sealed.");
+  demo.setClock(`${RELEASE_DAY}T09:30:00Z`);
+  await demo.run(["seal", catalog, "retail", demo.path("final"), "--label", RELEASE_DAY, "-m", "November figures"]);
+  demo.setClock();
 }
 
-async function expire(demo: Demo): Promise<void> {
-  const { catalog } = demo;
-  demo.say("Months later, expire old versions. The first run deletes roots, and one after the grace period sweeps.");
-  await demo.at("2025-08-01T02:00:00Z", ["compact", catalog]);
-  await demo.at("2025-08-01T02:00:00Z", ["expire", catalog, "--keep-versions", "2"]);
-  await demo.at("2025-08-02T02:00:00Z", ["expire", catalog, "--keep-versions", "2"]);
-
-  demo.say("The root of version 5 is gone, and nothing is lost: it is rebuilt, and its hash checked.");
-  await demo.run(["show", catalog, "--at", "2025-04-01"]);
-  await demo.run(["verify", catalog]);
-}
-
-async function readBack(demo: Demo): Promise<void> {
-  const { catalog } = demo;
-  demo.say("Get the data back out: by date or by label, and checked against the history.");
-  await demo.run(["ls", catalog, "prices"]);
-  await demo.run(["cat", catalog, "prices", "index.csv", "--at", "2025-03-15"]);
-  await demo.run(["diff", catalog, "prices@mar", "prices@mar-fixed", "--lines"]);
-  await demo.run(["get", catalog, "prices@mar-fixed", "-o", demo.path("prices")]);
-
-  demo.say("Someone still has the wrong March file. Its content says which edition it is.");
-  await demo.run(["identify", catalog, demo.path("data", "prices-mar", "index.csv")]);
-}
-
-async function tamper(demo: Demo): Promise<void> {
-  const copy = new DiskStore(demo.path("tampered"));
-  const originals = walkFolder(demo.catalog).filter(({ name }) => name !== "LOCK");
-  await copy.create(originals.map(({ name, path }) => ({ path: name, content: () => streamLocal(path) })));
-
-  const figures = originals.map(({ name }) => name).filter((name) => name.endsWith("employment.csv")).sort()[0]!;
-  const edits = [[figures, "2031", "2131"], [rootPath(4), "March prices", "Trial run"]] as const;
-  demo.say(
-    `Now tamper with a copy, ${copy.location}:`,
-    ...edits.map(([path, from, to]) => `in ${path}, change "${from}" to "${to}".`),
-  );
-  for (const [path, from, to] of edits) {
-    await copy.replace(path, toBytes(toText((await copy.read(path))!).replace(from, to)));
-  }
-  await demo.run(["verify", copy.location], { expect: 1 });
-  await demo.run(["cat", copy.location, "jobs", "employment.csv", "--at", "2025-03-15"], { expect: 1 });
-}
-
-async function publish(demo: Demo): Promise<string> {
-  const [{ catalog }, site, key] = [demo, demo.path("site"), demo.path("anchor.key")];
-  demo.say("Publish a signed copy that any static host can serve. An edition that is under embargo stays out of it.");
-  const waiting = ["--label", "may", "--release-at", "2025-09-01T08:30:00Z"];
-  await demo.at("2025-08-04T09:00:00Z", ["seal", catalog, "prices", demo.path("data", "prices-may"), ...waiting]);
+async function publish(demo: Demo): Promise<{ site: string; verifier: string }> {
+  const [site, key] = [demo.path("site"), demo.path("site.key")];
+  demo.say("Publish a signed copy, with a portal, for any static host.");
   await demo.run(["keygen", "stats.example.org", key]);
   const verifier = demo.commands.at(-1)!.output.trim();
-  demo.say("Readers had the wrong March figures before there was a site, so it is told to carry that edition too.");
-  await demo.run(["publish", catalog, site, "--key", key, "--with-withdrawn"]);
-  await demo.run(["ls", site, "prices"]);
+  await new DiskStore(demo.folder).create([{ path: "site.pub", content: toBytes(`${verifier}\n`) }]);
+  await demo.run(["publish", demo.catalog, site, "--key", key, "--url", ADDRESS]);
 
-  demo.say("A reader needs only the site and the verifier key, and need not trust the host.");
-  await demo.run(["verify", site, "--verifier", verifier]);
-  await demo.run(["cat", site, "prices", "index.csv", "--verifier", verifier]);
-  return site;
+  demo.say("A reader can ask for each value that a figure has had, and check the whole site against the key.");
+  const signed = ["--verifier", demo.path("site.pub")];
+  await demo.run(["revisions", site, "retail", "--where", "region=North", "--where", "month=2024-11", ...signed]);
+  await demo.run(["verify", site, ...signed]);
+  return { site, verifier };
+}
+
+async function tamper(demo: Demo, site: string): Promise<void> {
+  const copy = new DiskStore(demo.path("tampered"));
+  const originals = walkFolder(site).filter(({ name }) => name !== "LOCK");
+  await copy.create(originals.map(({ name, path }) => ({ path: name, content: () => streamLocal(path) })));
+
+  const path = originals.map(({ name }) => name).filter((name) => /^products\/.*\.csv$/.test(name)).sort()[0]!;
+  demo.say("Someone changes one digit of an old release, in a copy of the site. It does not pass.");
+  await copy.replace(path, toBytes(toText((await copy.read(path))!).replace(",9", ",8")));
+  await demo.run(["verify", copy.location], { expect: 1 });
 }
 
 /** Prints each command as a shell would take it, and runs it. */
@@ -174,6 +101,7 @@ class Demo {
   readonly catalog: string;
   readonly commands: { command: string; exit_code: number; output: string }[] = [];
   #isQuiet: boolean;
+  #now: string | undefined;
 
   constructor(readonly call: Call, readonly folder: string) {
     this.catalog = this.path("catalog");
@@ -190,21 +118,21 @@ class Demo {
     for (const line of lines) this.call.out.line(`# ${line}`);
   }
 
-  at(now: string, argv: string[]): Promise<void> {
-    return this.run(argv, { now });
+  /** Sets the clock of the commands that follow. With no time, they have the true one. */
+  setClock(now?: string): void {
+    this.#now = now;
+    if (!this.#isQuiet) this.call.out.line(now ? `$ export ANNALS_NOW=${now}` : "$ unset ANNALS_NOW");
   }
 
-  async run(argv: string[], { now, expect = 0 }: { now?: string; expect?: number } = {}): Promise<void> {
+  async run(argv: string[], { expect = 0 }: { expect?: number } = {}): Promise<void> {
     const { out, host } = this.call;
-    const command = [...now ? [`ANNALS_NOW=${now}`] : [], "annals", ...argv.map(shellWord)].join(" ");
+    const command = ["annals", ...argv.map(shellWord)].join(" ");
     const chunks: Uint8Array[] = [];
     const stdout: Sink = { isTerminal: false, write: (bytes) => chunks.push(new Uint8Array(bytes)) };
     if (!this.#isQuiet) out.line(`$ ${command}`);
-    const exit_code = await this.call.annals(argv, {
-      ...host,
-      stdout,
-      env: (name) => name === "ANNALS_NOW" ? now : host.env(name),
-    });
+    const own: Record<string, string | undefined> = { ANNALS_NOW: this.#now, ANNALS_ACTOR: "publisher" };
+    const env = (name: string): string | undefined => name in own ? own[name] : host.env(name);
+    const exit_code = await this.call.annals(argv, { ...host, stdout, env });
 
     const output = toText(concat(chunks));
     this.commands.push({ command, exit_code, output });

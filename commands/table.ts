@@ -64,14 +64,14 @@ const WRITE: CommandSpec[] = [
   {
     name: "init",
     args: "CATALOG",
-    summary: "Make an empty catalog",
+    summary: "Make an empty catalog: a folder for data sets and their history",
     flags: { embargo: { help: "Start with the embargo on" }, ...LOCKING },
     example: "annals init ./catalog",
   },
   {
     name: "seal",
     args: "CATALOG PRODUCT PATH [PRODUCT PATH …]",
-    summary: "Add a folder, or one file, as a product's new edition",
+    summary: "Add a folder or a file as the next edition of a data set, or product",
     details: `The files are copied in and hashed. Several pairs make one version. With the embargo off the edition goes
       live at once; with it on, the edition waits for "release". If the files have not changed there is nothing to do, so
       a retry is safe.
@@ -99,7 +99,7 @@ const WRITE: CommandSpec[] = [
   {
     name: "infer",
     args: "PATH",
-    summary: "Print a first datapackage.json for a folder or a file",
+    summary: "Print a first datapackage.json, which says what your tables must look like",
     details:
       `It reads every row of each CSV, TSV and Parquet file, and gives its dialect, column types and key. Save it in
       the folder, and "seal" checks each edition against it.`,
@@ -114,7 +114,7 @@ const WRITE: CommandSpec[] = [
   {
     name: "import",
     args: "CATALOG PRODUCT [PATH …]",
-    summary: "Bring in a product's past, from Git, dated files or a list",
+    summary: "Bring in your earlier releases, from Git, dated files or a list",
     details: `Each PATH is a file or folder with a date in its name, such as flu_2024-01-10.csv, 2024-03 or 2024Q1, or a
       folder of those. With --git, each commit that changed PATH is an edition. With --list, each row of a CSV file gives
       a date and a path, and may give a label and a reason.
@@ -200,8 +200,14 @@ const WRITE: CommandSpec[] = [
   {
     name: "correct",
     args: "CATALOG",
-    summary: "Go back to an older version's editions, as a new version",
-    details: `The older version may have expired. The embargo and the description stay as they are now.\n\n${WHEN}`,
+    summary: "Put every product back as it was. It issues no correction: seal does that",
+    details:
+      `It makes a new version that has an older version's editions. That version may have expired. The embargo and
+      the description stay as they are now.
+
+      To issue corrected figures, "seal" them as a new edition. To take back one product's edition, use "rollback".
+
+      ${WHEN}`,
     flags: { from: { value: "WHEN", help: "The version to go back to (required)" }, ...REHEARSING },
     example: 'annals correct ./catalog --from 2026-03-30 -m "Undo the faulty run"',
   },
@@ -212,7 +218,7 @@ const READ: CommandSpec[] = [
     name: "ls",
     args: "CATALOG [PRODUCT[@REF]]",
     summary: "List the products, a product's editions, or an edition's files",
-    details: `REF is a label, the start or end of an id, or "live".\n\n${WHEN}`,
+    details: `${REF}\n\n${WHEN}`,
     flags: AT,
     example: "annals ls ./catalog cpi@live",
   },
@@ -240,7 +246,7 @@ const READ: CommandSpec[] = [
   {
     name: "verify",
     args: "CATALOG",
-    summary: "Check the chain, every version, and every edition's files",
+    summary: "Prove that nothing in the history or its files has been changed or lost",
     details: "It reports every finding, and exits with 1 if any is an error.",
     flags: {
       product: { value: "PRODUCT", help: "Prove the chain, and check the files of this product alone" },
@@ -280,7 +286,7 @@ const READ: CommandSpec[] = [
   {
     name: "diff",
     args: "CATALOG FROM [TO]",
-    summary: "Compare two editions, an edition and a folder, or two versions",
+    summary: "Say which files and figures changed, and what looks like a mistake",
     details: `If FROM is PRODUCT[@REF], and TO is another or a folder, it lists the files that differ, and what was
       revised in each table. With no TO, it compares that edition with the one before. If each is a WHEN, it lists
       the editions whose state differs.\n\n${REF}\n\n${WHEN}`,
@@ -321,9 +327,10 @@ const READ: CommandSpec[] = [
   {
     name: "publish",
     args: "CATALOG DEST",
-    summary: "Make or update a public copy that is safe to serve",
+    summary: "Make or update a public copy, with a portal, for any static host",
     details: `DEST is a second catalog, with only the editions that have been live. It also gets latest/PRODUCT/, which
-      always has the live files, and a portal with a page for each product and edition. Run it after each release, and serve DEST, never CATALOG.`,
+      always has the live files, and a portal with a page for each product and edition. Run it after each release, and
+      serve DEST, never CATALOG.`,
     flags: {
       key: { value: "FILE", help: "Sign DEST's anchor.txt with this key, so that readers need not trust the host" },
       "with-withdrawn": { help: "Also carry editions that were withdrawn before they were published" },
@@ -431,8 +438,12 @@ const MAINTAIN: CommandSpec[] = [
   {
     name: "restore",
     args: "CATALOG",
-    summary: "Go on from files that came back from a backup",
-    details: 'It opens a new epoch, and loses nothing. To go back to an older version on purpose, use "correct".',
+    summary: "Go on from an older backup. It copies no backup: mirror does that",
+    details:
+      `First copy the backup into place with your own tool, or to a new folder with "mirror". Then this opens a new
+      epoch, and loses nothing.
+
+      To mend a few files from a backup, use "repair --from". To go back to an older version on purpose, use "correct".`,
     flags: {
       epoch: { value: "N", help: "The new epoch (default: one above the highest on disk)" },
       branch: { value: "NAME", help: "At a fork, the branch to go on from. The others stay readable" },
@@ -522,7 +533,7 @@ const OTHER: CommandSpec[] = [
   {
     name: "demo",
     args: "[DIR]",
-    summary: "Build, expire, verify and tamper with a small catalog",
+    summary: "Take an invented table from two years of dated files to a portal",
     details: "It prints each command that it runs. DIR must be empty or absent; the default is a new temporary folder.",
     example: "annals demo ./demo",
   },
@@ -550,18 +561,11 @@ const OTHER: CommandSpec[] = [
   },
 ];
 
-/** Every command, under the heading that the overview gives it. */
-export const COMMAND_GROUPS: Record<string, CommandSpec[]> = {
-  "Change a catalog": WRITE,
-  "Read a catalog": READ,
-  "Look after a catalog": MAINTAIN,
-  "Sign and prove": ANCHOR,
-  "Review documents": REVIEW_COMMANDS,
-  "Other": OTHER,
-};
+/** What stands for all the `review` commands in a list of commands. */
+export const REVIEW_SUMMARY = "Take a folder of contracts to checked findings";
 
 /** Every command. */
-export const COMMANDS: CommandSpec[] = Object.values(COMMAND_GROUPS).flat();
+export const COMMANDS: CommandSpec[] = [...WRITE, ...READ, ...MAINTAIN, ...ANCHOR, ...REVIEW_COMMANDS, ...OTHER];
 
 /** A command's own flags, and those that every command has. */
 export function flagsOf(spec: CommandSpec): Record<string, FlagSpec> {

@@ -38,8 +38,9 @@ const read = (path: string): string => Deno.readTextFileSync(join(temp.path, pat
 
 function tryDemos(): void {
   annals(["demo", "demo"]);
-  assert.match(read("demo/report.html"), /March prices/);
-  assert.match(annals(["review", "demo", "review-demo"]), /coverage-certified/);
+  assert.match(read("demo/site/data/retail/index.html"), /Retail sales by region/);
+  assert.match(read("demo/site/history.html"), /November figures/);
+  assert.match(annals(["review", "demo", "review-demo"]), /^Labels: .*script-verified/m);
 }
 
 function tryEmbeddedData(): void {

@@ -24,9 +24,11 @@ Deno.test("every command's example parses, and its code loads", async () => {
 });
 
 Deno.test("every command is in the overview, and has help with its flags and example", async () => {
-  const overview = (await ok([])).stdout;
+  const overviews = (await ok([])).stdout + (await ok(["review"])).stdout;
+  const explained = overviews.match(/(?<=^ {2})(review )?[a-z-]+(?= )/gm);
+  const named = overviews.match(/(?<=^ {2}[A-Z].*: +)\w.*/gm).flatMap((line) => line.split(", "));
+  assert.deepEqual([...explained, ...named].sort(), ["review", ...COMMANDS.map(({ name }) => name)].sort());
   for (const spec of COMMANDS) {
-    assert.match(overview, new RegExp(`^  ${spec.name} +\\w`, "m"));
     const help = (await ok([...spec.name.split(" "), "--help"])).stdout;
     assert.doesNotMatch(help.split("\n")[0], / {2}/);
     const parts = [spec.summary, ...spec.example.split("\n"), ...Object.keys(flagsOf(spec)).map((flag) => `--${flag}`)];
@@ -35,10 +37,12 @@ Deno.test("every command is in the overview, and has help with its flags and exa
   }
 });
 
-Deno.test("the overview opens with the everyday commands, and that of review does not", async () => {
-  const everyday = (await ok(["--help"])).stdout.split("\n\n")[2];
-  assert.deepEqual(everyday.match(/(?<=^ {2}annals )\w+/gm), ["init", "seal", "ls", "get", "verify", "publish"]);
-  assert.doesNotMatch((await ok(["review", "--help"])).stdout, /Every day/);
+Deno.test("the overview opens with the everyday commands, fits a screen, and gives review one line", async () => {
+  const { stdout } = await ok(["--help"]);
+  assert.match(stdout.split("\n\n")[2], /^Publish data:\n {2}init [^]* {2}publish .*$/);
+  assert.ok(stdout.split("\n").length <= 45 && stdout.split("\n").every((line) => line.length <= 100));
+  assert.equal(stdout.match(/review/g).length, 1);
+  assert.doesNotMatch((await ok(["review", "--help"])).stdout, /Publish data/);
 });
 
 Deno.test("a mistyped command or flag gets a suggestion, if one is near", async () => {

@@ -1,36 +1,51 @@
-import { COMMAND_GROUPS, flagsOf } from "../table.ts";
+import { COMMANDS, flagsOf, REVIEW_SUMMARY } from "../table.ts";
 import type { CommandSpec } from "./command.ts";
 import type { Output } from "./output.ts";
 
 const WIDTH = 100;
 
-/** What the overview opens with, in the order that a new user needs them. */
-const EVERYDAY = [
-  ["init CATALOG", "Make a catalog: a folder for data sets and their history"],
-  ["seal CATALOG PRODUCT PATH", "Add files as the next edition of a data set, or product"],
-  ["ls CATALOG [PRODUCT]", "List the products, or one's editions"],
-  ["get CATALOG PRODUCT -o DIR", "Get an edition's files back, checked"],
-  ["verify CATALOG", "Prove that nothing has been changed or lost"],
-  ["publish CATALOG DEST", "Make a public copy for any static host"],
-] as const;
+/** The commands that the overview explains, in the order in which a new user needs them. */
+const EXPLAINED: Record<string, string[]> = {
+  "Publish data": ["init", "import", "infer", "diff", "seal", "release", "publish"],
+  "Read data, from a folder or a URL": ["ls", "get", "cat", "revisions", "verify"],
+  "Put a mistake right": ["rollback", "withdraw", "correct", "expunge", "repair", "restore"],
+};
 
-/** Prints the list of commands whose names start with `prefix`. */
+/** The commands that it only names. */
+const NAMED: Record<string, string[]> = {
+  "Set up": ["describe", "embargo", "config", "completions"],
+  "History": ["log", "show", "identify", "export"],
+  "Sign": ["keygen", "anchor", "prove", "check-proof"],
+  "Upkeep": ["mirror", "prune", "expire", "compact", "retire", "reinstate", "migrate"],
+  "Formats": ["schema", "vocabulary", "conformance"],
+};
+
+function printCatalogCommands(out: Output): void {
+  const row = (name: string, text: string): void => out.line(`  ${name.padEnd(10)} ${text}`);
+  const explain = (name: string): void => row(name, COMMANDS.find((spec) => spec.name === name)!.summary);
+  for (const [title, names] of Object.entries(EXPLAINED)) {
+    out.line(`${title}:`);
+    names.forEach(explain);
+    out.line();
+  }
+  out.line("Less often:");
+  for (const [title, names] of Object.entries(NAMED)) row(`${title}:`, names.join(", "));
+  out.line();
+  out.line("Also:");
+  explain("demo");
+  row("review", REVIEW_SUMMARY);
+}
+
+/** Prints the list of commands: all of them, or the group whose names start with `prefix`. */
 export function printOverview(out: Output, prefix: string): void {
-  out.line("annals gives published data a permanent, verifiable history.");
+  out.line(prefix ? `${REVIEW_SUMMARY}.` : "annals gives published data a permanent, verifiable history.");
   out.line();
   out.line(`Usage: annals ${prefix}COMMAND [ARGUMENTS] [FLAGS]`);
-  if (!prefix) {
-    out.line();
-    out.line("Every day:");
-    out.table(EVERYDAY.map(([usage, purpose]) => [`  annals ${usage}`, purpose]));
-  }
-  for (const [title, commands] of Object.entries(COMMAND_GROUPS)) {
-    const shown = commands.filter(({ name }) => name.startsWith(prefix));
-    if (shown.length === 0) continue;
-    out.line();
-    out.line(`${title}:`);
-    for (const { name, summary } of shown) out.line(`  ${name.padEnd(17)} ${summary}`);
-  }
+  out.line();
+  if (!prefix) printCatalogCommands(out);
+  else {out.table(
+      COMMANDS.filter(({ name }) => name.startsWith(prefix)).map((spec) => [`  ${spec.name}`, spec.summary]),
+    );}
   out.line();
   out.line(`"annals ${prefix}COMMAND --help" explains a command. "annals ${prefix}demo" shows them at work.`);
   out.line("Exit codes: 0 done, 1 damage found, 2 wrong usage, 3 refused by a rule, 4 could not finish.");

@@ -1,7 +1,7 @@
 /** The command table, in the shape that every shell's completion script needs. */
 
 import type { CommandSpec, FlagSpec } from "../cli/command.ts";
-import { COMMAND_GROUPS, COMMANDS, flagsOf } from "../table.ts";
+import { COMMANDS, flagsOf, REVIEW_SUMMARY } from "../table.ts";
 
 /** A flag, with the words that give it: `--reason` and `-m`. */
 export interface Flag extends FlagSpec {
@@ -36,14 +36,12 @@ function commandContext(spec: CommandSpec): Context {
 function groupContexts(): Context[] {
   const top: Context = { name: "", commands: new Map(), flags: [HELP, VERSION] };
   const groups = new Map<string, Context>();
-  for (const [title, specs] of Object.entries(COMMAND_GROUPS)) {
-    for (const { name, summary } of specs) {
-      const [first = "", second] = name.split(" ");
-      top.commands.set(first, second ? title : summary);
-      if (!second) continue;
-      if (!groups.has(first)) groups.set(first, { name: first, commands: new Map(), flags: [HELP] });
-      groups.get(first)!.commands.set(second, summary);
-    }
+  for (const { name, summary } of COMMANDS) {
+    const [first = "", second] = name.split(" ");
+    top.commands.set(first, second ? REVIEW_SUMMARY : summary);
+    if (!second) continue;
+    if (!groups.has(first)) groups.set(first, { name: first, commands: new Map(), flags: [HELP] });
+    groups.get(first)!.commands.set(second, summary);
   }
   return [top, ...groups.values()];
 }

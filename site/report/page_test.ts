@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
 import { generate, PYTHON } from "../../tools/testing/catalogs.ts";
-import { ok, tempFolder } from "../../tools/testing/cli.ts";
+import { ok, tempFolder, writeFiles } from "../../tools/testing/cli.ts";
 import { copyExample, EXAMPLE } from "../../tools/testing/export.ts";
 import { column, commandsOn, IN_BROWSER, inReport } from "../../tools/testing/report.ts";
 import { EDITION } from "../../tools/testing/rig.ts";
@@ -41,8 +41,18 @@ Deno.test("the report marks events, draws states, searches, and keeps text as te
 
 Deno.test("the page's words find things, rows name their products, and Back keeps the view", IN_BROWSER, async () => {
   using temp = tempFolder();
-  await ok(["demo", `${temp.path}/demo`]);
-  await inReport([`${temp.path}/demo/catalog`], async (page) => {
+  const on = commandsOn(`${temp.path}/catalog`);
+  const folder = (name, file = "index.csv") => writeFiles(`${temp.path}/${name}`, { [file]: `${name}\n` });
+  await on("01-06", "init");
+  await on("02-03", "seal", "prices", folder("jan"), "jobs", folder("q4", "employment.csv"));
+  await on("03-03", "seal", "prices", folder("feb"), "--label", "feb");
+  await on("04-01", "seal", "prices", folder("mar"), "--label", "mar");
+  await on("04-01", "rollback", "prices", "-m", "Misplaced decimal point");
+  await on("04-02", "seal", "prices", folder("mar-fixed"), "--label", "mar-fixed");
+  await on("04-22", "embargo", "on");
+  await on("04-30", "seal", "jobs", folder("q1", "employment.csv"), "prices", folder("apr"));
+  await on("05-02", "release", "prices");
+  await inReport([`${temp.path}/catalog`], async (page) => {
     const view = async () => [(await column(page, "#versions", 1)).join(), (await productsIn(page)).join()];
     const searches = {
       "prices rollback": ["5", "prices"],
@@ -82,7 +92,7 @@ Deno.test("the page's words find things, rows name their products, and Back keep
       .filter((part) => part.getBoundingClientRect().right > innerWidth).length`);
     assert.deepEqual([overflows, await page.evaluate("document.documentElement.scrollWidth")], [0, 360]);
     const row = page.locator("#versions tr", { hasText: "Misplaced" });
-    assert.match(await row.innerText(), /2025-04-01 10:05:00[^]*rollback[^]*Misplaced decimal point/);
+    assert.match(await row.innerText(), /2025-04-01 09:00:00[^]*rollback[^]*Misplaced decimal point/);
     assert.ok((await row.boundingBox())!.height < 250);
     assert.ok((await page.locator("#live .ref").first().boundingBox())!.height < 25);
   });
