@@ -4,16 +4,25 @@ import { dirname } from "node:path";
 import { FINDING_CODES } from "../lib/base/findings.ts";
 import { walkFolder } from "../lib/base/local.ts";
 import { PROJECT } from "../tools/testing/cli.ts";
-import { COMMANDS } from "./table.ts";
+import { COMMANDS, flagsOf } from "./table.ts";
 
 const read = (name) => Deno.readTextFileSync(PROJECT + name);
 
-Deno.test("the docs name every catalog command, flag and finding code", () => {
-  for (const { name, flags = {} } of COMMANDS.filter(({ name }) => !name.startsWith("review"))) {
-    for (const word of [`\`${name}`, ...Object.keys(flags).map((flag) => `--${flag}`)]) {
-      assert.ok(read("docs/commands.md").includes(word), word);
-    }
-  }
+const PAGES = ["README.md", ...walkFolder(`${PROJECT}docs`).map(({ name }) => `docs/${name}`)]
+  .filter((name) => name.endsWith(".md"));
+
+Deno.test("each flag that the docs give a command is one that it has", () => {
+  const wrong = PAGES.flatMap((page) =>
+    Array.from(read(page).matchAll(/\bannals ((?:review )?[a-z-]+)( [^`|&#;)\n]*)/g)).flatMap(([, name, rest]) => {
+      const spec = COMMANDS.find((spec) => spec.name === name);
+      const flags = rest.replace(/"[^"]*"|'[^']*'/g, "").match(/(?<= --)[a-z0-9-]+/g) ?? [];
+      return flags.filter((flag) => spec && !(flag in flagsOf(spec))).map((flag) => `${page}: ${name} --${flag}`);
+    })
+  );
+  assert.deepEqual(wrong, []);
+});
+
+Deno.test("the docs name every finding code", () => {
   for (const code in FINDING_CODES) assert.ok(read("docs/operator/findings.md").includes(`\`${code}\``), code);
 });
 
@@ -29,12 +38,7 @@ Deno.test("each test that the table of requirements names exists", () => {
 });
 
 Deno.test("each link between the docs leads to a page and heading that exist", () => {
-  for (
-    const page of [
-      "README.md",
-      ...walkFolder(`${PROJECT}docs`).map(({ name }) => `docs/${name}`).filter((name) => name.endsWith(".md")),
-    ]
-  ) {
+  for (const page of PAGES) {
     for (const [link, file, heading] of read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)) {
       const target = file ? `${dirname(page)}/${file}` : page;
       assert.ok(existsSync(PROJECT + target), `${page}: ${link}`);
