@@ -28,7 +28,14 @@ export interface DatedPath {
   reason?: string;
 }
 
-/** The past in files or folders with a date in each name. A folder with no date stands for all that it holds. */
+/**
+ * The past in files or folders with a date in each name. A folder with no date stands for all that it holds.
+ *
+ * @example
+ * ```ts
+ * const editions = pastFromNames(["releases"], { productId: "retail" });
+ * ```
+ */
 export function pastFromNames(paths: string[], options: DatedOptions): PastEdition[] {
   const leftOut = new Map<string, string>();
   const dated = paths.flatMap((path) => {

@@ -27,7 +27,15 @@ export interface GitPast {
   close(): Promise<void>;
 }
 
-/** Lists the past of `path`, which is a repository, or a folder or file in its work tree. It may have been deleted. */
+/**
+ * Lists the past of `path`, which is a repository, or a folder or file in its work tree. It may have been deleted.
+ *
+ * @example
+ * ```ts
+ * const past = await pastFromGit("repository");
+ * await importPast(store, { productId: "gdp", editions: past.editions, actor }).finally(() => past.close());
+ * ```
+ */
 export async function pastFromGit(path: string, options: GitOptions = {}): Promise<GitPast> {
   const { folder, below } = nearestFolder(path);
   const repository = new GitRepository(folder);

@@ -10,7 +10,15 @@ import { findDate } from "./dates.ts";
 
 const COLUMNS = ["date", "path", "label", "reason", "name"];
 
-/** The past that a list gives. Its paths start from its own folder. */
+/**
+ * The past that a list gives. Its paths start from its own folder.
+ *
+ * @example
+ * ```ts
+ * await Deno.writeTextFile("list.csv", "date,path\n2025-12-18,final/sales.csv\n");
+ * const editions = await pastFromList("list.csv", { productId: "retail" });
+ * ```
+ */
 export async function pastFromList(
   list: string,
   options: DatedOptions & { encoding?: string },

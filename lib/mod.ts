@@ -5,6 +5,7 @@
  */
 
 // Failures, findings and progress
+export { abortable } from "./base/abort.ts";
 export type { Content } from "./base/content.ts";
 export { AnnalsError, type Failure } from "./base/errors.ts";
 export { type Finding, FINDING_CODES, type FindingCode, type Fix, type Severity } from "./base/findings.ts";

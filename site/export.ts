@@ -16,6 +16,12 @@ export interface ExportOptions extends Omit<DataExportOptions, "format">, Report
 /**
  * Proves a catalog's history and prepares its export. If the chain, a record or the anchor is wrong, the HTML report
  * says so, and any other format throws damage.
+ *
+ * @example
+ * ```ts
+ * const { chunks } = await exportHistory(store, { format: "csv" });
+ * for await (const chunk of chunks()) await Deno.writeFile("history.csv", chunk, { append: true });
+ * ```
  */
 export async function exportHistory(store: Store, options: ExportOptions): Promise<Export> {
   const { format, base } = options;

@@ -23,7 +23,15 @@ export interface SiteOptions extends PublishOptions {
 const NO_ADDRESS = "The site has no address, so it has no sitemap.xml or datapackage.json, and its citations and " +
   "lines to copy have no URL. Give one with --url.";
 
-/** Brings `dest` up to date with what `source` has released. With nothing to add, it does not even take the lock. */
+/**
+ * Brings `dest` up to date with what `source` has released. With nothing to add, it does not even take the lock.
+ *
+ * @example
+ * ```ts
+ * const signer = await parseSigner(Deno.readTextFileSync("site.key").trim());
+ * await publish(store, await openStore("site"), { signer, url: "https://data.example.org/" });
+ * ```
+ */
 export async function publish(source: Store, dest: Store, options: SiteOptions = {}): Promise<Published> {
   if (options.url !== undefined) checkedUrl(options.url);
   try {

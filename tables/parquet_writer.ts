@@ -25,6 +25,13 @@ const timeColumn = (name: string): SchemaElement => ({
 /**
  * The rows are in order of series, so the statistics of the row groups tell a reader which ranges hold one. The
  * metadata `annals.revisions` names the key, and the columns that the rows are sorted by. `onRows` sees each group.
+ *
+ * @example
+ * ```ts
+ * const { revisions } = await revisionsOf(history, { productId: "retail" });
+ * for await (const chunk of revisionsParquet(revisions)) await Deno.writeFile("all.parquet", chunk, { append: true });
+ * revisions.close();
+ * ```
  */
 export function revisionsParquet(revisions: Revisions, onRows?: (rows: Stretch[]) => void): AsyncIterable<Uint8Array> {
   const { header, columns, steps, key, timeColumns, figureColumns } = revisions;

@@ -1,6 +1,7 @@
 /** Reads a large stored file on another thread, which hashes it while this one compares it. */
 
 import { join } from "node:path";
+import { stopIfAborted } from "../lib/base/abort.ts";
 import { unfinished } from "../lib/base/errors.ts";
 import { fileAt } from "../lib/base/local.ts";
 import { checkedChunks, type StoredFile } from "../lib/content/read.ts";
@@ -53,7 +54,10 @@ export async function* checkedAside(stored: StoredFile, folder: string): AsyncGe
     reader.worker.postMessage({ path, memory: reader.ring.memory });
     if (await reader.reply() === null) return yield* checkedChunks(stored);
     const sha256 = reader.reply();
-    yield* reader.ring.chunks();
+    for await (const chunk of reader.ring.chunks()) {
+      await stopIfAborted();
+      yield chunk;
+    }
     isSound = await sha256 === stored.file.sha256;
   } finally {
     if (isSound) reader.rest();

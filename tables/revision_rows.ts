@@ -17,7 +17,16 @@ const [ID, BATCH] = [0, 1];
 
 export const csvLine = (cells: string[]): string => `${cells.map(csvCell).join(",")}\n`;
 
-/** The revisions as CSV, in order of `valid_from`. A chunk is valid only until the next is asked for. */
+/**
+ * The revisions as CSV, in order of `valid_from`. A chunk is valid only until the next is asked for.
+ *
+ * @example
+ * ```ts
+ * const { revisions } = await revisionsOf(history, { productId: "retail" });
+ * for await (const chunk of revisionsCsv(revisions)) await Deno.writeFile("all.csv", chunk, { append: true });
+ * revisions.close();
+ * ```
+ */
 export async function* revisionsCsv(revisions: Revisions): AsyncGenerator<Uint8Array> {
   const { stretches } = revisions;
   const outbox = new Outbox();

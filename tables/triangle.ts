@@ -12,7 +12,16 @@ export interface Grid {
   groups: AsyncIterable<string[][]>;
 }
 
-/** A row for each key, and a column for each edition, in the order in which they first went live. */
+/**
+ * A row for each key, and a column for each edition, in the order in which they first went live.
+ *
+ * @example
+ * ```ts
+ * const { revisions } = await revisionsOf(history, { productId: "retail" });
+ * for await (const rows of triangleOf(revisions, "index").groups) console.log(rows);
+ * revisions.close();
+ * ```
+ */
 export function triangleOf(revisions: Revisions, column: string): Grid {
   const place = columnNamed(revisions, column);
   const keyPlaces = revisions.key.columns.map((name) => columnNamed(revisions, name));
@@ -54,7 +63,16 @@ export function triangleOf(revisions: Revisions, column: string): Grid {
   return { header, groups: groups() };
 }
 
-/** The revisions themselves as a grid, by series. */
+/**
+ * The revisions themselves as a grid, by series.
+ *
+ * @example
+ * ```ts
+ * const { revisions } = await revisionsOf(history, { productId: "retail" });
+ * for await (const rows of gridOf(revisions).groups) console.log(rows);
+ * revisions.close();
+ * ```
+ */
 export function gridOf(revisions: Revisions): Grid {
   async function* groups(): AsyncGenerator<string[][]> {
     for await (const group of sortedStretches(revisions)) {

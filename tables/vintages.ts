@@ -34,7 +34,16 @@ export interface ListedEdition {
   specs: Map<string, TableSpec>;
 }
 
-/** The revisions of a product's table, and the name that it was found by. Close them. */
+/**
+ * The revisions of a product's table, and the name that it was found by. Close them.
+ *
+ * @example
+ * ```ts
+ * const { revisions } = await revisionsOf(history, { productId: "retail", where: [["region", "North"]] });
+ * console.log(revisions.columns, revisions.gaps);
+ * revisions.close();
+ * ```
+ */
 export async function revisionsOf(
   history: History,
   wanted: RevisionsWanted,

@@ -11,6 +11,7 @@ Deno.test("the npm package has this version, and depends on Deno and on just the
     // What only a page's script imports is in its bundle.
     .filter(({ name }) => !name.includes("/browser/")).map(({ path }) => Deno.readTextFileSync(path)).join();
   const used = Object.entries<string>(read("deno.json").imports)
+    .filter(([, specifier]) => specifier.startsWith("npm:"))
     .filter(([name]) => new RegExp(`(from |import\\()"${name}["/]`).test(source))
     .map(([name, specifier]) => [name, specifier.split("@").at(-1)]);
   // Were Deno among the plain dependencies, `deno task` would run that copy in place of itself.

@@ -15,6 +15,12 @@ import { type Entries, hashEntries, mismatchOf } from "./entries.ts";
 /**
  * Opens a catalog at the last version that an anchor covers. Whatever it gives follows by hashes from the signature.
  * Read the anchor first: a history only grows, so it then covers no more than is found.
+ *
+ * @example
+ * ```ts
+ * const [text, key] = [Deno.readTextFileSync("site/anchor.txt"), Deno.readTextFileSync("site.pub").trim()];
+ * const signed = await openAnchored(await openStore("site"), { text, path: "anchor.txt", verifier: parseVerifier(key) });
+ * ```
  */
 export async function openAnchored(store: Store, options: CheckOptions): Promise<History> {
   const anchor = await trustedAnchor(options);

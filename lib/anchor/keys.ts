@@ -56,7 +56,14 @@ async function signerOf(name: string, seed: Uint8Array): Promise<Signer> {
   return { ...verifierOf(name, Buffer.from(present(x, "the public key"), "base64url")), seed };
 }
 
-/** Makes a new key. */
+/**
+ * Makes a new key.
+ *
+ * @example
+ * ```ts
+ * console.log(formatVerifier(await generateSigner("data.example.org")));
+ * ```
+ */
 export async function generateSigner(name: string): Promise<Signer> {
   if (!isKeyName(name)) {
     throw usage(`Cannot make a key: its name must have no space, "+" or control character, received "${name}"`);

@@ -25,7 +25,16 @@ export interface ProveOptions extends Observer {
   entries?: Entries;
 }
 
-/** The proof, and the version that it is for. */
+/**
+ * The proof, and the version that it is for.
+ *
+ * @example
+ * ```ts
+ * const signer = await parseSigner(Deno.readTextFileSync("site.key").trim());
+ * const { proof } = await prove(store, { ...await anchorHistory(store, { signer }), when: parseWhen("4") });
+ * await checkProof(parseProof(formatProof(proof)), signer);
+ * ```
+ */
 export async function prove(store: Store, options: ProveOptions): Promise<{ proof: Proof; version: Link }> {
   const { when, anchor } = options;
   const { entries, chain } = options.entries

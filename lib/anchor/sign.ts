@@ -26,7 +26,15 @@ export interface Anchored {
   entries: Entries;
 }
 
-/** Signs the whole history so far, if it passes a quick verification. It takes no lock and writes nothing. */
+/**
+ * Signs the whole history so far, if it passes a quick verification. It takes no lock and writes nothing.
+ *
+ * @example
+ * ```ts
+ * const signer = await parseSigner(Deno.readTextFileSync("site.key").trim());
+ * const { anchor } = await anchorHistory(store, { signer });
+ * ```
+ */
 export async function anchorHistory(store: Store, { signer, origin, ...options }: AnchorOptions): Promise<Anchored> {
   if (origin !== undefined) checkOrigin(origin);
   const verified = await verifyChain(store, { ...options, depth: "head", holdsRecords: true });

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { createHash, createHmac } from "node:crypto";
+import { stopIfAborted } from "./abort.ts";
 import type { Chunks } from "./content.ts";
 
 /** An incremental hash. */
@@ -47,6 +48,7 @@ export async function digestStream(chunks: Chunks): Promise<{ sha256: string; si
   const hash = hasher();
   let sizeBytes = 0;
   for await (const chunk of chunks) {
+    await stopIfAborted();
     hash.update(chunk);
     sizeBytes += chunk.length;
   }

@@ -1,5 +1,6 @@
 /** The one walk along a chain. It goes on past damage, so `verify` finds every fault; readers stop at the first. */
 
+import { stopIfAborted } from "../base/abort.ts";
 import { damaged } from "../base/errors.ts";
 import { damageFrom, type Finding, finding, isFinding, SEE_REPAIR } from "../base/findings.ts";
 import {
@@ -47,6 +48,7 @@ export async function* walk(
   let newest: Link | null = null;
   let isTrusted = false;
   for (let next = tip; next;) {
+    await stopIfAborted();
     const wanted = "id" in next ? next : recordOf(next, next.segment);
     const found: Link | Finding = "id" in next ? await finder.find(next, { isClosed }) : next;
     const fault = isFinding(found) ? found : linkedForward(found);

@@ -56,6 +56,11 @@ const keyOf = (file: EditionFile): string => sha256(file.sha256 + file.name);
 /**
  * Each file gets its name only once it has been checked. Damaged and expunged ones are left out, and thrown when the rest are done.
  * After any failure, the same call goes on from where it stopped.
+ *
+ * @example
+ * ```ts
+ * await getFiles(store, { edition, folder: "retail" });
+ * ```
  */
 export async function getFiles(store: Store, options: GetOptions): Promise<Got> {
   const { edition, folder, force, history } = options;

@@ -1,5 +1,6 @@
 /** The one way to read an edition's files: plain or packed, and always checked against the manifest. */
 
+import { stopIfAborted } from "../base/abort.ts";
 import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { type AnnalsError, isDamage, isUnfinished, refused, unlessDamaged } from "../base/errors.ts";
@@ -124,6 +125,7 @@ export async function* checkedChunks(
   }
   const chunks = start && sizeBytes >= file.sizeBytes ? [] : storedChunks(stored, sizeBytes);
   for await (const chunk of chunks) {
+    await stopIfAborted();
     if ((sizeBytes += chunk.length) > file.sizeBytes) break;
     hash.update(chunk);
     yield chunk;
@@ -154,7 +156,14 @@ export async function checkedCopies(store: Store, set: FileSet & Observer): Prom
   }
 }
 
-/** One file of an edition. The first chunk comes only when all of it has been checked, and each is valid until the next. */
+/**
+ * One file of an edition. The first chunk comes only when all of it has been checked, and each is valid until the next.
+ *
+ * @example
+ * ```ts
+ * for await (const chunk of catFile(store, { edition, path: "sales.csv" })) console.log(chunk.length);
+ * ```
+ */
 export async function* catFile(
   store: Store,
   { edition, path, onProgress }: { edition: PinnedEdition; path: string } & Observer,

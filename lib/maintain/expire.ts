@@ -83,13 +83,27 @@ export interface Pruned extends Expired {
   retired: Committed | null;
 }
 
-/** Expires what retention no longer wants. Nothing is deleted if anything that it checks is damaged. */
+/**
+ * Expires what retention no longer wants. Nothing is deleted if anything that it checks is damaged.
+ *
+ * @example
+ * ```ts
+ * await expire(store, { keepVersions: 2, expireAfter: "90d", actor });
+ * ```
+ */
 export async function expire(store: Store, options: ExpireOptions): Promise<Expired> {
   const { retired: _, ...expired } = await retireAndExpire(store, { ...options, retireAfter: undefined });
   return expired;
 }
 
-/** Retires editions that have been superseded or withdrawn for `retireAfter`, if that is given, expires, and archives. */
+/**
+ * Retires editions that have been superseded or withdrawn for `retireAfter`, if that is given, expires, and archives.
+ *
+ * @example
+ * ```ts
+ * await prune(store, { retireAfter: "90d", actor });
+ * ```
+ */
 export async function prune(store: Store, options: PruneOptions): Promise<Pruned> {
   const pruned = await retireAndExpire(store, options);
   return { ...pruned, archive: await archive(store, { ...options, retiring: pruned.retired?.record.retired_added }) };

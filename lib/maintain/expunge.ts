@@ -55,7 +55,14 @@ export interface Expunged {
   left: string[];
 }
 
-/** Destroys files of an edition that is neither live nor embargoed. Their names and hashes stay. */
+/**
+ * Destroys files of an edition that is neither live nor embargoed. Their names and hashes stay.
+ *
+ * @example
+ * ```ts
+ * await expunge(store, { productId: "retail", ref: "2024-01-18", paths: ["sales.csv"], actor, reason: "Personal details" });
+ * ```
+ */
 export async function expunge(store: Store, options: ExpungeOptions): Promise<Expunged> {
   await checkCatalogAllows(store, "commit");
   const { actor, reason = "" } = options;

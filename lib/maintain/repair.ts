@@ -52,7 +52,14 @@ export interface RepairOptions extends DryRunOptions {
   from?: Store;
 }
 
-/** Repairs a catalog. What it cannot prove, it reports and leaves alone. */
+/**
+ * Repairs a catalog. What it cannot prove, it reports and leaves alone.
+ *
+ * @example
+ * ```ts
+ * await repair(await openStore("tampered"), { from: await openStore("site"), actor });
+ * ```
+ */
 export async function repair(store: Store, options: RepairOptions): Promise<Repaired> {
   checkWritable(store);
   checkWritable(store, (await firstLook(store)).source);

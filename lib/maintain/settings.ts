@@ -62,6 +62,11 @@ function parseSetting(key: keyof Retention, value: string): Partial<Retention> {
 /**
  * Changes one setting. Retention cannot be made too short. A longer need is a fact about the world, so it is always
  * accepted, and expiry then waits for retention to be raised.
+ *
+ * @example
+ * ```ts
+ * await setRetention(store, { key: "expire_after", value: "90d", actor });
+ * ```
  */
 export function setRetention(store: Store, options: WriteOptions & { key: string; value: string }): Promise<Retention> {
   const key = retentionKey(options.key);

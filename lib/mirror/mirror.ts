@@ -57,7 +57,14 @@ export interface Mirrored extends FilesCopied {
   findings: Finding[];
 }
 
-/** Brings `dest`, which is empty or an earlier copy, up to `source`. */
+/**
+ * Brings `dest`, which is empty or an earlier copy, up to `source`.
+ *
+ * @example
+ * ```ts
+ * await mirror(store, await openStore("backup"), { actor });
+ * ```
+ */
 export async function mirror(source: Store, dest: Store, options: MirrorOptions): Promise<Mirrored> {
   checkWritable(dest);
   if (overlap(source, dest)) {

@@ -21,7 +21,14 @@ export interface FileSet {
 export const totalBytes = (files: { sizeBytes: number }[]): number =>
   files.reduce((sum, file) => sum + file.sizeBytes, 0);
 
-/** An edition's files, from its checked manifest: all, or those at or below `paths`, each of which must name some. */
+/**
+ * An edition's files, from its checked manifest: all, or those at or below `paths`, each of which must name some.
+ *
+ * @example
+ * ```ts
+ * for (const { name, sha256 } of await listFiles(store, edition)) console.log(name, sha256);
+ * ```
+ */
 export async function listFiles(store: Store, edition: PinnedEdition, paths: string[] = []): Promise<EditionFile[]> {
   const { files } = await openManifest(store, edition);
   if (isFinding(files)) throw damageFrom(files, adviceFor(store));

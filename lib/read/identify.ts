@@ -19,7 +19,15 @@ export interface Identified {
   unread: { edition: EditionSummary; finding: Finding | null }[];
 }
 
-/** Looks for files with these SHA-256 `hashes` in every edition that the history names, or in one product's. */
+/**
+ * Looks for files with these SHA-256 `hashes` in every edition that the history names, or in one product's.
+ *
+ * @example
+ * ```ts
+ * const hashes = (await listFiles(store, edition)).map(({ sha256 }) => sha256);
+ * console.log(await identify(history, { hashes }));
+ * ```
+ */
 export async function identify(
   chain: Chain,
   { hashes, productId, onProgress }: { hashes: string[]; productId?: string } & Observer,

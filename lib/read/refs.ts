@@ -64,7 +64,14 @@ export function noSuchProduct(productId: string, version: VersionId): AnnalsErro
   return refused(`Cannot find the product ${JSON.stringify(productId)} ${where}. "annals ls CATALOG" lists them.`);
 }
 
-/** The edition that a reference names, now or `at` some version. It may have been retired. */
+/**
+ * The edition that a reference names, now or `at` some version. It may have been retired.
+ *
+ * @example
+ * ```ts
+ * const then = await findEdition(history, { productId: "retail", at: parseWhen("2025-03-31") });
+ * ```
+ */
 export async function findEdition(history: History, wanted: Reference & { at?: When }): Promise<FoundEdition> {
   const { product_id, edition_id, entry, state, transits = [] } = await pick(history, wanted);
   const cannot = (why: string): AnnalsError =>

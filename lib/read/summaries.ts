@@ -37,7 +37,14 @@ export interface EditionSummary extends EditionId {
   lost?: true;
 }
 
-/** The editions of one product or of all, each product's oldest first: now, or as of version `last`. */
+/**
+ * The editions of one product or of all, each product's oldest first: now, or as of version `last`.
+ *
+ * @example
+ * ```ts
+ * for (const { label, live } of await listEditions(history, { productId: "retail" })) console.log(label, live);
+ * ```
+ */
 export async function listEditions(
   chain: Chain,
   { productId, last }: { productId?: string; last?: VersionId } = {},

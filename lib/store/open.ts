@@ -12,7 +12,14 @@ export interface OpenOptions extends Observer {
   timing?: Partial<Timing>;
 }
 
-/** The store for a catalog's location as a user gives it: a folder, a plain URL, `s3://` or an Azure container's URL. */
+/**
+ * The store for a catalog's location as a user gives it: a folder, a plain URL, `s3://` or an Azure container's URL.
+ *
+ * @example
+ * ```ts
+ * const site = await openStore("site", { env: (name) => Deno.env.get(name) });
+ * ```
+ */
 export async function openStore(
   location: string,
   { env = () => undefined, timing, onNotice }: OpenOptions = {},

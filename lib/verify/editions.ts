@@ -1,5 +1,6 @@
 /** Checks editions' manifests and files against the hashes that the history gives. */
 
+import { stopIfAborted } from "../base/abort.ts";
 import { lastOf } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
@@ -57,6 +58,7 @@ export async function checkEditions(store: Store, options: EditionsOptions): Pro
     const files = [...waiting.values()];
     const total = checked.files + files.length;
     for await (const { count, findings } of hashFiles(store, { files, goesOn })) {
+      await stopIfAborted();
       for (const found of findings) {
         if (alsoPacked.has(found.path) && (found.code === "file-missing" || await hasGone(store, found.path))) continue;
         checked.findings.push(found.code === "file-missing" ? explainMissing(found, twins.get(found.path)) : found);

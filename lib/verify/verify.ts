@@ -48,7 +48,14 @@ export interface VerifyOptions extends Observer, Clock {
   derived?: string | null;
 }
 
-/** Verifies a catalog, and gives only the report. It throws if it finds no damage and could not read everything. */
+/**
+ * Verifies a catalog, and gives only the report. It throws if it finds no damage and could not read everything.
+ *
+ * @example
+ * ```ts
+ * const { ok, findings } = await verify(store);
+ * ```
+ */
 export async function verify(store: Store, options: VerifyOptions = {}): Promise<Report> {
   const report = reportOf(await verifyChain(store, { ...options, onlyReports: true }));
   if (!report.ok && !report.findings.some(showsDamage)) {

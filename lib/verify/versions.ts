@@ -1,5 +1,6 @@
 /** Proves every recorded version, sharing the chain out between threads. */
 
+import { stopIfAborted } from "../base/abort.ts";
 import { lastOf } from "../base/assert.ts";
 import { isUnfinished } from "../base/errors.ts";
 import { type Finding, finding } from "../base/findings.ts";
@@ -151,6 +152,7 @@ async function run(store: Store, { inputs, onProgress }: { inputs: SpanInput[] }
   let done = 0;
   const worker = new URL("./span_worker.ts", import.meta.url);
   for await (const item of runTasks(store, { task: checkSpan, worker, inputs })) {
+    await stopIfAborted();
     if (typeof item !== "number") results.push(item);
     // The other threads are heard from only after this one, and go at about its pace.
     else if (results.length === 0) {

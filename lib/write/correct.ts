@@ -17,6 +17,11 @@ import type { DryRunOptions } from "./writer.ts";
 /**
  * Makes a new version with the products and tombstones of an older one. Null if the head has just those. An edition
  * that goes back under embargo loses its release time if that has passed, or if it has been live.
+ *
+ * @example
+ * ```ts
+ * await correct(store, { from: parseWhen("3"), actor, reason: "Undo the faulty run" });
+ * ```
  */
 export async function correct(store: Store, options: DryRunOptions & { from: When }): Promise<Committed | null> {
   let notices: string[] = [];

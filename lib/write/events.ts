@@ -39,7 +39,14 @@ export interface EditionOptions extends ProductOptions {
   editionId: string;
 }
 
-/** Withdraws the live edition, and brings back one that has been live: `to`, or the last to be superseded. */
+/**
+ * Withdraws the live edition, and brings back one that has been live: `to`, or the last to be superseded.
+ *
+ * @example
+ * ```ts
+ * await rollback(store, { productId: "retail", actor, reason: "Wrong weights" });
+ * ```
+ */
 export function rollback(
   store: Store,
   options: ProductOptions & { to?: string; ifLive?: string },
@@ -54,7 +61,17 @@ export function rollback(
   }).then(made);
 }
 
-/** Withdraws an embargoed edition, or a live one that has none to go back to. */
+/**
+ * Withdraws an embargoed edition, or a live one that has none to go back to.
+ *
+ * @example
+ * ```ts
+ * await setEmbargo(store, { embargo: true, actor });
+ * await seal(store, { sources: [{ productId: "retail", folder: "draft" }], actor });
+ * const pending = await findEdition(await History.open(store), { productId: "retail", ref: "pending" });
+ * await withdraw(store, { productId: "retail", editionId: pending.edition_id, actor });
+ * ```
+ */
 export function withdraw(store: Store, options: EditionOptions): Promise<Committed> {
   const { productId, editionId } = options;
   return commit(store, options, async (draft, history) => {
@@ -66,7 +83,16 @@ export function withdraw(store: Store, options: EditionOptions): Promise<Committ
   }).then(made);
 }
 
-/** Turns a superseded or withdrawn edition into a tombstone. Its files stay. */
+/**
+ * Turns a superseded or withdrawn edition into a tombstone. Its files stay.
+ *
+ * @example
+ * ```ts
+ * const { edition_id } = await findEdition(history, { productId: "retail", ref: "previous" });
+ * await retire(store, { productId: "retail", editionId: edition_id, actor });
+ * await reinstate(store, { productId: "retail", editionId: edition_id, actor });
+ * ```
+ */
 export function retire(store: Store, options: EditionOptions): Promise<Committed> {
   const { productId: product_id, editionId: edition_id } = options;
   return commit(store, options, async (draft) => {
@@ -131,7 +157,14 @@ async function lastEntry(history: History, id: EditionId): Promise<Member<Entry>
   throw refused(`Cannot reinstate ${editionName(id)}: ${why}`);
 }
 
-/** Turns the embargo on or off. Null if it is so already. */
+/**
+ * Turns the embargo on or off. Null if it is so already.
+ *
+ * @example
+ * ```ts
+ * await setEmbargo(store, { embargo: true, actor });
+ * ```
+ */
 export function setEmbargo(store: Store, options: WriteOptions & { embargo: boolean }): Promise<Committed | null> {
   return commit(store, options, (draft) => {
     if (draft.embargo === options.embargo) return null;
@@ -140,7 +173,14 @@ export function setEmbargo(store: Store, options: WriteOptions & { embargo: bool
   });
 }
 
-/** Replaces the catalog's description with a JSON object, keeping its numbers and order. Null if it is so already. */
+/**
+ * Replaces the catalog's description with a JSON object, keeping its numbers and order. Null if it is so already.
+ *
+ * @example
+ * ```ts
+ * await describe(store, { json: '{"title": "Regional statistics"}', actor });
+ * ```
+ */
 export async function describe(store: Store, options: WriteOptions & { json: string }): Promise<Committed | null> {
   try {
     if (!isObject(parseJson(options.json, MAX_DEPTH - 2))) {

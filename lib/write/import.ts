@@ -61,7 +61,15 @@ interface Job extends Addition {
   manifestSha256?: string;
 }
 
-/** Refuses all that it can before anything is written, then copies, and takes the lock only to commit. */
+/**
+ * Refuses all that it can before anything is written, then copies, and takes the lock only to commit.
+ *
+ * @example
+ * ```ts
+ * const editions = pastFromNames(["releases"], { productId: "sales" });
+ * await importPast(store, { productId: "sales", editions, actor });
+ * ```
+ */
 export async function importPast(store: Store, options: ImportOptions): Promise<ImportResult> {
   const { productId, dryRun, onNotice } = options;
   checkProductIds([options]);

@@ -16,7 +16,14 @@ import { advanceCurrent, checkWritable, withLock, type WriteOptions } from "./wr
 /** What an `init` that was cut short leaves, and what file systems put in an empty folder. */
 const HARMLESS_NAMES = ["LOCK", CURRENT_PATH, "history", "inventory", "lost+found", ".DS_Store"];
 
-/** Makes an empty catalog, at version 1. `catalog.json` comes last, so until then a second run finishes the job. */
+/**
+ * Makes an empty catalog, at version 1. `catalog.json` comes last, so until then a second run finishes the job.
+ *
+ * @example
+ * ```ts
+ * await init(await openStore("new-catalog"), { actor, embargo: true });
+ * ```
+ */
 export async function init(store: Store, options: WriteOptions & { embargo?: boolean }): Promise<Committed> {
   checkWritable(store);
   await checkEmpty(store);

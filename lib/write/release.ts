@@ -35,7 +35,16 @@ export interface Released {
 const dueIn = (products: Product[], atUs: number): Edition[] =>
   products.flatMap((product) => dueEditions(product, atUs).map((entry) => ({ ...entry, product_id: product.id })));
 
-/** Makes an embargoed edition live, whatever its release time: the one named, or the product's only one. */
+/**
+ * Makes an embargoed edition live, whatever its release time: the one named, or the product's only one.
+ *
+ * @example
+ * ```ts
+ * await setEmbargo(store, { embargo: true, actor });
+ * await seal(store, { sources: [{ productId: "retail", folder: "draft" }], actor });
+ * await release(store, { productId: "retail", actor });
+ * ```
+ */
 export async function release(
   store: Store,
   options: ProductOptions & DryRunOptions & { editionId?: string },
@@ -51,7 +60,14 @@ export async function release(
   );
 }
 
-/** Releases every edition whose time has come, earliest first. One that is refused does not stop the others. */
+/**
+ * Releases every edition whose time has come, earliest first. One that is refused does not stop the others.
+ *
+ * @example
+ * ```ts
+ * console.log(await releaseDue(store, { actor }));
+ * ```
+ */
 export async function releaseDue(catalog: Store, options: DryRunOptions): Promise<Released> {
   const files = new FileCheck(catalog, options);
   // Each round builds on the version before, so a dry run makes its versions in memory.

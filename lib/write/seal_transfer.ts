@@ -1,5 +1,6 @@
 /** Reads the files of a seal, on several threads: hashes them, and stores or shares those that are given a place. */
 
+import { stopIfAborted } from "../base/abort.ts";
 import { present } from "../base/assert.ts";
 import { inGroups } from "../base/concurrent.ts";
 import { sized } from "../base/content.ts";
@@ -109,6 +110,7 @@ export async function* readToSeal(file: SealFile): AsyncGenerator<Uint8Array> {
   const hash = hasher();
   let sizeBytes = 0;
   for await (const chunk of streamLocal(file.path)) {
+    await stopIfAborted();
     hash.update(chunk);
     sizeBytes += chunk.length;
     yield chunk;

@@ -1,5 +1,6 @@
 /** What every operation that writes shares: the lock, the clock, and creating objects. */
 
+import { stopIfAborted } from "../base/abort.ts";
 import { limitPassed } from "../base/content.ts";
 import { refused } from "../base/errors.ts";
 import type { Observer } from "../base/progress.ts";
@@ -39,12 +40,14 @@ export async function checkCatalogAllows(store: Store, use: Use): Promise<void> 
 
 /** Runs `action` under the catalog lock, or with no lock in a dry run. */
 export async function withLock<T>(store: Store, options: DryRunOptions, action: () => Promise<T>): Promise<T> {
+  await stopIfAborted();
   if (options.dryRun) return await action();
   const lock = await store.lock({
     timeoutMs: options.lockTimeoutMs ?? DEFAULT_LOCK_TIMEOUT_MS,
     onWait: () => options.onNotice?.(`Waiting for another writer to release the lock on ${store.location}`),
   });
   try {
+    await stopIfAborted();
     return await action();
   } finally {
     await lock.release();

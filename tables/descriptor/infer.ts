@@ -20,7 +20,14 @@ export interface InferOptions extends Filters, Observer {
   encoding?: string;
 }
 
-/** A descriptor of the tables that `seal` would take from `path`. What deserves a look goes to `onNotice`. */
+/**
+ * A descriptor of the tables that `seal` would take from `path`. What deserves a look goes to `onNotice`.
+ *
+ * @example
+ * ```ts
+ * await Deno.writeTextFile("draft/datapackage.json", JSON.stringify(await inferDescriptor("draft")));
+ * ```
+ */
 export async function inferDescriptor(path: string, options: InferOptions = {}): Promise<object> {
   const all = selectFiles(path, options).files;
   const names = unnested(all.map(({ name }) => name));

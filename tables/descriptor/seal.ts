@@ -36,12 +36,26 @@ export class DescriptorError extends AnnalsError {
   }
 }
 
-/** Makes a new edition of every source, all in one version, whether or not its files have changed. */
+/**
+ * Makes a new edition of every source, all in one version, whether or not its files have changed.
+ *
+ * @example
+ * ```ts
+ * const { changes } = await seal(store, { sources: [{ productId: "retail", folder: "draft" }], actor });
+ * ```
+ */
 export function seal(store: Store, options: SealOptions): Promise<Committed> {
   return plain.seal(store, { ...options, inspect: inspector(options) });
 }
 
-/** Like {@link seal}, and passes over a source whose files the product has already, so that it is safe to repeat. */
+/**
+ * Like {@link seal}, and passes over a source whose files the product has already, so that it is safe to repeat.
+ *
+ * @example
+ * ```ts
+ * const { committed } = await sealChanged(store, { sources: [{ productId: "retail", folder: "final" }], actor });
+ * ```
+ */
 export async function sealChanged(store: Store, options: SealOptions & DryRunOptions): Promise<Sealed> {
   const found = new Map<string, Inspection>();
   const { committed, products } = await plain.sealChanged(store, { ...options, inspect: inspector(options, found) });
