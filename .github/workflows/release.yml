@@ -36,7 +36,7 @@ jobs:
       - run: deno task compile --target ${{ matrix.target }} --frozen-lockfile
       - name: Check that the tag is the program's version
         run: test "$("./$BINARY" --version)" = "annals ${GITHUB_REF_NAME#v}"
-      - name: Run the conformance suite, the demo and a scan
+      - name: Run the conformance suite, the demos, the table commands and a scan
         run: deno run -A tools/smoke.ts "$BINARY"
       - uses: actions/upload-artifact@v4
         with:
