@@ -125,21 +125,24 @@ Deno.test("a mirror of a published copy, from a plain URL, can be served and men
     await ok(["mirror", host.origin, dest, ...flags]);
     return (await ok(["verify", dest, "--verifier", verifier, "--json"])).json().findings.map(({ code }) => code);
   };
+  // No hash pins the page for absent files, so a mirror is given a plain one of its own.
+  const unpinned = /^(quarantine\/|404\.html$)/;
   for (let n = 2; n < 4; n++) {
     assert.deepEqual(await follow(), []);
-    assertSame(objectsOf(dest), objectsOf(site));
+    assertSame(objectsOf(dest), objectsOf(site), unpinned);
     await seal(n);
   }
   const [first] = readdirSync(`${source}/products/p`).sort();
   await ok(["expunge", source, `p@${first}`, "n.txt", "-m", "personal", "--yes"]);
   assert.deepEqual(await follow(), ["expunged-present"]);
   assert.deepEqual(await follow("--expunge"), []);
-  assertSame(objectsOf(dest), objectsOf(site));
+  assertSame(objectsOf(dest), objectsOf(site), unpinned);
 
   chmodSync(`${site}/latest/p/same.csv`, 0o644);
   Deno.writeTextFileSync(`${site}/latest/p/same.csv`, "spoilt");
   await ok(["repair", site, "--from", dest]);
-  assertSame(objectsOf(site), objectsOf(dest));
+  assertSame(objectsOf(site), objectsOf(dest), unpinned);
+  assert.match(Deno.readTextFileSync(`${dest}/404.html`), /Not found/);
 
   const anchor = Deno.readTextFileSync(`${site}/anchor.txt`);
   Deno.writeTextFileSync(`${site}/anchor.txt`, anchor.replace(/\n\d+\n/, "\n1\n"));

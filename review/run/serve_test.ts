@@ -201,7 +201,10 @@ Deno.test(
     await inBrowser(async (page) => {
       await page.goto(server.url);
       await page.getByText("Ask about the courts.").waitFor();
-      const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("download the framework").click()]);
+      const [download] = await Promise.all([
+        page.waitForEvent("download"),
+        page.getByText("download the framework").click(),
+      ]);
       const text = Deno.readTextFileSync(await download.path());
       const plan = async (content: string) => {
         await page.getByLabel("Framework file").setInputFiles(
