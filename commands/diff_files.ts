@@ -13,6 +13,7 @@ import { editionBefore, findEdition, type FoundEdition, parseReference } from ".
 import { selectFiles } from "../lib/read/selection.ts";
 import type { Store } from "../lib/store/store.ts";
 import { compareLines, type LineOptions } from "../tables/compare_lines.ts";
+import { DESCRIPTOR_NAME } from "../tables/descriptor/name.ts";
 import type { TableResult } from "../tables/editions.ts";
 import { isTableName } from "../tables/spec.ts";
 import { observerOf, whenFlag } from "./cli/catalog.ts";
@@ -37,8 +38,10 @@ export async function run(call: Call, history: History): Promise<Outcome | void>
   else {
     const changes = compareFiles(sides[0].files, sides[1].files);
     const wantsTables = !call.has("lines") || call.has("strict") || call.has("key");
-    const mayBeTable = ({ change, after: file }: FileChange): boolean =>
-      change === "changed" || (change === "added" && isTableName(file?.name ?? ""));
+    const mayBeTable = ({ change, before, after }: FileChange): boolean => {
+      const name = (after ?? before)?.name ?? "";
+      return change === "changed" || (change !== "renamed" && (isTableName(name) || name === DESCRIPTOR_NAME));
+    };
     const tables = wantsTables && changes.some(mayBeTable)
       ? await (await import("./diff_tables.ts")).tableResults(call, history, { sides, changes })
       : new Map<FileChange, TableResult>();

@@ -8,7 +8,7 @@ import type { EditionFile } from "../lib/read/needs.ts";
 import { findEdition, type FoundEdition } from "../lib/read/refs.ts";
 import { type Compared, diffTables, EditionTables, isUnreadable, type TableResult } from "../tables/editions.ts";
 import { keyText } from "../tables/keys.ts";
-import { tableStem } from "../tables/spec.ts";
+import { isTableName, listOf, tableStem } from "../tables/spec.ts";
 import { type EditionSources, localSources, storedSources } from "../tables/stored.ts";
 import type { Call } from "./cli/command.ts";
 import { tableFlags } from "./cli/tables.ts";
@@ -50,7 +50,9 @@ export async function printCells(call: Call, history: History, sides: [Side, Sid
     const file = files.find(({ name }) => plainPath(name) === path) ??
       files.find(({ name }) => tableStem(plainPath(name)) === tableStem(path));
     if (file) return file.name;
-    throw refused(`Cannot compare the cells of ${path}: the ${side ? "later" : "earlier"} edition has no such file`);
+    const tables = files.map(({ name }) => name).filter(isTableName);
+    const why = `the ${side ? "later" : "earlier"} edition has no such file`;
+    throw refused(`Cannot compare the cells of ${path}: ${why}${tables[0] ? `. Its tables: ${listOf(tables)}` : ""}`);
   });
   const compared = await comparedOf(call, history, sides);
   const tables = await EditionTables.open(compared);

@@ -40,6 +40,10 @@ export async function run(call: Call): Promise<Outcome | void> {
       out.warn(`annals: ${headline(about, revisions)}`);
       await out.document(contentOf("", revisions, triangle));
     }
+    for (const notice of about.notices) out.warn(`annals: ${notice}`);
+    if (revisions.count === 0 && wanted.where.length > 0) {
+      out.warn(`annals: no row has ${call.texts("where").join(" and ")}. Case and spaces must be the same.`);
+    }
     for (const { edition, label, from, until, why } of revisions.gaps) {
       const span = until === null ? `from ${from} on` : `from ${from} to ${until}`;
       out.warn(`annals: there is a gap ${span}, when ${editionName({ edition_id: edition, label })} was live. ${why}`);
@@ -66,9 +70,10 @@ interface About {
   editions_imported: number;
   stretches: number;
   gaps: object[];
+  notices: string[];
 }
 
-function aboutOf(path: string, { key, steps, gaps, stretches }: Revisions): About {
+function aboutOf(path: string, { key, steps, gaps, stretches, drift }: Revisions): About {
   const vintages = steps.flatMap(({ vintage }) => vintage ?? []);
   return {
     path,
@@ -79,6 +84,7 @@ function aboutOf(path: string, { key, steps, gaps, stretches }: Revisions): Abou
     editions_imported: vintages.filter(({ imported }) => imported).length,
     stretches: stretches.count,
     gaps: gaps.map(({ isDamage, ...gap }) => ({ ...gap, damaged: isDamage })),
+    notices: [...drift.notices],
   };
 }
 

@@ -57,7 +57,7 @@ const TABLES: Record<string, FlagSpec> = {
     value: "COLUMNS",
     help: "The columns that tell rows apart, as in date,region (default: declared, or inferred)",
   },
-  encoding: { value: "NAME", help: "The encoding of tables that declare none, such as windows-1252 (default: UTF-8)" },
+  encoding: { value: "NAME", help: "The encoding of tables that declare none and are not UTF-8: windows-1252, say" },
 };
 
 const WRITE: CommandSpec[] = [
@@ -105,7 +105,7 @@ const WRITE: CommandSpec[] = [
       the folder, and "seal" checks each edition against it.`,
     flags: {
       key: { value: "COL,COL", help: "The key of each table that has these columns (default: inferred)" },
-      encoding: { value: "NAME", help: "The tables' encoding, such as windows-1252 (default: UTF-8)" },
+      encoding: { value: "NAME", help: "The encoding of tables that are not UTF-8, such as windows-1252" },
       exclude: { value: "GLOB", repeat: true, help: "Leave these files out" },
       include: { value: "GLOB", repeat: true, help: "Take these files, although they would be left out" },
     },

@@ -5,28 +5,11 @@ import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import { walkFolder } from "../lib/base/local.ts";
 import { localSource, openTable } from "../tables/table.ts";
-import { annals, ok, PROJECT, tempFolder, writeFiles } from "../tools/testing/cli.ts";
+import { annals, PROJECT } from "../tools/testing/cli.ts";
 import { Random } from "../tools/testing/random.ts";
+import { tableCatalog as catalog } from "../tools/testing/table_catalog.ts";
 import { cellsOf, plainValue, revise, saved, tableOf } from "../tools/testing/tables.ts";
 import { needs } from "../tools/testing/tools.ts";
-
-/** A catalog with the product `gdp`, in which each command that writes runs a day after the last. */
-async function catalog(start = "2025-01-01T06:00:00Z") {
-  const temp = tempFolder();
-  const path = `${temp.path}/catalog`;
-  let [days, folders] = [0, 0];
-  const now = () => new Date(Date.parse(start) + days * 86_400_000).toISOString();
-  const run = (command, ...args) => annals([command, path, ...args], { env: { ANNALS_NOW: now() } });
-  const write = (command, ...args) => {
-    days++;
-    return ok([command, path, ...args], { env: { ANNALS_NOW: now() } });
-  };
-  const folder = (files) =>
-    writeFiles(`${temp.path}/in${folders++}`, typeof files === "string" ? { "gdp.csv": files } : files);
-  const seal = (files, label, ...flags) => write("seal", "gdp", folder(files), "--label", label, "--force", ...flags);
-  await write("init");
-  return { ...temp, catalog: path, now, run, write, folder, seal, wait: (more) => days += more };
-}
 
 const MAY = "quarter,growth\n2025Q1,0.7\n";
 const AUGUST = "quarter,growth\n2025Q1,0.5\n2025Q2,0.3\n";

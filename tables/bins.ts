@@ -57,7 +57,7 @@ export class Bins {
   #open: Page[];
   /** For each bin, the offset and the length of each of its pages on the tape. */
   #written: [number, number][][];
-  #tape = new Tape(0);
+  #tape = new Tape(4 * 1024 * 1024);
 
   constructor(readonly count: number) {
     this.#open = Array.from({ length: count }, () => new Page());

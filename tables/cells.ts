@@ -1,8 +1,12 @@
-/** Writes every change in a table as CSV: `change, KEY…, column, old, new`. */
+/**
+ * Writes every change in a table as CSV: `change, KEY…, column, old, new`. The lines follow the later file, and those
+ * of removed rows come last and follow the earlier.
+ */
 
 import type { ColumnChanges } from "./columns.ts";
 import { Outbox, reportCell } from "./output.ts";
 import type { Pairing, ValuePair } from "./pairing.ts";
+import { RowOrder } from "./row_order.ts";
 import { LF, paddedView, type Scanner } from "./scanner.ts";
 import type { Table } from "./table.ts";
 
@@ -15,18 +19,25 @@ type Written = { place: number; lead: DataView };
 export interface CellOptions {
   columns: ColumnChanges;
   key: string[];
+  /** How many rows the earlier table has, and the later. */
+  rows: [number, number];
   /** Takes whole lines. */
   take(chunk: Uint8Array): void;
 }
 
+/** Close it. */
 export class CellWriter {
+  #order: RowOrder;
+  #laterRows: number;
   #outbox = new Outbox();
   #take: CellOptions["take"];
   #changedLeads: DataView[];
   #written: { added: Written[]; removed: Written[] };
 
   /** It starts with the header, and with what became of whole columns. */
-  constructor(readonly pairing: Pairing, { columns, key, take }: CellOptions) {
+  constructor(readonly pairing: Pairing, { columns, key, rows, take }: CellOptions) {
+    this.#order = new RowOrder(rows[0] + rows[1]);
+    this.#laterRows = rows[1];
     this.#take = take;
     this.#changedLeads = pairing.values.map(({ name }) => paddedView(`${reportCell(name)},`));
     const writtenOf = (table: Table, keyPlaces: Int32Array, commas: string): Written[] => {
@@ -48,10 +59,10 @@ export class CellWriter {
     for (const name of columns.removed) write(["column_removed", ...noKey, name, "", ""]);
     for (const name of columns.added) write(["column_added", ...noKey, name, "", ""]);
     for (const { from, to } of columns.renamed) write(["column_renamed", ...noKey, to, from, to]);
+    take(this.#outbox.take());
   }
 
   #startLine(start: DataView, record: Scanner, key: Int32Array): void {
-    if (this.#outbox.isFull) this.flush();
     this.#outbox.appendPadded(start);
     for (let at = 0; at < key.length; at++) this.#outbox.appendCell(record, key[at] as number, COMMA);
   }
@@ -65,7 +76,7 @@ export class CellWriter {
     this.#outbox.appendCell(now, after, LF);
   }
 
-  wholeRow(change: "added" | "removed", record: Scanner): void {
+  wholeRow(change: "added" | "removed", record: Scanner, row: number): void {
     const isAdded = change === "added";
     for (const { place, lead } of this.#written[change]) {
       this.#startLine(STARTS[change], record, isAdded ? this.pairing.keyAfter : this.pairing.keyBefore);
@@ -73,9 +84,19 @@ export class CellWriter {
       this.#outbox.appendCell(record, place, isAdded ? LF : COMMA);
       if (!isAdded) this.#outbox.appendByte(LF);
     }
+    this.endRow(isAdded ? row : this.#laterRows + row);
   }
 
-  flush(): void {
-    this.#take(this.#outbox.take());
+  /** Follows the last {@link changed} cell of a row of the later table. */
+  endRow(row: number): void {
+    this.#order.add(row, this.#outbox);
+  }
+
+  close(): void {
+    this.#order.close();
+  }
+
+  finish(): void {
+    this.#order.writeTo(this.#take);
   }
 }

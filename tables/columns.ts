@@ -10,6 +10,8 @@ import { PLAIN, readingsOf, valueOf } from "./values.ts";
 const RENAME_SHARE = 0.8;
 /** If more columns than this came and went, none is looked at as a rename. */
 const MAX_RENAME_PAIRS = 2500;
+/** Swaps are looked for among this many of the columns that changed throughout. */
+const MAX_SWAPPED = 6;
 
 /** What became of a table's columns. */
 export interface ColumnChanges {
@@ -44,8 +46,9 @@ export function matchColumns(before: Table, after: Table, hints: KeyHints): Colu
   }, placeIn);
   const pairOf = (name: string): ColumnPair => ({ name, before: placeIn(before, name), after: placeIn(after, name) });
   const keyPairs = key.columns.map(pairOf);
-  renamed = renamed.filter(({ to }) => key.columns.includes(to) || agreesByKey(before, after, keyPairs, pairOf(to)));
-  key.further = key.further.filter((name) => placeIn(before, name) >= 0);
+  renamed = renamed.filter(({ to }) =>
+    key.columns.includes(to) || (agreesByKey(before, after, keyPairs, pairOf(to)) ?? true)
+  );
   return {
     shared: after.columns.filter((name) => !ignored.includes(name)).map(pairOf).filter(({ before }) => before >= 0),
     added: come.filter((name) => !renamed.some(({ to }) => to === name)),
@@ -85,8 +88,8 @@ function alikeColumns(...sides: [[Table, string[]], [Table, string[]]]): ColumnC
   return renamed;
 }
 
-/** Whether those of the first rows that have the same key mostly have the same value in a column. */
-function agreesByKey(before: Table, after: Table, key: ColumnPair[], column: ColumnPair): boolean {
+/** Whether those of the first rows that have the same key mostly have the same value in a column, if there are any. */
+function agreesByKey(before: Table, after: Table, key: ColumnPair[], column: ColumnPair): boolean | null {
   const [old, now] = [sampleValues(before, column.before), sampleValues(after, column.after)];
   const keysOf = (table: Table, side: "before" | "after"): string[] =>
     table.sample.map(({ cells }, row) => JSON.stringify(key.length ? key.map((pair) => cells[pair[side]]) : row));
@@ -94,5 +97,16 @@ function agreesByKey(before: Table, after: Table, key: ColumnPair[], column: Col
   const agreed = keysOf(after, "after").flatMap((text, row) =>
     oldByKey.has(text) ? oldByKey.get(text) === now[row] : []
   );
-  return agreed.filter(Boolean).length >= RENAME_SHARE * agreed.length;
+  return agreed.length === 0 ? null : agreed.filter(Boolean).length >= RENAME_SHARE * agreed.length;
+}
+
+/** Pairs among the `changed` columns in which each now holds what the other did. */
+export function swappedColumns(before: Table, after: Table, key: ColumnPair[], changed: ColumnPair[]): string[][] {
+  const holds = (now: ColumnPair, old: ColumnPair): boolean | null =>
+    agreesByKey(before, after, key, { ...now, before: old.before });
+  const some = changed.slice(0, MAX_SWAPPED);
+  return some.flatMap((one, at) =>
+    some.slice(at + 1).filter((other) => holds(one, other) && holds(other, one) && !holds(one, one))
+      .map((other) => [one.name, other.name])
+  );
 }

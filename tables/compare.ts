@@ -7,8 +7,10 @@ import { HashTally } from "./hashes.ts";
 import { duplicateKeys, type Key, type KeyHints, lengthenKey } from "./keys.ts";
 import type { RowSink } from "./leftovers.ts";
 import { Match } from "./match.ts";
+import { NewRows } from "./new_rows.ts";
 import { type ColumnPair, isSameCell, Pairing } from "./pairing.ts";
 import type { Scanner } from "./scanner.ts";
+import { shareStyle } from "./style.ts";
 import { blamingDamage, type Table } from "./table.ts";
 import { type TableWarning, warningsOf } from "./warnings.ts";
 
@@ -38,6 +40,7 @@ export interface CompareOptions extends KeyHints {
 
 export async function compareTables(before: Table, after: Table, options: CompareOptions = {}): Promise<TableDiff> {
   return await blamingDamage([before.source, after.source], async () => {
+    shareStyle(before, after);
     let checkedKey: Key | undefined;
     while (true) {
       const columns = matchColumns(before, after, options);
@@ -54,10 +57,11 @@ export async function compareTables(before: Table, after: Table, options: Compar
           checkedKey = await lengthenKey(after, columns.key);
           if (checkedKey.columns.length > key.columns.length) continue;
         }
-        changes.writer = options.cells && new CellWriter(pairing, { columns, key: key.columns, take: options.cells });
+        const [take, rows] = [options.cells, [match.before.row, match.after.row] as [number, number]];
+        changes.writer = take && new CellWriter(pairing, { columns, key: key.columns, rows, take });
         const unpaired = match.pair();
-        changes.writer?.flush();
-        const { tallies } = changes;
+        changes.writer?.finish();
+        const { tallies, newRows } = changes;
         const diff = {
           key: key.columns,
           key_source: key.source,
@@ -71,8 +75,12 @@ export async function compareTables(before: Table, after: Table, options: Compar
           columns_changed: tallies.filter(({ changed }) => changed > 0).map((tally) => tally.summary()),
         };
         const { ragged } = match.after;
-        return { ...diff, warnings: warningsOf(diff, { before, after, duplicates, unpaired, ragged, tallies }) };
+        return {
+          ...diff,
+          warnings: warningsOf(diff, { pairing, duplicates, unpaired, ragged, tallies, newRows }),
+        };
       } finally {
+        changes.writer?.close();
         await match.close();
       }
     }
@@ -83,18 +91,21 @@ export async function compareTables(before: Table, after: Table, options: Compar
 class Changes implements RowSink {
   readonly counts = { added: 0, removed: 0, changed: 0 };
   readonly tallies: ColumnTally[];
+  readonly newRows: NewRows;
   /** Set before the leftovers are paired, if the cells are wanted. */
   writer: CellWriter | undefined;
   #numeric: ColumnTally[];
 
-  constructor({ values, before, keyAfter }: Pairing) {
+  constructor(pairing: Pairing) {
+    const { values, before, keyAfter } = pairing;
     this.tallies = values.map((pair) => new ColumnTally(pair, before, keyAfter));
     this.#numeric = this.tallies.filter(({ isNumeric }) => isNumeric);
+    this.newRows = new NewRows(pairing, this.#numeric.map(({ pair }) => pair));
   }
 
   same(): void {}
 
-  changed(old: Scanner, now: Scanner): void {
+  changed(old: Scanner, now: Scanner, _: number, row: number): void {
     this.counts.changed++;
     for (let at = 0; at < this.tallies.length; at++) {
       const tally = this.tallies[at] as ColumnTally;
@@ -102,17 +113,19 @@ class Changes implements RowSink {
       tally.noteChange(old, now);
       this.writer?.changed(old, now, at);
     }
+    this.writer?.endRow(row);
   }
 
-  removed(old: Scanner): void {
+  removed(old: Scanner, row: number): void {
     this.counts.removed++;
-    this.writer?.wholeRow("removed", old);
+    this.writer?.wholeRow("removed", old, row);
   }
 
-  added(now: Scanner): void {
+  added(now: Scanner, row: number): void {
     this.counts.added++;
     for (const tally of this.#numeric) tally.noteCell(now);
-    this.writer?.wholeRow("added", now);
+    this.newRows.note(now);
+    this.writer?.wholeRow("added", now, row);
   }
 }
 

@@ -72,7 +72,7 @@ Deno.test("numerals are compared exactly, and a key or a declared string as text
     "-0.0 0",
     "NA ",
     "0e1 0e2",
-    "007 7",
+    "007.0 7",
     ".5 0.5",
   ];
   for (const pair of equal) assert.ok(await isSame(...pair.split(" ")), pair);

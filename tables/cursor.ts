@@ -70,7 +70,7 @@ export function checkUtf8({ bytes, end, isLast, name, nextLine }: Scanner): void
     start = at;
     line++;
   }
-  const advice =
-    "Save it as UTF-8, or name its encoding, such as windows-1252, in datapackage.json or with --encoding.";
+  const advice = "Name its encoding, such as windows-1252, in datapackage.json, or give --encoding to diff, " +
+    "revisions or infer.";
   throw new TableError(name, line, `it is not UTF-8. ${advice}`);
 }

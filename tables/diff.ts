@@ -13,12 +13,13 @@ import { type EditionSources, localSources, storedSources } from "./stored.ts";
 export interface DiffOptions {
   /** The columns that tell rows apart. Without them, the key is the declared one, or is inferred. */
   key?: string[];
-  /** The encoding of tables that declare none and have no byte order mark. */
+  /** The encoding of tables that declare none and are not UTF-8. */
   encoding?: string;
 }
 
 /**
- * What changed in each table that differs between two editions, by the table's name in the later one.
+ * What changed in each table that differs between two editions, by the table's name in the later one. A table or
+ * a descriptor that is gone has only a warning.
  *
  * @example
  * ```ts
@@ -37,7 +38,7 @@ export async function diffEditions(
     before: storedSources(store, before, oldFiles),
     after: storedSources(store, after, newFiles),
   });
-  return new Map(Array.from(results, ([change, result]) => [change.after?.name ?? "", result]));
+  return new Map(Array.from(results, ([change, result]) => [(change.after ?? change.before)?.name ?? "", result]));
 }
 
 /**

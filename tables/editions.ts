@@ -4,9 +4,9 @@ import { AnnalsError, usage } from "../lib/base/errors.ts";
 import type { FileChange } from "../lib/content/differences.ts";
 import { type CompareOptions, compareTables, type TableDiff } from "./compare.ts";
 import { DESCRIPTOR_NAME } from "./descriptor/name.ts";
-import { isTableName, type TableSpec, tableStem } from "./spec.ts";
+import { isTableName, specWith, type TableSpec, tableStem } from "./spec.ts";
 import type { EditionSources } from "./stored.ts";
-import { openTable, type TableSource } from "./table.ts";
+import { openTable, type Table, type TableSource } from "./table.ts";
 import type { TableWarning } from "./warnings.ts";
 
 /** A table's differences, or only a warning that says why it could not be read. */
@@ -20,7 +20,7 @@ export interface Compared {
   newest?: EditionSources;
   /** The user's key. It is for each table that has its columns, and some table must. */
   key?: string[];
-  /** The encoding of tables that declare none and have no byte order mark. */
+  /** The encoding of tables that declare none and are not UTF-8. */
   encoding?: string;
 }
 
@@ -80,13 +80,14 @@ export class EditionTables {
       this.#specs.after.get(name),
       this.#specs.newest.get(name),
     ];
-    const declared = [newest, now, old].find((spec) => spec?.primaryKey?.length)?.primaryKey;
+    const open = (source: TableSource | undefined, own?: TableSpec): Promise<Table> =>
+      openTable(source as TableSource, specWith(own, newest ?? now ?? old, encoding));
     try {
-      const diff = await compareTables(
-        await openTable(before.find(oldName) as TableSource, { ...old, encoding: old?.encoding ?? encoding }),
-        await openTable(after.find(name) as TableSource, { ...now, encoding: now?.encoding ?? encoding }),
-        { given: key, declared, cells },
-      );
+      const [earlier, later] = [await open(before.find(oldName), old), await open(after.find(name), now)];
+      const isKnown = (column: string): boolean => earlier.indexOf(column) >= 0 || later.indexOf(column) >= 0;
+      const keys = [newest, now, old].map((spec) => spec?.primaryKey);
+      const declared = keys.find((key) => key?.length && key.every(isKnown));
+      const diff = await compareTables(earlier, later, { given: key, declared, cells });
       return { ...diff, warnings: [...this.#warnings, ...diff.warnings] };
     } finally {
       before.release?.();
@@ -95,13 +96,14 @@ export class EditionTables {
   }
 }
 
-/** The result for each of `changes` that is a changed table. */
+/** The result for each of `changes` that is a changed table, and a warning for a table or a descriptor that is gone. */
 export async function diffTables(changes: FileChange[], compared: Compared): Promise<Map<FileChange, TableResult>> {
   const results = new Map<FileChange, TableResult>();
-  if (!changes.some(({ change }) => change === "changed" || change === "added")) return results;
+  if (!changes.some(({ change }) => change !== "renamed")) return results;
   const tables = await EditionTables.open(compared);
   const misfits: AnnalsError[] = [];
-  for (const [change, oldName] of tables.pairs(changes)) {
+  const pairs = tables.pairs(changes);
+  for (const [change, oldName] of pairs) {
     const compare = (key?: string[]): Promise<TableDiff> =>
       tables.compare([oldName, change.after?.name ?? ""], { key });
     try {
@@ -117,5 +119,12 @@ export async function diffTables(changes: FileChange[], compared: Compared): Pro
     }
   }
   if (misfits[0] && misfits.length === results.size) throw usage(misfits[0].message);
+  const replaced = new Set(pairs.values());
+  for (const change of changes) {
+    const name = change.change === "removed" ? change.before?.name ?? "" : "";
+    if (name !== DESCRIPTOR_NAME && (!isTableName(name) || replaced.has(name))) continue;
+    const message = name === DESCRIPTOR_NAME ? "the descriptor is gone, so seal checks nothing" : "the table is gone";
+    results.set(change, { warnings: [{ code: "file-removed", message }] });
+  }
   return results;
 }

@@ -20,7 +20,11 @@ export interface ColumnSummary {
   changed: number;
   /** The largest changes from one number to another, largest first. */
   largest: Revision[];
+  /** The first of the changes that are not from one number to another. */
+  others: CellChange[];
 }
+
+export type CellChange = Omit<Revision, "difference">;
 
 const SHOWN = 3;
 /** A revision is far beyond the others if it is this many times the next, among at least so many. */
@@ -35,6 +39,9 @@ export class ColumnTally {
   readonly isNumeric: boolean;
   /** Cells of a numeric column that are text of a kind which the earlier edition did not have. */
   text: { count: number; first?: { text: string; line: number } } = { count: 0 };
+  /** How many figures became missing, or zero from a size that is usual in their column. */
+  lost = 0;
+  #others: CellChange[] = [];
   #numbers = 0;
   /** How many figures were doubled or halved at least, and how many of those moved by about a power of ten. */
   #leaps = 0;
@@ -71,7 +78,11 @@ export class ColumnTally {
     let old = isPlain ? shortNumber(oldRecord, before) : NaN;
     if (Number.isNaN(old)) old = numberOf(oldRecord.text(before), readings[0]);
     const size = Math.abs(now - old);
-    if (!Number.isFinite(size)) return;
+    const isZeroed = now === 0 && Math.abs(old) >= this.#median / 2;
+    if (isZeroed || (Number.isNaN(now) && !Number.isNaN(old) && isMissing(record.text(after), readings[1]))) {
+      this.lost++;
+    }
+    if (!Number.isFinite(size)) return this.#noteOther(oldRecord, record);
     this.#numbers++;
     const largest = this.#largest;
     const isLarge = largest.length <= SHOWN || size > Math.abs((largest[SHOWN] as Sized).difference);
@@ -93,6 +104,19 @@ export class ColumnTally {
     if (!isLarge) return;
     largest.push(sized);
     largest.sort((a, b) => Math.abs(b.difference) - Math.abs(a.difference) || a.line - b.line).splice(SHOWN + 1);
+  }
+
+  #noteOther(oldRecord: Scanner, record: Scanner): void {
+    const { line } = record;
+    if (line > (this.#others[SHOWN - 1]?.line ?? Infinity)) return;
+    const key = Array.from(this.key, (cell) => record.text(cell));
+    this.#others.push({ key, old: oldRecord.text(this.pair.before), new: record.text(this.pair.after), line });
+    this.#others.sort((a, b) => a.line - b.line).splice(SHOWN);
+  }
+
+  /** How many figures were doubled or halved at least. */
+  get leaps(): number {
+    return this.#leaps;
   }
 
   /** Figures that are small for their column, such as a count that goes from 1 to 10, do so in the ordinary way. */
@@ -122,6 +146,6 @@ export class ColumnTally {
 
   summary(): ColumnSummary {
     const largest = this.#largest.slice(0, SHOWN).map(({ oldSize: _old, newSize: _new, ...revision }) => revision);
-    return { column: this.pair.name, changed: this.changed, largest };
+    return { column: this.pair.name, changed: this.changed, largest, others: this.#others };
   }
 }

@@ -2,23 +2,31 @@
 
 import { Buffer } from "node:buffer";
 import type { Cursor } from "./cursor.ts";
+import { isFigure } from "./keys.ts";
 import { NONE, type Scanner, TableError } from "./scanner.ts";
 import type { Table } from "./table.ts";
 import type { Tape } from "./tape.ts";
+import { PLAIN, readingsOf, valueOf } from "./values.ts";
 
 /** A column, and the text that its cell must be. */
 export type Condition = [column: string, value: string];
 
 const LINE_FEED = Uint8Array.of(0x0a);
 
-/** Writes to `kept` the records that meet every condition. A column named twice may have either value. */
+/**
+ * Writes to `kept` the records that meet every condition. A column named twice may have either value. A figure may
+ * be spelled in any way, since a new spelling does not end its stretch.
+ */
 export async function keepRows(table: Table, where: Condition[], kept: Tape): Promise<void> {
-  const wanted = Array.from(
-    Map.groupBy(where, ([column]) => table.indexOf(column)),
-    ([place, conditions]) => ({ place, values: conditions.map(([, value]) => value) }),
-  );
+  const wanted = Array.from(Map.groupBy(where, ([column]) => table.indexOf(column)), ([place, conditions]) => {
+    const [values, reading] = [conditions.map(([, value]) => value), readingsOf(table)[place]];
+    const figures = reading && isFigure(table, place, reading) ? values.map((value) => valueOf(value, PLAIN)) : null;
+    const fits = (text: string): boolean =>
+      values.includes(text) || !!figures?.includes(valueOf(text, reading ?? PLAIN));
+    return { place, values: figures ? [] : values, fits };
+  });
   const visit = (record: Scanner): void => {
-    for (const { place, values } of wanted) if (!values.includes(record.text(place))) return;
+    for (const { place, fits } of wanted) if (!fits(record.text(place))) return;
     if (record.isBlank()) return;
     kept.write(record.bytes.subarray(record.at, record.stop));
     kept.write(LINE_FEED);

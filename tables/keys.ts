@@ -4,7 +4,7 @@ import { usage } from "../lib/base/errors.ts";
 import { hash, hashKey, HashTally } from "./hashes.ts";
 import { foldName } from "./spec.ts";
 import type { Table } from "./table.ts";
-import { profileOf, type Reading, readingsOf } from "./values.ts";
+import { holdsCodes, numberOf, profileOf, type Reading, readingsOf } from "./values.ts";
 
 /** A key, and where it came from. It has no columns if the table has only figures. */
 export interface Key {
@@ -67,6 +67,27 @@ export function isFigure(table: Table, column: number, reading: Reading): boolea
   return column === table.columns.length - 1 || 2 * new Set(numbers).size > numbers.length;
 }
 
+const TIME_NAME = /(^|[\W_])(year|yr|quarter|month|week|day|date|time|period)($|[\W_])/i;
+const TIME_CELL = /^(1[5-9]|2[01])\d\d($|-?[A-Z]\d|[-/]\d\d?($|\D))/;
+
+/** Those of `names` that tell the time. */
+export function timeColumnsOf(table: Table, names: string[]): string[] {
+  const isTimes = (place: number): boolean =>
+    table.sample.length > 0 && table.sample.every(({ cells }) => TIME_CELL.test(cells[place] ?? ""));
+  return names.filter((name) => TIME_NAME.test(name) || isTimes(table.indexOf(name)));
+}
+
+/** Whether the header seems to be a row of data: it has a numeral over each numeric column, and not years or ages. */
+export function isHeaderData(table: Table): boolean {
+  const numbers = readingsOf(table).flatMap((reading, place) => {
+    const number = numberOf(table.layout.header[place] ?? "", reading);
+    return Number.isNaN(number) && !profileOf(table, place, reading).isNumeric ? [] : number;
+  });
+  const isLabels = numbers.every(Number.isInteger) &&
+    (numbers.every(isYear) || (numbers.length > 2 && numbers.every((one, at) => one > (numbers[at - 1] ?? -1))));
+  return !numbers.some(Number.isNaN) && !isLabels;
+}
+
 /** The dimensions of an SDMX-CSV table stand between the columns that name its structure and `OBS_VALUE`. */
 function sdmxKey({ columns }: Table): string[] | null {
   const ids = columns.map((name) => foldName(name.split(":")[0] ?? "").replace(/\[.*/, ""));
@@ -103,7 +124,9 @@ export function guessKey(
   for (
     const [names, source] of [[declared ?? newest.spec.primaryKey, "descriptor"], [sdmxKey(newest), "sdmx"]] as const
   ) {
-    if (names?.length && !names.some(lacking)) return known(names, source);
+    // A column that the key has gained is empty in an earlier table.
+    const fits = (name: string): boolean => !lacking(name) || placeIn(newest, name) >= 0;
+    if (names?.length && names.every(fits)) return known(names, source);
   }
 
   const shown = tables.findLast(({ sample }) => sample.length > 0) ?? newest;
@@ -113,17 +136,41 @@ export function guessKey(
     const reading = readings.get(table)?.[column];
     return reading !== undefined && isFigure(table, column, reading);
   };
-  const labels: string[] = [];
-  let isPastFigure = false;
-  for (const name of shown.columns) {
-    if (name === rowNumberColumn(shown) || lacking(name)) continue;
-    // A column that is often empty, and follows a figure, is a note on it.
-    const column = shown.indexOf(name);
-    if (tables.some((table) => isFigureIn(table, name))) isPastFigure = true;
-    else if (!isPastFigure || shown.sample.every(({ cells }) => cells[column])) labels.push(name);
-  }
-  const length = Math.max(...tables.map((table) => fewestNeeded(table, labels.map((name) => placeIn(table, name)))));
-  return { columns: labels.slice(0, length), source: "inferred", further: labels.slice(length) };
+  const isFigures = (name: string): boolean =>
+    tables.some((table) => isFigureIn(table, name)) && !tables.some((table) => holdsCodes(table, placeIn(table, name)));
+  const guessFrom = (names: string[]): KeyGuess => {
+    const [labels, gained]: [string[], string[]] = [[], []];
+    let isPastFigure = false;
+    for (const name of names) {
+      if (name === rowNumberColumn(shown) || (lacking(name) && shown !== newest)) continue;
+      // A column that is often empty, and follows a figure, is a note on it.
+      const column = shown.indexOf(name);
+      if (isFigures(name)) isPastFigure ||= !lacking(name);
+      else if (!isPastFigure || shown.sample.every(({ cells }) => cells[column])) {
+        (lacking(name) ? gained : labels).push(name);
+      }
+    }
+    if (labels.length > 0) labels.push(...gained);
+    const length = Math.max(...tables.map((table) => fewestNeeded(table, labels.map((name) => placeIn(table, name)))));
+    return { columns: labels.slice(0, length), source: "inferred", further: labels.slice(length) };
+  };
+  const guess = guessFrom(shown.columns);
+  // Columns that were only moved must not lengthen the key.
+  const oldPlace = (name: string): number => placeIn(tables[0] as Table, name) >>> 0;
+  const oldOrder = shown.columns.toSorted((a, b) => oldPlace(a) - oldPlace(b));
+  const other = oldOrder.every((name, at) => name === shown.columns[at]) ? guess : guessFrom(oldOrder);
+  const isShorter = other.columns.length > 0 && other.columns.length < guess.columns.length;
+  return isShorter && !tables.some((table) => repeatsInSample(table, other.columns, placeIn)) ? other : guess;
+}
+
+/** Whether two of the first rows have the same cells in these columns. */
+export function repeatsInSample(
+  table: Table,
+  columns: string[],
+  placeIn = (table: Table, name: string): number => table.indexOf(name),
+): boolean {
+  const places = columns.map((name) => placeIn(table, name));
+  return new Set(table.sample.map(({ cells }) => places.map((at) => cells[at]).join("\0"))).size < table.sample.length;
 }
 
 /** How many of `columns`, from the first, tell as many of the first rows apart as all of them do. */

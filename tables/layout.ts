@@ -25,6 +25,8 @@ export interface Layout {
   /** The offset and the line of what follows the header. */
   bodyAt: number;
   bodyLine: number;
+  /** In a table that is declared to have no header, the last of the comment rows above its first row. */
+  skipped?: string[];
 }
 
 interface HeadRecord {
@@ -58,7 +60,10 @@ export function findLayout(head: Head, dialect: Dialect, usualDelimiter: string)
     }
     return { bodyAt: last?.next ?? 0, bodyLine: last?.nextLine ?? 1 };
   };
-  if (dialect.header === false) return { syntax, header: [], ...bodyAfter() };
+  if (dialect.header === false) {
+    const body = bodyAfter();
+    return { syntax, header: [], ...body, skipped: records.find(({ next }) => next === body.bodyAt)?.cells };
+  }
 
   const seconds = records.slice(-5).flatMap(({ cells }) => cells[1] || []);
   if (dialect.skipInitialSpace === undefined && seconds.length > 1 && seconds.every((cell) => cell.startsWith(" "))) {

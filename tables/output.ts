@@ -29,6 +29,19 @@ export class Outbox {
     return this.#used > CHUNK_BYTES;
   }
 
+  get sizeBytes(): number {
+    return this.#used;
+  }
+
+  /** What it holds, with padding. */
+  get view(): DataView {
+    return this.#view;
+  }
+
+  clear(): void {
+    this.#used = 0;
+  }
+
   /** `from` must have padding after the run, since it is copied four bytes at a time. */
   append(from: DataView, start: number, length: number): void {
     const used = this.#used;

@@ -2,7 +2,7 @@
 
 import { isSameRun, type Scanner } from "./scanner.ts";
 import type { Table } from "./table.ts";
-import { isSameReading, PLAIN, type Reading, readingsOf, shortNumber, valueOf } from "./values.ts";
+import { holdsCodes, joined, PLAIN, type Reading, readingsOf, shortNumber, valueOf } from "./values.ts";
 
 /** A column's place in the earlier table and in the later. It is -1 in one that lacks it. */
 export interface ColumnPair {
@@ -32,12 +32,14 @@ export class Pairing {
     this.keyBefore = Int32Array.from(key, ({ before }) => before);
     this.keyAfter = Int32Array.from(key, ({ after }) => after);
     const [old, now] = [readingsOf(before), readingsOf(after)];
-    this.values = values.map(({ name, before, after }) => {
-      const [a, b] = [old[before] ?? PLAIN, now[after] ?? PLAIN];
-      const isText = a.isText || b.isText;
-      const isReadAlike = isText || isSameReading(a, b);
-      const isPlain = !isText && isReadAlike && a.decimal === "." && ![...a.missing].some((text) => /\d/.test(text));
-      return { name, before, after, readings: [{ ...a, isText }, { ...b, isText }], isReadAlike, isPlain };
+    this.values = values.map((pair) => {
+      const [a, b] = [old[pair.before] ?? PLAIN, now[pair.after] ?? PLAIN];
+      const isText = a.isText || b.isText || holdsCodes(before, pair.before) || holdsCodes(after, pair.after);
+      // A descriptor that gains a spelling of "missing" revises no cell.
+      const missing = joined(a.missing, b.missing);
+      const isReadAlike = isText || a.decimal === b.decimal;
+      const isPlain = !isText && isReadAlike && a.decimal === "." && ![...missing].some((text) => /\d/.test(text));
+      return { ...pair, readings: [{ ...a, isText, missing }, { ...b, isText, missing }], isReadAlike, isPlain };
     });
     this.isSameLayout = JSON.stringify(before.layout.syntax) === JSON.stringify(after.layout.syntax) &&
       before.columns.length === after.columns.length &&

@@ -113,6 +113,11 @@ function writerOf(element: SchemaElement): CellWriter {
     if (element.type === "BYTE_ARRAY") element.logical_type = { type: "DECIMAL", scale, precision: 0 };
     return (value) => decimalText(value as number | bigint | Uint8Array, scale);
   }
+  const { logical_type: type } = element;
+  // A time with no zone is written as pandas and DuckDB write it in a CSV.
+  if (type?.type === "TIMESTAMP" && !type.isAdjustedToUTC) {
+    return (value) => String(value).replace("T", " ").slice(0, -1);
+  }
   if (element.type === "FLOAT") return (value) => floatText(value as number);
   return (value) => {
     if (typeof value === "string") return csvCell(value);

@@ -1,4 +1,4 @@
-/** Writes revisions as Parquet, a row group at a time. Cells are text, as they were written, and an empty one is null. */
+/** Writes revisions as Parquet, a row group at a time. Cells are text, figures are plain, and an empty one is null. */
 
 import type { SchemaElement } from "hyparquet";
 import { ByteWriter, ParquetWriter } from "hyparquet-writer";
@@ -40,7 +40,7 @@ export function revisionsParquet(revisions: Revisions, onRows?: (rows: Stretch[]
   );
   const times = steps.map(({ at }) => BigInt(instantUs(at)));
   async function* groups(): AsyncGenerator<Columns> {
-    for await (const rows of sortedStretches(revisions)) {
+    for await (const rows of sortedStretches(revisions, revisions.numberColumns)) {
       onRows?.(rows);
       yield [
         ...columns.map((_, at) => rows.map(({ cells }) => cells[at] || null)),

@@ -7,6 +7,7 @@ import { csvCell, Outbox } from "./output.ts";
 import type { Revisions } from "./revisions.ts";
 import { MAX_RECORD_BYTES, NONE, paddedView, Scanner } from "./scanner.ts";
 import type { Batch } from "./stretches.ts";
+import { plainFigure } from "./values.ts";
 
 /** Rows are sorted in groups of about this many, or this many bytes. Each is one row group in Parquet. */
 const GROUP_ROWS = 32_000;
@@ -73,8 +74,11 @@ export function orderOf({ key, timeColumns }: Revisions): string[] {
   return [...key.columns.filter((name) => !timeColumns.includes(name)), ...timeColumns];
 }
 
-/** The revisions by series, then by period, then by `valid_from`, in groups. The rows of one key are in one group. */
-export async function* sortedStretches(revisions: Revisions): AsyncGenerator<Stretch[]> {
+/**
+ * The revisions by series, then by period, then by `valid_from`, in groups. The rows of one key are in one group. The
+ * cells of the columns `plain` are given as {@link plainFigure} does.
+ */
+export async function* sortedStretches(revisions: Revisions, plain: string[] = []): AsyncGenerator<Stretch[]> {
   const { stretches, columns, timeColumns } = revisions;
   const order = orderOf(revisions);
   const firstTime = order.length - timeColumns.length;
@@ -95,7 +99,12 @@ export async function* sortedStretches(revisions: Revisions): AsyncGenerator<Str
       }
       return room.toString("latin1", 0, used);
     };
-    return { batch, places: revisions.placesIn(batch), orderOfRecord };
+    const places = revisions.placesIn(batch);
+    const figures = plain.flatMap((name) => {
+      const reading = batch.readings[places[columns.indexOf(name)] ?? -1];
+      return reading ? { at: columns.indexOf(name), reading } : [];
+    });
+    return { batch, places, figures, orderOfRecord };
   });
   type Layout = typeof layouts[number];
   const eachRecord = async (
@@ -136,12 +145,13 @@ export async function* sortedStretches(revisions: Revisions): AsyncGenerator<Str
       const scanner = new Scanner("the revisions", layouts[0]?.batch.syntax as Batch["syntax"]);
       scanner.load(page.bytes, 4 * page.usedWords, true);
       const rows = Array.from(page.entries(), (entry): Stretch => {
-        const { batch, places, orderOfRecord } = layouts[page.words[entry + BATCH] as number] as Layout;
+        const { batch, places, figures, orderOfRecord } = layouts[page.words[entry + BATCH] as number] as Layout;
         scanner.syntax = batch.syntax;
         scanner.next = 4 * (entry + HEAD_WORDS);
         scanner.scan();
         const cells = new Array<string>(columns.length);
         for (let at = 0; at < cells.length; at++) cells[at] = texts.of(scanner, places[at] as number);
+        for (const { at, reading } of figures) cells[at] = plainFigure(cells[at] as string, reading);
         return { cells, end: stretches.endOf(page.words[entry + ID] as number), batch, order: orderOfRecord(scanner) };
       });
       if (rows.length > 0) yield rows.sort((a, b) => a.order < b.order ? -1 : a.order > b.order ? 1 : 0);

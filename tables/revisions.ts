@@ -2,9 +2,10 @@
 
 import { AnnalsError, isDamage, usage } from "../lib/base/errors.ts";
 import type { Observer } from "../lib/base/progress.ts";
+import { Drift } from "./drift.ts";
 import { isUnreadable } from "./editions.ts";
 import { type Condition, keepRows } from "./filter.ts";
-import { guessKey, isFigure, type Key, lengthenKey } from "./keys.ts";
+import { guessKey, isFigure, type Key, lengthenKey, timeColumnsOf } from "./keys.ts";
 import { foldName, type TableSpec } from "./spec.ts";
 import { type Batch, OPEN, Stretches } from "./stretches.ts";
 import { blamingDamage, openTable, type Table, type TableSource } from "./table.ts";
@@ -68,6 +69,8 @@ export class Revisions {
   timeColumns: string[] = [];
   figureColumns: string[] = [];
   readonly stretches: Stretches;
+  /** How earlier editions differ from the newest. */
+  readonly drift = new Drift();
 
   constructor(readonly key: Key) {
     this.stretches = new Stretches(key.columns);
@@ -86,6 +89,14 @@ export class Revisions {
       ...this.columns.map((name) => TIME_COLUMNS.includes(foldName(name)) ? freeName(name) : name),
       ...TIME_COLUMNS,
     ];
+  }
+
+  /** The columns outside the key that hold numbers. Parquet and a triangle spell them in one way. */
+  get numberColumns(): string[] {
+    const key = new Set([...this.key.columns, ...this.drift.formerKey].map(foldName));
+    return this.columns.filter((name) =>
+      this.figureColumns.includes(name) || (this.drift.numeric.has(foldName(name)) && !key.has(foldName(name)))
+    );
   }
 
   /** The place in a batch's records of each of `columns`, or -1. */
@@ -114,7 +125,7 @@ interface Opened {
 
 const identityOf = ({ sha256, spec, source }: VintageFile): string => JSON.stringify([sha256, source.name, spec]);
 
-async function open(file: VintageFile, where: Condition[]): Promise<Opened> {
+async function open(file: VintageFile, where: Condition[], prepare?: (table: Table) => void): Promise<Opened> {
   const kept = new Tape();
   const close = (): void => {
     kept.close();
@@ -122,6 +133,7 @@ async function open(file: VintageFile, where: Condition[]): Promise<Opened> {
   };
   try {
     const table = await openTable(file.source, file.spec);
+    prepare?.(table);
     if (where.length > 0) {
       await blamingDamage([file.source], () => keepRows(table, where, kept));
       table.replaceBody(() => kept.chunks());
@@ -161,7 +173,7 @@ export async function followTable(vintages: Vintage[], options: RevisionOptions 
   const { where = [], onProgress } = options;
   const newest = await newestOf(vintages, options);
   const revisions = new Revisions(newest.key);
-  const { steps, stretches, gaps } = revisions;
+  const { steps, stretches, gaps, drift } = revisions;
   let live: Opened | null = null;
   const replaceLive = (next: Opened | null): void => {
     if (live !== newest) live?.close();
@@ -174,7 +186,8 @@ export async function followTable(vintages: Vintage[], options: RevisionOptions 
   const advance = async (vintage: Vintage, file: VintageFile): Promise<void> => {
     const identity = identityOf(file);
     if (identity !== live?.identity) {
-      const opened = identity === newest.identity ? newest : await open(file, where);
+      const align = (table: Table): void => drift.align(table, newest.table, newest.key.columns);
+      const opened = identity === newest.identity ? newest : await open(file, where, align);
       try {
         await blamingDamage([file.source], () => stretches.advance(steps.length, opened.table));
       } catch (error) {
@@ -201,6 +214,7 @@ export async function followTable(vintages: Vintage[], options: RevisionOptions 
       onProgress?.("Comparing editions", { done: done + 1, total: vintages.length });
     }
     describe(revisions, newest.table);
+    drift.noteNewest(newest.table, newest.key);
     for (const [column] of where) columnNamed(revisions, column);
     return revisions;
   } catch (error) {
@@ -212,17 +226,12 @@ export async function followTable(vintages: Vintage[], options: RevisionOptions 
   }
 }
 
-const TIME_NAME = /(^|[\W_])(year|yr|quarter|month|week|day|date|time|period)($|[\W_])/i;
-const TIME_CELL = /^(1[5-9]|2[01])\d\d($|-?[A-Z]\d|[-/]\d\d?($|\D))/;
-
 function describe(revisions: Revisions, newest: Table): void {
   const { columns } = revisions.stretches;
   const names = new Set([...newest.columns.map(foldName), ...columns.keys()]);
   revisions.columns = [...names].flatMap((name) => columns.get(name) ?? []);
   const key = revisions.key.columns;
-  const isTimes = (place: number): boolean =>
-    newest.sample.length > 0 && newest.sample.every(({ cells }) => TIME_CELL.test(cells[place] ?? ""));
-  revisions.timeColumns = key.filter((name) => TIME_NAME.test(name) || isTimes(newest.indexOf(name)));
+  revisions.timeColumns = timeColumnsOf(newest, key);
   revisions.figureColumns = readingsOf(newest).flatMap((reading, place) => {
     const name = newest.columns[place] as string;
     return !key.includes(name) && columns.has(foldName(name)) && isFigure(newest, place, reading) ? name : [];

@@ -41,7 +41,28 @@ export interface TableSpec {
   /** The spellings of "missing". */
   missingValues?: string[];
   primaryKey?: string[];
+  /** The encoding if none is declared and the file is not UTF-8. */
+  otherEncoding?: string;
+  /** What the product's newest descriptor declares. It settles what this edition leaves open. */
+  newest?: TableSpec;
 }
+
+/** An edition's own spec, with what the newest descriptor and the user's `--encoding` add to it. */
+export function specWith(own: TableSpec | undefined, newest: TableSpec | undefined, encoding?: string): TableSpec {
+  const declared = /^utf-?(8|16)/i.test(newest?.encoding ?? "") ? undefined : newest?.encoding;
+  const fields = newest?.fields?.map(({ name, decimalChar, groupChar, missingValues }) => (
+    { name, decimalChar, groupChar, missingValues }
+  ));
+  const dialect = { delimiter: newest?.dialect?.delimiter };
+  return {
+    ...own,
+    otherEncoding: encoding ?? declared,
+    newest: newest && { fields, dialect, missingValues: newest.missingValues },
+  };
+}
+
+/** The first of some tables' names, for a message. */
+export const listOf = (names: string[]): string => names.slice(0, 20).join(", ") + (names.length > 20 ? ", …" : "");
 
 /** A column's name as it is matched: its case and outer spaces make no difference. */
 export const foldName = (name: string): string => name.trim().normalize("NFC").toLowerCase();

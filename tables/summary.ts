@@ -2,7 +2,7 @@
 
 import { counted } from "../lib/base/counted.ts";
 import type { TableDiff } from "./compare.ts";
-import type { Revision } from "./figures.ts";
+import type { CellChange, Revision } from "./figures.ts";
 import { keyText } from "./keys.ts";
 import { keyValuesText, shortCell, type TableWarning } from "./warnings.ts";
 
@@ -11,8 +11,10 @@ const MAX_COLUMNS = 6;
 const MAX_WARNINGS = 10;
 
 /** "53 rows added, 0 removed, 78 revised". */
-export function rowCountsText({ added, removed, changed }: TableDiff): string {
-  if (added + removed + changed === 0) return "the same rows";
+export function rowCountsText({ added, removed, changed, columns_added, columns_removed }: TableDiff): string {
+  if (added + removed + changed === 0) {
+    return `the same rows${columns_added.length + columns_removed.length > 0 ? ", in the columns that both have" : ""}`;
+  }
   return `${counted(added, "row")} added, ${removed.toLocaleString("en")} removed, ${
     changed.toLocaleString("en")
   } revised`;
@@ -39,9 +41,10 @@ function changeLines(diff: TableDiff): string[] {
   list("columns removed", diff.columns_removed);
   list("columns renamed", diff.columns_renamed.map(({ from, to }) => `${from} -> ${to}`));
   const columns = diff.columns_changed.toSorted((a, b) => b.changed - a.changed);
-  for (const { column, changed, largest } of columns.slice(0, MAX_COLUMNS)) {
+  for (const { column, changed, largest, others } of columns.slice(0, MAX_COLUMNS)) {
     lines.push(`${column}: ${counted(changed, largest.length > 0 ? "figure" : "cell")} changed`);
     lines.push(...largest.map((revision) => `  ${revisionText(revision)}`));
+    lines.push(...others.slice(0, Math.max(1, 3 - largest.length)).map((change) => `  ${changeText(change)}`));
   }
   if (columns.length > MAX_COLUMNS) {
     lines.push(`and changes in ${counted(columns.length - MAX_COLUMNS, "more column")}`);
@@ -49,7 +52,11 @@ function changeLines(diff: TableDiff): string[] {
   return lines;
 }
 
-function revisionText({ key, old, new: now, difference }: Revision): string {
+function changeText({ key, old, new: now }: CellChange): string {
+  return `${keyValuesText(key)}: ${shortCell(old) || "(empty)"} -> ${shortCell(now) || "(empty)"}`;
+}
+
+function revisionText({ difference, ...change }: Revision): string {
   const signed = `${difference > 0 ? "+" : ""}${Number(difference.toPrecision(9))}`;
-  return `${keyValuesText(key)}: ${shortCell(old)} -> ${shortCell(now)} (${signed})`;
+  return `${changeText(change)} (${signed})`;
 }

@@ -1,12 +1,13 @@
 /** The one table reader: CSV and TSV, plain or gzipped, and Parquet. */
 
-import { concat, sameBytes, toBytes } from "../lib/base/bytes.ts";
-import { AnnalsError, isDamage, tryOrNull, unfinished } from "../lib/base/errors.ts";
+import { concat, sameBytes } from "../lib/base/bytes.ts";
+import { AnnalsError, isDamage, unfinished } from "../lib/base/errors.ts";
 import { fileAt, streamLocal } from "../lib/base/local.ts";
 import { checkUtf8, Cursor } from "./cursor.ts";
 import { findLayout, type Head, type Layout, scannerOf } from "./layout.ts";
 import { MAX_RECORD_BYTES, type Scanner, TableError } from "./scanner.ts";
 import { type Field, foldName, type TableSpec } from "./spec.ts";
+import { asUtf8, showsUtf8, unzipped } from "./text.ts";
 
 /** The dialect, the kinds of the columns and a first key are worked out from this much of a table's text. */
 const HEAD_BYTES = 256 * 1024;
@@ -47,12 +48,21 @@ export async function openTable(source: TableSource, spec: TableSpec = {}): Prom
     const head = await headOf(name, text());
     return new Table(source, { ...spec, dialect }, { head, layout: findLayout(head, dialect, ","), text, fields });
   }
+  if (!spec.encoding && spec.otherEncoding && !await showsUtf8(unzipped(name, source.chunks()))) {
+    spec = { ...spec, encoding: spec.otherEncoding };
+  }
   const text = (chunks = source.chunks()): AsyncIterable<Uint8Array> =>
     asUtf8(name, unzipped(name, chunks), spec.encoding);
   return await blamingDamage([source], async () => {
     const head = await headOf(name, text(source.start?.()));
-    if (head.bytes.includes(0)) {
-      throw new TableError(name, null, "it is not text, or it is UTF-16 with no byte order mark");
+    const zeroAt = head.bytes.indexOf(0);
+    if (zeroAt >= 0) {
+      const line = 1 + head.bytes.subarray(0, zeroAt).filter((byte) => byte === 0x0a).length;
+      throw new TableError(
+        name,
+        line,
+        "it has a zero byte, so it is not text, or it is UTF-16 with no byte order mark",
+      );
     }
     const layout = findLayout(head, spec.dialect ?? {}, format === "tsv" ? "\t" : ",");
     return new Table(source, spec, { head, layout, text });
@@ -126,6 +136,12 @@ export class Table {
     while (this.columns.length < width) this.#addColumn("");
   }
 
+  /** Gives a column the name that a later edition has for it. It can still be found by its own. */
+  rename(from: string, to: string): void {
+    this.#places.set(foldName(to), this.indexOf(from));
+    this.columns[this.indexOf(from)] = to;
+  }
+
   /** A column's place, or -1. */
   indexOf(name: string): number {
     return this.#places.get(foldName(name)) ?? -1;
@@ -195,80 +211,18 @@ async function headOf(name: string, text: AsyncIterable<Uint8Array>): Promise<He
   const parts: Uint8Array[] = [];
   let [sizeBytes, lines] = [0, 0];
   for await (const chunk of text) {
-    // A table with very long rows needs a longer head.
-    if (sizeBytes >= HEAD_BYTES && (lines > 100 || sizeBytes > 2 * MAX_RECORD_BYTES)) {
-      return { name, bytes: concat(parts), isWhole: false };
+    // The head ends at the same byte however the file is cut into chunks, so a table reads alike from any source.
+    for (let start = 0; start < chunk.length;) {
+      // A table with very long rows needs a longer head.
+      if (sizeBytes > 0 && sizeBytes % HEAD_BYTES === 0 && (lines > 100 || sizeBytes > 2 * MAX_RECORD_BYTES)) {
+        return { name, bytes: concat(parts), isWhole: false };
+      }
+      const part = new Uint8Array(chunk.subarray(start, start + HEAD_BYTES - sizeBytes % HEAD_BYTES));
+      parts.push(part);
+      sizeBytes += part.length;
+      start += part.length;
+      for (let at = 0; at < part.length && lines <= 100; at++) if (part[at] === 0x0a || part[at] === 0x0d) lines++;
     }
-    parts.push(new Uint8Array(chunk));
-    sizeBytes += chunk.length;
-    for (let at = 0; at < chunk.length && lines <= 100; at++) if (chunk[at] === 0x0a || chunk[at] === 0x0d) lines++;
   }
   return { name, bytes: concat(parts), isWhole: true };
-}
-
-type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
-
-/** The same bytes, with a first chunk that is long enough to tell their kind by, and is always there. */
-async function* withStart(chunks: Chunks): AsyncGenerator<Uint8Array> {
-  let start: Uint8Array | null = new Uint8Array(0);
-  for await (const chunk of chunks) {
-    if (start === null) yield chunk;
-    else if (start.length + chunk.length < 4) start = concat([start, chunk]);
-    else {
-      yield start.length > 0 ? concat([start, chunk]) : chunk;
-      start = null;
-    }
-  }
-  if (start) yield start;
-}
-
-async function* unzipped(name: string, chunks: Chunks): AsyncGenerator<Uint8Array> {
-  const stream = withStart(chunks);
-  try {
-    const first: Uint8Array = (await stream.next()).value;
-    if (first[0] !== 0x1f || first[1] !== 0x8b) {
-      yield first;
-      return yield* stream;
-    }
-    const [{ createGunzip }, { Readable }] = await Promise.all([import("node:zlib"), import("node:stream")]);
-    const gunzip = createGunzip({ chunkSize: HEAD_BYTES });
-    let isRead = false;
-    const copies = Readable.from(
-      (async function* (): AsyncGenerator<Uint8Array> {
-        yield new Uint8Array(first);
-        for await (const chunk of stream) yield new Uint8Array(chunk);
-        isRead = true;
-      })(),
-      { highWaterMark: 1 },
-    );
-    copies.on("error", (error) => gunzip.destroy(error)).pipe(gunzip);
-    try {
-      yield* gunzip;
-      if (!isRead) throw new Error("other bytes follow its end");
-    } catch (error) {
-      if (error instanceof AnnalsError) throw error;
-      throw new TableError(name, null, `it cannot be unzipped: ${(error as Error).message}`);
-    } finally {
-      copies.destroy();
-    }
-  } finally {
-    await stream.return(undefined);
-  }
-}
-
-/** Text as UTF-8, with no byte order mark. A mark outranks the declared encoding. */
-export async function* asUtf8(name: string, chunks: Chunks, declared = "utf-8"): AsyncGenerator<Uint8Array> {
-  let decoder: TextDecoder | undefined;
-  for await (let chunk of withStart(chunks)) {
-    if (!decoder) {
-      const mark = chunk.subarray(0, 2).join();
-      const isMarked = mark === "239,187" && chunk[2] === 191;
-      if (isMarked) chunk = chunk.subarray(3);
-      const label = isMarked ? "utf-8" : mark === "255,254" ? "utf-16le" : mark === "254,255" ? "utf-16be" : declared;
-      decoder = tryOrNull(() => new TextDecoder(label.replace(/-sig$/i, ""))) ?? undefined;
-      if (!decoder) throw new TableError(name, null, `the encoding ${JSON.stringify(declared)} is not known`);
-    }
-    yield decoder.encoding === "utf-8" ? chunk : toBytes(decoder.decode(chunk, { stream: true }));
-  }
-  if (decoder && decoder.encoding !== "utf-8") yield toBytes(decoder.decode());
 }

@@ -24,8 +24,16 @@ export interface Grid {
  */
 export function triangleOf(revisions: Revisions, column: string): Grid {
   const place = columnNamed(revisions, column);
-  const keyPlaces = revisions.key.columns.map((name) => columnNamed(revisions, name));
-  const header = [...revisions.key.columns];
+  const header = [...revisions.key.columns, ...revisions.drift.formerKey];
+  const keyPlaces = header.map((name) => columnNamed(revisions, name));
+  const name = revisions.columns[place] as string;
+  const plain = revisions.numberColumns.includes(name) ? [name] : [];
+  /** Only the rows of editions that lack part of the key are told apart by their own. */
+  const keyOf = ({ cells, batch }: Stretch): string[] => {
+    const isFormer = revisions.drift.formerKey.size > 0 &&
+      revisions.placesIn(batch, revisions.key.columns).includes(-1);
+    return keyPlaces.map((place, at) => isFormer || at < revisions.key.columns.length ? cells[place] as string : "");
+  };
   const [seen, steps] = [new Set<string>(), [] as number[]];
   for (const [step, { vintage }] of revisions.steps.entries()) {
     if (!vintage || seen.has(vintage.edition)) continue;
@@ -37,9 +45,10 @@ export function triangleOf(revisions: Revisions, column: string): Grid {
   /** A duplicate key takes as many rows as it had at once. */
   const rowsOf = (stretches: Stretch[]): string[][] => {
     const lanes: { freeFrom: number; row: string[] }[] = [];
+    const key = keyOf(stretches[0] as Stretch);
     for (const { cells, batch: { step: start }, end } of stretches) {
       let lane = revisions.key.columns.length > 0 ? lanes.find(({ freeFrom }) => freeFrom <= start) : undefined;
-      if (!lane) lanes.push(lane = { freeFrom: 0, row: header.map((_, at) => cells[keyPlaces[at] ?? -1] ?? "") });
+      if (!lane) lanes.push(lane = { freeFrom: 0, row: header.map((_, at) => key[at] ?? "") });
       lane.freeFrom = end === OPEN ? Infinity : end;
       for (const [at, step] of steps.entries()) {
         if (step >= start && step < lane.freeFrom) lane.row[keyPlaces.length + at] = cells[place] as string;
@@ -50,9 +59,12 @@ export function triangleOf(revisions: Revisions, column: string): Grid {
   async function* groups(): AsyncGenerator<string[][]> {
     const most = Math.ceil(500_000 / header.length);
     let rows: string[][] = [];
-    for await (const group of sortedStretches(revisions)) {
+    for await (const group of sortedStretches(revisions, plain)) {
       for (const stretches of byKey(group)) {
-        for (const row of rowsOf(stretches)) rows.push(row);
+        const parts = revisions.drift.formerKey.size > 0
+          ? Map.groupBy(stretches, (stretch) => keyOf(stretch).join("\0")).values()
+          : [stretches];
+        for (const part of parts) for (const row of rowsOf(part)) rows.push(row);
         if (rows.length < most) continue;
         yield rows;
         rows = [];

@@ -1,7 +1,8 @@
 /** What a cell means: a number, "missing" or text. Numerals are compared exactly, and never as floats. */
 
 import type { Scanner } from "./scanner.ts";
-import { foldName } from "./spec.ts";
+import type { Field } from "./spec.ts";
+import { borrowedMarks, otherMark, styleOf } from "./style.ts";
 import type { Table } from "./table.ts";
 
 /** The spellings of "missing", where none are declared. */
@@ -21,62 +22,59 @@ export interface Reading {
 
 /** How each of a table's columns is read: as it is declared, or else as the table's first rows show. */
 export function readingsOf(table: Table): Reading[] {
-  const { fields = [], missingValues } = table.spec;
-  const byName = new Map(fields.map((field) => [foldName(field.name), field]));
-  const usual = styleOf(table);
-  return table.columns.map((name) => {
-    const field = byName.get(foldName(name));
+  const { fields, missingValues, newest } = table.spec;
+  const byPlace = (fields: Field[] = []): Map<number, Field> =>
+    new Map(fields.map((field) => [table.indexOf(field.name), field]));
+  const [own, latest, usual] = [byPlace(fields), byPlace(newest?.fields), styleOf(table)];
+  return table.columns.map((_, place) => {
+    const field = own.get(place);
+    const marks = field?.decimalChar || field?.groupChar ? field : borrowedMarks(table, place);
+    const decimal = marks?.decimalChar ??
+      (marks?.groupChar === usual.decimal ? otherMark(usual.decimal) : marks && usual.doubt ? "." : usual.decimal);
     const missing = field?.missingValues ?? missingValues;
-    const decimal = field?.decimalChar ??
-      (field?.groupChar === usual.decimal ? otherMark(usual.decimal) : usual.decimal);
     return {
       isText: field?.type === "string",
-      missing: missing ? new Set(["", ...missing]) : USUAL_MISSING,
+      missing: missing
+        ? new Set(["", ...missing])
+        : joined(USUAL_MISSING, latest.get(place)?.missingValues ?? newest?.missingValues ?? []),
       decimal,
-      group: field?.groupChar ?? (usual.group === decimal ? "" : usual.group),
+      group: marks?.groupChar ?? (usual.group === decimal ? "" : usual.group),
     };
+  });
+}
+
+/** The spellings of "missing" in either. */
+export function joined(missing: ReadonlySet<string>, more: Iterable<string>): ReadonlySet<string> {
+  return [...more].every((text) => missing.has(text)) ? missing : new Set([...missing, ...more]);
+}
+
+/** Whether a column of no declared type holds codes: `01234` is then not `1234`, and `NA` is Namibia. */
+export function holdsCodes(table: Table, column: number): boolean {
+  let [hasZero, hasNumeral, hasWord] = [false, false, false];
+  for (const { cells } of table.sample) {
+    const text = cells[column] ?? "";
+    if (USUAL_MISSING.has(text)) continue;
+    if (!/^(\d+|[A-Z][A-Z\d_-]+)$/.test(text)) return false;
+    hasZero ||= text.length > 1 && text[0] === "0";
+    if (isDigit(text.charCodeAt(0))) hasNumeral = true;
+    else hasWord = true;
+  }
+  // Capitals among plain numerals are flags in place of figures.
+  const isCodes = hasZero || (hasWord && !hasNumeral);
+  return isCodes && (table.spec.fields?.find(({ name }) => table.indexOf(name) === column)?.type ?? "any") === "any";
+}
+
+/** The columns that hold numbers, which codes are not. */
+export function numericColumns(table: Table, isWanted = (_name: string): boolean => true): string[] {
+  const readings = readingsOf(table);
+  return table.columns.filter((name, place) => {
+    if (!isWanted(name)) return false;
+    return profileOf(table, place, readings[place] ?? PLAIN).isNumeric && !holdsCodes(table, place);
   });
 }
 
 /** For a column that a table lacks. */
 export const PLAIN: Reading = { isText: false, missing: USUAL_MISSING, decimal: ".", group: "" };
-
-const otherMark = (mark: string): string => mark === "." ? "," : ".";
-type Style = Pick<Reading, "decimal" | "group">;
-const styles = new WeakMap<Table, Style>();
-
-/** Only numerals that can be read one way count as evidence. Where there is none, `1,234` is text. */
-function styleOf(table: Table): Style {
-  const known = styles.get(table);
-  if (known) return known;
-  const votes = { ".": 0, ",": 0 };
-  const groups = new Set<string>();
-  let hasComma = false;
-  const step = Math.ceil(table.sample.length * table.columns.length / 20_000);
-  for (let row = 0; row < table.sample.length; row += step) {
-    for (const cell of table.sample[row]?.cells ?? []) {
-      if (!/^[-+\u2212]?\d+[.,'’\s][\d.,'’\s]*\d$/.test(cell)) continue;
-      hasComma ||= cell.includes(",");
-      if (/^\D?[1-9]\d{0,2}[.,]\d{3}$/.test(cell)) continue;
-      const [, group, decimal] = /^\D?[1-9]\d{0,2}([.,'’\s])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?$/.exec(cell) ?? [];
-      const mark = decimal ?? (group ? { ".": ",", ",": "." }[group] : /^\D?\d+([.,])\d+$/.exec(cell)?.[1]);
-      if (group) groups.add(group.replace(/\s/, " "));
-      if (mark) votes[mark as "." | ","]++;
-    }
-  }
-  const isSemicolon = table.layout.syntax.delimiter === 0x3b;
-  const decimal = votes[","] > votes["."] || (votes["."] === 0 && hasComma && isSemicolon) ? "," : ".";
-  const spaced = [...groups].find((group) => !".,".includes(group));
-  const style = { decimal, group: spaced ?? (votes[decimal] > 0 ? otherMark(decimal) : "") };
-  styles.set(table, style);
-  return style;
-}
-
-/** Whether the same text means the same under both. */
-export function isSameReading(a: Reading, b: Reading): boolean {
-  return a.decimal === b.decimal && a.missing.size === b.missing.size &&
-    (a.missing === b.missing || [...a.missing].every((text) => b.missing.has(text)));
-}
 
 export const isMissing = (text: string, { missing }: Reading): boolean =>
   missing === USUAL_MISSING && isDigit(text.charCodeAt(0)) ? false : missing.has(text.trim()) || missing.has(text);
@@ -97,6 +95,11 @@ function plainNumeral(text: string, { decimal, group }: Reading): string | null 
   if (extra !== undefined || (decimal !== "." && whole.includes("."))) return null;
   const plain = fraction === undefined ? whole : `${whole}.${fraction}`;
   return NUMERAL.test(plain) ? plain : null;
+}
+
+/** A figure as any program reads it: a numeral has a decimal point and no groups, and "missing" is empty. */
+export function plainFigure(text: string, reading: Reading): string {
+  return reading.isText ? text : isMissing(text, reading) ? "" : plainNumeral(text, reading) ?? text;
 }
 
 /** A cell as a float, for statistics and charts. NaN if it is missing or no numeral. */

@@ -14,7 +14,7 @@ import { type EditionSummary, isLoss, listEditions, withFiles } from "../lib/rea
 import { DESCRIPTOR_NAME } from "./descriptor/name.ts";
 import { isUnreadable, specsIn } from "./editions.ts";
 import { followTable, type RevisionOptions, type Revisions, type Vintage, type VintageFile } from "./revisions.ts";
-import { isTableName, type TableSpec, tableStem } from "./spec.ts";
+import { isTableName, listOf, specWith, type TableSpec, tableStem } from "./spec.ts";
 import { storedSources } from "./stored.ts";
 import type { TableSource } from "./table.ts";
 
@@ -23,7 +23,7 @@ export interface RevisionsWanted extends Omit<RevisionOptions, "declaredKey"> {
   productId: string;
   /** The table's name. It may be left out if the newest edition has only one. */
   path?: string;
-  /** The encoding of editions that declare none and have no byte order mark. */
+  /** The encoding of editions that declare none and are not UTF-8. */
   encoding?: string;
 }
 
@@ -49,7 +49,13 @@ export async function revisionsOf(
   wanted: RevisionsWanted,
 ): Promise<{ path: string; revisions: Revisions }> {
   const listed = await listLive(history, wanted);
-  const path = choosePath(spansOf(listed).map(({ edition }) => edition).reverse(), wanted);
+  if (wanted.path !== undefined && listed.every(({ files }) => !Array.isArray(files) || files.length === 0)) {
+    const names = newestTables(await listLive(history, { productId: wanted.productId }));
+    const hint = names.length > 0 ? `. The newest has ${listOf(names)}` : "";
+    const why = `no edition that has been live has ${JSON.stringify(wanted.path)}${hint}`;
+    throw refused(`Cannot list the revisions of ${wanted.productId}: ${why}`);
+  }
+  const path = wanted.path ?? onlyTable(newestTables(listed), wanted.productId);
   const { vintages, declaredKey } = vintagesOf(history, listed, { ...wanted, path });
   return { path, revisions: await followTable(vintages, { ...wanted, declaredKey }) };
 }
@@ -68,15 +74,16 @@ export function vintagesOf(
   wanted: RevisionsWanted & { path: string },
 ): { vintages: Vintage[]; declaredKey?: string[] } {
   const spans = spansOf(listed);
+  const specs = spans.map(({ edition }) => edition.specs.get(tableIn(edition, wanted.path)?.name ?? ""));
+  const newest = specs.findLast(Boolean);
   const vintages = spans.map(({ edition, from, until, imported }, at): Vintage => {
     const next = spans[at + 1];
     const isCut = next && (until === null || instantUs(until) >= next.fromUs);
     const { edition_id, label } = edition.summary;
-    const file = (): Promise<VintageFile | null> => Promise.resolve(fileOf(history, edition, wanted));
+    const file = (): Promise<VintageFile | null> => Promise.resolve(fileOf(history, edition, { ...wanted, newest }));
     return { edition: edition_id, label, from, until: isCut ? next.from : until, imported, file };
   });
-  const keys = spans.map(({ edition }) => edition.specs.get(tableIn(edition, wanted.path)?.name ?? "")?.primaryKey);
-  return { vintages, declaredKey: keys.findLast((key) => key?.length) };
+  return { vintages, declaredKey: specs.findLast((spec) => spec?.primaryKey?.length)?.primaryKey };
 }
 
 async function listLive(history: History, { productId, path, onNotice }: RevisionsWanted): Promise<ListedEdition[]> {
@@ -108,18 +115,17 @@ async function listLive(history: History, { productId, path, onNotice }: Revisio
 /** Files whose names have the same stem may be one table. */
 export const stemOf = (name: string): string => tableStem(plainPath(name));
 
-function choosePath(newestFirst: ListedEdition[], { productId, path }: RevisionsWanted): string {
-  const names = newestFirst.map(({ files }) => Array.isArray(files) ? files.map(({ name }) => name) : [])
-    .find(({ length }) => length > 0) ?? [];
-  const [only] = names;
-  if (only === undefined) {
-    const what = path === undefined ? "a table (CSV, TSV or Parquet)" : JSON.stringify(path);
-    throw refused(`Cannot list the revisions of ${productId}: no edition that has been live has ${what}`);
-  }
-  if (path !== undefined) return path;
-  if (names.length === 1) return only;
-  const list = names.slice(0, 20).join(", ") + (names.length > 20 ? ", …" : "");
-  throw usage(`Cannot tell which table of ${productId} is meant. Name one: ${list}`);
+/** The names of the files that were listed, in the newest edition that has any. */
+function newestTables(listed: ListedEdition[]): string[] {
+  return spansOf(listed).map(({ edition: { files } }) => Array.isArray(files) ? files.map(({ name }) => name) : [])
+    .findLast(({ length }) => length > 0) ?? [];
+}
+
+function onlyTable(names: string[], productId: string): string {
+  if (names.length > 1) throw usage(`Cannot tell which table of ${productId} is meant. Name one: ${listOf(names)}`);
+  if (names[0] !== undefined) return names[0];
+  const why = "no edition that has been live has a table (CSV, TSV or Parquet)";
+  throw refused(`Cannot list the revisions of ${productId}: ${why}`);
 }
 
 /** The file of that name, or else the only one that has it in another format. */
@@ -132,7 +138,7 @@ function tableIn({ files }: ListedEdition, path: string): EditionFile | undefine
 function fileOf(
   history: History,
   listed: ListedEdition,
-  wanted: RevisionsWanted & { path: string },
+  wanted: RevisionsWanted & { path: string; newest?: TableSpec },
 ): VintageFile | null {
   const { summary, files, specs } = listed;
   if (files !== null && isFinding(files) && isLoss(history, summary, files)) {
@@ -143,7 +149,7 @@ function fileOf(
   if (!file) return null;
   if (file.expunged) throw expungedError(edition, file);
   const { find, release } = storedSources(history.store, edition, [file]);
-  const spec = specs.get(file.name);
+  const spec = specWith(specs.get(file.name), wanted.newest, wanted.encoding);
   const source = find(file.name) as TableSource;
-  return { source, spec: { ...spec, encoding: spec?.encoding ?? wanted.encoding }, sha256: file.sha256, release };
+  return { source, spec, sha256: file.sha256, release };
 }

@@ -182,7 +182,10 @@ async function readTable(
     if (!isWorthIt || !isPlaced) return { hasRevisions: false, view: shown?.view, isFinal: !damage };
 
     const plan = shown?.plan ?? null;
-    if (plan) revisions.timeColumns = plan.time;
+    if (plan) {
+      revisions.timeColumns = plan.time;
+      revisions.figureColumns = [...new Set([...revisions.figureColumns, ...plan.values.map(({ column }) => column)])];
+    }
     const tally = new SeriesTally(revisions, plan);
     for await (const chunk of revisionsParquet(revisions, (rows) => tally.add(rows))) parquet.write(chunk);
     const { sizeBytes } = parquet;
@@ -219,7 +222,7 @@ async function previewTable(
   }
 }
 
-/** The plan with the names that its columns have in the Parquet file. */
+/** The plan with the names that its columns have in the Parquet file, where every figure has a decimal point. */
 function asWritten(revisions: Revisions, plan: ChartPlan): ChartPlan {
   const { header } = revisions;
   const written = (name: string): string => header[columnNamed(revisions, name)] ?? name;
@@ -228,7 +231,7 @@ function asWritten(revisions: Revisions, plan: ChartPlan): ChartPlan {
     time: plan.time.map(written),
     series: plan.series.map(written),
     name: plan.name && written(plan.name),
-    values: plan.values.map((value) => ({ ...value, column: written(value.column) })),
+    values: plan.values.map((value) => ({ ...value, column: written(value.column), decimal: ".", group: "" })),
   };
 }
 

@@ -4,6 +4,7 @@ import { AnnalsError } from "../../lib/base/errors.ts";
 import { hasher } from "../../lib/base/hash.ts";
 import { duplicateKeys } from "../keys.ts";
 import { TableError } from "../scanner.ts";
+import { isTableName } from "../spec.ts";
 import { openTable, type Table, type TableSource } from "../table.ts";
 import { checkForeignKey, type OpenResource } from "./foreign_keys.ts";
 import { DESCRIPTOR_NAME } from "./name.ts";
@@ -14,8 +15,8 @@ import { type FieldRules, rulesOf } from "./rules.ts";
 
 const ALGORITHMS = ["md5", "sha1", "sha256", "sha512"];
 
-/** Every way in which the files that `find` gives break the descriptor among them. */
-export async function checkDescriptor(find: FindFile): Promise<DescriptorCheck> {
+/** Every way in which the files that `find` gives break the descriptor among them. It says which of `names` it omits. */
+export async function checkDescriptor(find: FindFile, names: string[] = []): Promise<DescriptorCheck> {
   const check: DescriptorCheck = { tables: 0, rows: 0, problems: [], unchecked: [] };
   let descriptor: Descriptor | null = null;
   try {
@@ -26,6 +27,10 @@ export async function checkDescriptor(find: FindFile): Promise<DescriptorCheck> 
   }
   if (!descriptor) return check;
   for (const problem of descriptor.problems) fault(check, problem);
+  const listed = new Set(descriptor.resources.flatMap(({ files }) => files));
+  for (const name of names.filter((name) => isTableName(name) && !listed.has(name))) {
+    check.unchecked.push(`${name} is not among the descriptor's resources`);
+  }
   const opened = new Map<Resource, OpenResource>();
   for (const resource of descriptor.resources) {
     const open = await checkResource(resource, { find, check });
@@ -56,6 +61,7 @@ async function checkResource(
   { find, check }: { find: FindFile; check: DescriptorCheck },
 ): Promise<OpenResource | null> {
   const { name, files, urls, schema, spec } = resource;
+  check.unchecked.push(...resource.slips);
   for (const url of urls) check.unchecked.push(`${name} names ${quoted(url)}, and no URL is opened`);
   const fields = fieldsOf(resource, check);
   const absent = files.filter((file) => !find(file));
@@ -74,6 +80,7 @@ async function checkResource(
     const tables: Table[] = [];
     for (const source of sources) {
       const table = await openTable(source, spec);
+      await checkDelimiter(table);
       if (schema) checkColumns(table, schema, check);
       await new RowCheck(table, check, { fields, keys }).run();
       check.tables++;
@@ -86,6 +93,17 @@ async function checkResource(
     report(check, { code: "unreadable", file: error.file, line: error.line, message: error.why });
     return null;
   }
+}
+
+/** A table that has its fields only when it is split another way has one problem, and not one in each column. */
+async function checkDelimiter(table: Table): Promise<void> {
+  const { source, spec } = table;
+  const foundIn = (one: Table): number => spec.fields?.filter(({ name }) => one.indexOf(name) >= 0).length ?? 0;
+  if (!spec.dialect?.delimiter || !spec.fields?.length || foundIn(table) > 0) return;
+  const other = await openTable(source, { ...spec, dialect: { ...spec.dialect, delimiter: undefined } });
+  if (foundIn(other) === 0) return;
+  const [found, declared] = [String.fromCharCode(other.layout.syntax.delimiter), spec.dialect.delimiter].map(quoted);
+  throw new TableError(table.name, null, `it is separated by ${found}, and the descriptor says ${declared}`);
 }
 
 function fieldsOf({ name, schema }: Resource, check: DescriptorCheck): FieldRules[] {

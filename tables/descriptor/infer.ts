@@ -6,8 +6,9 @@ import { refused } from "../../lib/base/errors.ts";
 import type { Observer } from "../../lib/base/progress.ts";
 import { unnested } from "../../lib/format/manifest.ts";
 import { type Filters, selectFiles } from "../../lib/read/selection.ts";
-import { duplicateKeys, findKey } from "../keys.ts";
+import { duplicateKeys, findKey, isHeaderData } from "../keys.ts";
 import { isTableName } from "../spec.ts";
+import { doubtText } from "../style.ts";
 import { localSource, openTable, type Table } from "../table.ts";
 import { type Content, surveyContent } from "./infer_fields.ts";
 import { quoted } from "./problems.ts";
@@ -16,7 +17,7 @@ import { quoted } from "./problems.ts";
 export interface InferOptions extends Filters, Observer {
   /** The key of each table that has these columns. */
   key?: string[];
-  /** Of every text table that has no byte order mark. The default is UTF-8. */
+  /** Of each text table that is not UTF-8 and has no byte order mark. */
   encoding?: string;
 }
 
@@ -36,7 +37,7 @@ export async function inferDescriptor(path: string, options: InferOptions = {}):
   if (files.length === 0) throw refused(`Cannot describe ${path}: it has no CSV, TSV or Parquet file`);
   const tables: Table[] = [];
   for (const file of files) {
-    tables.push(await openTable(localSource(file.path, file.name), { encoding: options.encoding }));
+    tables.push(await openTable(localSource(file.path, file.name), { otherEncoding: options.encoding }));
   }
   const hasKey = (table: Table): boolean => options.key?.every((name) => table.indexOf(name) >= 0) ?? false;
   // A key that no table has is refused, with the first table's columns.
@@ -62,11 +63,14 @@ function nameFor(path: string): string {
   return plain.replace(/[^a-z\d._]+/g, "-").replace(/^-|-$/g, "") || "data";
 }
 
-async function resourceOf(table: Table, { key, encoding, onNotice }: InferOptions): Promise<object> {
+async function resourceOf(table: Table, { key, onNotice }: InferOptions): Promise<object> {
   const path = table.source.name;
   const note = (text: string): void => onNotice?.(`${path}: ${text}`);
   const content = await surveyContent(table);
   if (content.fields.length === 0) throw refused(`Cannot describe ${path}: it is empty`);
+  if (isHeaderData(table)) note("the header looks like a row of data. If it is one, add a header above it.");
+  const doubt = doubtText(table);
+  if (doubt) note(`${doubt}.`);
   const { count, firstLine } = content.shortRows;
   if (count > 0) {
     note(
@@ -85,7 +89,7 @@ async function resourceOf(table: Table, { key, encoding, onNotice }: InferOption
     path,
     format,
     compression: /\.gz$/i.test(path) ? "gz" : undefined,
-    encoding: await isUtf16(table) ? "utf-16" : encoding ?? "utf-8",
+    encoding: await isUtf16(table) ? "utf-16" : table.spec.encoding ?? "utf-8",
     dialect: dialectOf(table, note),
     schema,
   };

@@ -35,9 +35,9 @@ interface Column {
 }
 
 function candidatesFor(name: string, { decimal, group }: Reading): Candidate[] {
-  const isYear = /(^|[^a-z])(year|yr)s?($|[^a-z])/i.test(name);
+  const isYear = /(^|[^a-z])(years?|yrs?|jahr|jaar|ann[ée]e|a[ñn]o|anno|år|rok|vuosi)($|[^a-z])/i.test(name);
   const decimalChar = decimal === "." ? undefined : decimal;
-  const plain = /^\s*[-+]?(?!0\d)[\d.,]+(e[-+]?\d+)?\s*$/i;
+  const plain = new RegExp(`^\\s*[-+]?(?!0\\d)[\\d${decimal}]+(e[-+]?\\d+)?\\s*$`, "i");
   const grouped = [...group === " " ? " \u00a0\u202f\u2009" : group].map((groupChar): Candidate => ({
     field: { type: "number", decimalChar, groupChar },
     shape: new RegExp(`^\\s*[-+]?(?!0\\d)\\d{1,3}([${groupChar}]\\d{3})*([${decimal}]\\d+)?\\s*$`),

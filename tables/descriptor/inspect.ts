@@ -27,9 +27,9 @@ export interface Inspection {
 
 /** Checks a new edition against its descriptor. */
 export async function checkEdition(store: Store, edition: NewEdition, observer: Observer): Promise<DescriptorCheck> {
-  const { sources } = incomingOf(store, edition, observer);
+  const { sources, files } = incomingOf(store, edition, observer);
   try {
-    return await checkDescriptor(sources.find);
+    return await checkDescriptor(sources.find, files.map(({ name }) => name));
   } finally {
     sources.release?.();
   }

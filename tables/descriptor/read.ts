@@ -5,10 +5,12 @@ import { sizeText } from "../../lib/base/counted.ts";
 import { AnnalsError, refused } from "../../lib/base/errors.ts";
 import { parseJson } from "../../lib/format/json.ts";
 import { type Dialect, isTableName, type TableSpec } from "../spec.ts";
-import { asUtf8, type TableSource } from "../table.ts";
+import type { TableSource } from "../table.ts";
+import { asUtf8 } from "../text.ts";
 import { DESCRIPTOR_NAME } from "./name.ts";
 import { Part } from "./part.ts";
 import { type Schema, schemaOf } from "./schema.ts";
+import { slipsIn } from "./slips.ts";
 import { type PackageWords, wordsOf } from "./words.ts";
 
 /** The limit of a descriptor, and of a schema or a dialect that it names. */
@@ -38,6 +40,8 @@ export interface Resource {
   files: string[];
   /** The URLs of its data, schema or dialect, which are never opened. */
   urls: string[];
+  /** Names that seem meant to ask for a check, and ask for none. */
+  slips: string[];
   sizeBytes?: number;
   hash?: string;
   schema?: Schema;
@@ -147,6 +151,7 @@ async function resourceOf(part: Part, find: FindFile): Promise<Resource> {
     description: part.at("description").text(),
     files,
     urls,
+    slips: slipsIn(part, declared),
     sizeBytes: part.at("bytes").count(),
     hash: part.at("hash").text(),
     schema,

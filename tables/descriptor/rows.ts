@@ -49,10 +49,17 @@ export function checkColumns(table: Table, { fields, fieldsMatch }: Schema, chec
   for (const column of fieldsMatch === "subset" || fieldsMatch === "partial" ? [] : extra) {
     report(check, { code: "extra-column", file, column, message: "it is in the file, and is not declared" });
   }
+  for (const [at, name] of table.layout.skipped?.entries() ?? []) {
+    const place = name.trim() ? table.indexOf(name) : -1;
+    if (place < 0 || place === at || table.layout.skipped?.[place] === name) continue;
+    const message = `the header that is skipped has it as column ${at + 1}, and it is field ${place + 1} of the schema`;
+    report(check, { code: "column-order", file, column: name, message });
+    break;
+  }
   const moved = places.findIndex((place, at) => place !== at);
   if (fieldsMatch === "exact" && absent.length + extra.length === 0 && moved >= 0) {
     const message = `it is column ${Number(places[moved]) + 1} of the file, and field ${moved + 1} of the schema. ` +
-      'Put them in the same order, or give the schema "fieldsMatch": "equal".';
+      'Put them in the same order, or give the schema "fieldsMatch": "equal"';
     report(check, { code: "column-order", file, column: fields[moved]?.name, message });
   }
 }

@@ -9,7 +9,7 @@ import * as plain from "../../lib/write/seal.ts";
 import type { DryRunOptions } from "../../lib/write/writer.ts";
 import type { Inspection, NewEdition } from "./inspect.ts";
 import { DESCRIPTOR_NAME } from "./name.ts";
-import { type Problem, problemText } from "./problems.ts";
+import type { Problem } from "./problems.ts";
 
 /** What to seal. `force` also accepts an edition that breaks its descriptor. */
 export type SealOptions = Omit<plain.SealOptions, "inspect">;
@@ -22,16 +22,14 @@ export interface Sealed extends plain.Sealed {
   products: SealedProduct[];
 }
 
-/** The refusal of editions that break their descriptors. Its message has the first problem. */
+/** The refusal of editions that break their descriptors. */
 export class DescriptorError extends AnnalsError {
   constructor(readonly problems: (Problem & { product_id: string })[]) {
     const ids = [...new Set(problems.map(({ product_id }) => JSON.stringify(product_id)))];
-    const others = problems.length > 1 ? `, and ${counted(problems.length - 1, "other problem")}` : "";
+    const what = `${counted(problems.length, "problem")} with their ${DESCRIPTOR_NAME}`;
     super(
       "refused",
-      `Cannot seal ${ids.join(", ")}: the files break their ${DESCRIPTOR_NAME} (${
-        problems.slice(0, 1).map(problemText)
-      }${others}). Mend them or it, or accept them with --force.`,
+      `Cannot seal ${ids.join(", ")}: the files have ${what}. Mend them or it, or accept them with --force.`,
     );
   }
 }
@@ -59,6 +57,9 @@ export function seal(store: Store, options: SealOptions): Promise<Committed> {
 export async function sealChanged(store: Store, options: SealOptions & DryRunOptions): Promise<Sealed> {
   const found = new Map<string, Inspection>();
   const { committed, products } = await plain.sealChanged(store, { ...options, inspect: inspector(options, found) });
+  for (const { product_id } of products.filter(({ removed }) => removed.includes(DESCRIPTOR_NAME))) {
+    options.onNotice?.(`${product_id} had a ${DESCRIPTOR_NAME}, and these files have none, so they are not checked.`);
+  }
   return { committed, products: products.map((product) => ({ ...product, ...found.get(product.product_id) })) };
 }
 

@@ -155,7 +155,7 @@ Deno.test("the seal command starts with no table reader and no package", () => {
     }
   }
   const ofTables = [...loaded].flatMap((url) => /\/tables\/((descriptor\/)?\w+\.ts)$/.exec(url)?.[1] ?? []);
-  assert.deepEqual(ofTables.sort(), ["descriptor/name.ts", "descriptor/problems.ts", "descriptor/seal.ts"]);
+  assert.deepEqual(ofTables.sort(), ["descriptor/name.ts", "descriptor/seal.ts"]);
 });
 
 Deno.test("release --dry-run shows what would go live, in each version that --due would make", async () => {
