@@ -225,3 +225,11 @@ Deno.test("an earlier amendment that has no number fills one skipped number", as
   await run.work();
   assert.deepEqual(run.json("gap-report.json").absent.map(({ reference }) => reference.title), ["Amendment No. 2"]);
 });
+
+Deno.test("a plan counts a held file as held, and gives it no standing", async () => {
+  const memo = "PRIVILEGED AND CONFIDENTIAL\n\nOur advice is to settle the claim before the summer.";
+  using run = await ScriptedRun.read({ ...standingRoom("terminated"), "memo.txt": memo });
+  await run.confirm(1);
+  const { stdout } = await run.try("plan", "commercial-diligence", "--as-of", "2025-01-01");
+  assert.match(stdout, /1 to review \(0 split into parts\), 0 parked, 1 held\nStanding +on 2025-01-01: 1 terminated\n/);
+});

@@ -35,6 +35,8 @@ export interface MapDecision extends Signed {
   gate: 1;
   /** The id of the reads that the map was made from. */
   basis_id: string;
+  /** The documents that were shown. Absent if annals 0.2.0 or before recorded it. */
+  documents?: string[];
   /** The links that were proposed. */
   seen: Link[];
   /** The links that the person wants. */

@@ -28,6 +28,8 @@ export interface MapGate {
   /** The families that those edges make. */
   map: FamilyMap;
   confirmed: ConfirmedMap | null;
+  /** What has come since a person last confirmed the map. Nothing, if nobody has yet. */
+  news: { documents: string[]; edges: Edge[] };
   /** The files that are held or not catalogued, and so may be missing from a family. */
   unread: Map<string, Hint>;
 }
@@ -55,7 +57,12 @@ export function mapGateOf(
       { ...link, provenance: "person", evidence_source: "person", proposed: false, ...NO_CITATION };
   const edges = sortedLinks([...(wanted ?? []).map(edgeOf), ...unseen]);
   const map = assembleFamilies([...matter.documents.keys()], edges.map((edge) => ({ ...edge, proposed: false })));
-  const gate = { plan_id, basis_id, proposed, edges, map, unread };
+  const shown = new Set(decision?.documents ?? matter.documents.keys());
+  const news = {
+    documents: [...matter.documents.keys()].filter((id) => !shown.has(id)),
+    edges: decision ? unseen : [],
+  };
+  const gate = { plan_id, basis_id, proposed, edges, map, news, unread };
   if (decision?.basis_id !== basis_id || unseen.length > 0) return { ...gate, confirmed: null };
 
   const families_id = contentId([basis_id, map]);

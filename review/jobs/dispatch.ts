@@ -1,6 +1,6 @@
 import { mapConcurrent } from "../../lib/base/concurrent.ts";
 import { counted } from "../../lib/base/counted.ts";
-import { AnnalsError, unfinished } from "../../lib/base/errors.ts";
+import { AnnalsError } from "../../lib/base/errors.ts";
 import type { Answers, Outcome } from "./answers.ts";
 import { type FailureKind, type Job, jobOf, type Task } from "./job.ts";
 import type { Problem } from "./problems.ts";
@@ -10,6 +10,9 @@ import { describeFailure, KEPT, Provider, type ProviderOptions } from "./provide
 const MAX_UNANSWERED = 5;
 
 const CODES: Partial<Record<FailureKind, Problem["code"]>> = { "final": "unanswerable", "no-answer": "not-json" };
+
+/** Stops a run whose worker answers, but not certain jobs. Only then can the run go on without those. */
+export class JobsFailed extends AnnalsError {}
 
 /** How far a batch of jobs has got. `done` includes `parked`. */
 export interface Progress {
@@ -83,7 +86,8 @@ async function settleAll(tasks: Task[], options: DispatchOptions & { answers: An
     const isFailed = hasFailed(outcome);
     unanswered = failure === null || (isFailed && options.parkFailed) ? 0 : unanswered + 1;
     if (unanswered < Math.min(MAX_UNANSWERED, Math.max(isFailed ? 1 : 2, tasks.length))) return;
-    throw unfinished(
+    throw new JobsFailed(
+      "unfinished",
       isFailed
         ? `Cannot get the jobs answered: the worker passed a test, but failed at ${
           counted(unanswered, "real job")

@@ -13,6 +13,12 @@ const MAX_CHARS_PER_TOKEN = 5;
 /** Answers that no job can have caused. */
 const MISCONFIGURED = [301, 302, 303, 307, 308, 401, 402, 404, 405];
 
+/** What to mend after one of those. */
+const HINTS: Record<number, string> = {
+  401: "Put a valid key in ANNALS_API_KEY, and start annals again.",
+  404: "Check --model, and that --endpoint is the API's base, often ending in /v1.",
+};
+
 /** A filter's `finish_reason`. Gemini gives its own names, alone or after `content_filter: `. */
 const FILTERED = /content_filter|refusal|safety|recitation|blocklist|prohibited|spii/i;
 const OUT_OF_TOKENS = /^(?:length|model_length|max_tokens)$/i;
@@ -119,7 +125,7 @@ function errorOf(
   { origin, chars }: { origin: string; chars: number },
 ): Error {
   if (MISCONFIGURED.includes(status) || error?.code === "insufficient_quota") {
-    const hint = status === 404 ? " Check --model, and that --endpoint is the API's base, often ending in /v1." : "";
+    const hint = status in HINTS ? ` ${HINTS[status]}` : "";
     return unfinished(`Cannot use ${origin}: it answered ${status} (${detail}).${hint} ${KEPT}.`);
   }
   const final = FINAL_CODES.get(error?.code);

@@ -313,6 +313,7 @@ Deno.test("an endpoint that refuses the key, redirects or has no such model exit
     assert.deepEqual([result.code, result.requests.length], [4, 1]);
     assert.match(result.stderr, new RegExp(`answered ${status} \\(bad \\[key\\]\\)`));
     assert.equal(/Check --model, and that --endpoint is the API's base/.test(result.stderr), status === 404);
+    assert.equal(/Put a valid key in ANNALS_API_KEY/.test(result.stderr), status === 401);
   }
   assert.equal((await run.ok("status")).jobs.reader.pending, 1);
 });

@@ -1,6 +1,7 @@
 /** The part of a reader's job that is about standing: the signatures, the term, and the amendments that came before. */
 
 import { z } from "zod";
+import { anniversariesIn } from "../evidence/anniversary.ts";
 import { dateAfterPeriod, SIGNINGS, type StandingEvidence, TERM_KINDS, TERM_PERIOD } from "../evidence/standing.ts";
 import { termPassages } from "../evidence/term.ts";
 import { parseValue, statesValue } from "../framework/values.ts";
@@ -94,7 +95,10 @@ export function termRead(
   if (kind === "continuing") return { kind, ends: null, receipts: [receipt] };
   if (ends || !period || !starts) return { kind, ends, receipts: [receipt] };
   const value = parseValue(TERM_PERIOD, period);
-  if (receipt && !(value && statesValue(receipt.quote, { spec: TERM_PERIOD, value }))) {
+  const isStatedIn = (words: string): boolean =>
+    value !== null && (statesValue(words, { spec: TERM_PERIOD, value }) ||
+      (value.unit === "year" && anniversariesIn(words).some((years) => years === value.amount)));
+  if (receipt && !isStatedIn(receipt.quote)) {
     problems.add("quote-unsupported", "term: the quote does not state the period as a number and a unit");
   }
   const from = cite("term.starts", { quote: starts.quote, dated: starts.value });

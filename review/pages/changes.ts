@@ -1,11 +1,22 @@
 /** What is different from the last report. */
 
-import { type Edition, editionOf, type Outcome, type Report, saysTheSame, withEdition } from "../state/issued.ts";
+import { counted } from "../../lib/base/counted.ts";
+import { openGaps } from "../findings/standings.ts";
+import {
+  type Edition,
+  editionOf,
+  type Outcome,
+  type Report,
+  saysTheSame,
+  type StatedStanding,
+  withEdition,
+} from "../state/issued.ts";
 import type { Reviewed } from "../state/state.ts";
 import { capitalised, type Content, html, section, table } from "./html.ts";
 import { unitLink } from "./matrix.ts";
 import type { ReportModel, UnitRow } from "./model.ts";
 import { outcomeName } from "./results.ts";
+import { gapName, SIGNING_NAMES, STATUS_NAMES, termInWords } from "./standing.ts";
 import { longDate, type View } from "./view.ts";
 
 type FormerUnit = Edition["units"][number];
@@ -35,6 +46,29 @@ function issueChanges(before: Edition, now: Edition): string[] {
   });
 }
 
+function dateChange({ as_of: from }: Edition, { as_of: to }: Edition): string | null {
+  if (!to || from === to) return null;
+  return `It is now stated as of ${longDate(to)}, and was ${from ? `as of ${longDate(from)}` : "not stated"}.`;
+}
+
+function standingChanges(view: View, { unit, was }: { unit: UnitRow; was: StatedStanding | undefined }): string[] {
+  const now = unit.standing;
+  if (!was || !now) return [];
+  const signed = ({ signing }: Pick<StatedStanding, "signing">): string =>
+    signing ? SIGNING_NAMES[signing] : "Not known";
+  const formerTerm = termInWords({ ...was.term, reason: "it was not known", receipts: [], ruled_by: null });
+  const isSameTerm = was.term.kind === now.term.kind && was.term.ends === now.term.ends;
+  const gaps = openGaps(view.standings.get(unit));
+  const closed = was.gaps.filter((id) => !gaps.some(({ gap_id }) => gap_id === id)).length;
+  return [
+    ...was.status === now.status ? [] : [`Standing: ${STATUS_NAMES[was.status]} → ${now.name}.`],
+    ...isSameTerm ? [] : [`Term: ${formerTerm.slice(0, -1)} → ${termInWords(now.term)}`],
+    ...was.signing === now.signing ? [] : [`Signing: ${signed(was)} → ${signed(now)}.`],
+    ...gaps.filter(({ gap_id }) => !was.gaps.includes(gap_id)).map((gap) => `Now lacks: ${gapName(view, gap)}.`),
+    ...closed > 0 ? [`${counted(closed, "gap")} closed.`] : [],
+  ];
+}
+
 function unitChanges(
   view: View,
   { unit, ids, formers }: { unit: UnitRow; ids: string[]; formers: FormerUnit[] },
@@ -54,11 +88,14 @@ function unitChanges(
   return [
     ...unit.members.flatMap((id, i) => {
       if (former.members.includes(id)) return [];
-      return former.members.includes(ids[i]!) ? `${view.path(id)} was replaced.` : `Now read with ${view.path(id)}.`;
+      if (former.members.includes(ids[i]!)) return `${view.path(id)} was replaced.`;
+      const isSetAside = unit.standing && view.standings.member(id)?.is_set_aside;
+      return isSetAside ? `Now has ${view.path(id)}, which is not reviewed.` : `Now read with ${view.path(id)}.`;
     }),
     ...former.members.flatMap((id, i) =>
       ids.includes(id) ? [] : `No longer read with ${view.holds.shownPath(former.paths[i])}.`
     ),
+    ...wasHeld ? [] : standingChanges(view, { unit, was: former.standing }),
     // What an earlier report found in a unit is no more to be shown than what this one would.
     ...status === "held" || status === "withheld" ? outcomes.slice(0, 1).map(() => `Now ${status}.`) : outcomes,
   ];
@@ -87,7 +124,13 @@ function changesSince(
   const gone = before.units.filter(({ members }) => !members.some((id) => present.has(id)))
     .map(({ paths }) => [html`<p class="file">${view.holds.shownPath(paths[0])}</p>`, "No longer in the report."]);
   const issues = issueChanges(before, now);
-  const rows = [...issues.length > 0 ? [["The framework", lines(issues)]] : [], ...changed, ...gone];
+  const date = dateChange(before, now);
+  const rows = [
+    ...issues.length > 0 ? [["The framework", lines(issues)]] : [],
+    ...date ? [["Standing", date]] : [],
+    ...changed,
+    ...gone,
+  ];
   const list = rows.length > 0 ? table(["What", "Change"], rows) : html`<p>No result has changed.</p>`;
   return [html`<h3>Compared with ${nameOf(before)}</h3>`, list];
 }

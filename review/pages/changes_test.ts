@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { ok } from "../../tools/testing/cli.ts";
 import { BROWSER_TEST, findingOn, inBrowser, saveAndConfirm, visit } from "../../tools/testing/review/browser.ts";
 import { contract, TestRun } from "../../tools/testing/review/room.ts";
+import { ScriptedRun, standingRoom, SUPPLY } from "../../tools/testing/review/standing.ts";
 
 const supply = (law: string) => contract("Supply Agreement", { body: `Governing law. ${law} law governs it.` });
 const LEASE = contract("Lease Agreement", {
@@ -95,4 +96,56 @@ Deno.test("an overwritten contract is shown before and after, and no later rulin
   }
   assert.match(changes(), /report 3, of 11 March 2025.*Exclusivity: High → Medium.*report 1/);
   assert.equal((await run.ok("verify")).ok, true);
+});
+
+const wordsOf = (run: TestRun, pattern: RegExp) =>
+  pattern.exec(run.text("report/report.html"))![0].replace(/(\s*<[^>]*>\s*)+/g, " ");
+const changesOf = (run: TestRun) => wordsOf(run, /<h2 id="on-since.*?<\/section>/s);
+
+Deno.test("a report says what a late notice or a new date did to a unit's standing", async () => {
+  const { "Notice.txt": notice, ...room } = standingRoom("terminated");
+  using run = await ScriptedRun.read(room);
+  await run.review();
+  await run.rescan({ "Notice.txt": notice });
+  await run.answer();
+  await run.confirm(1);
+  await run.replanned();
+  assert.match(changesOf(run), /Standing: In force → Terminated\./);
+  assert.match(changesOf(run), /Term: Its term runs to 1 March 2028 → Terminated with effect from 1 August 2024\./);
+  assert.match(wordsOf(run, /<main.*/s), /As of 1 January 2025: Terminated Terminated with effect from 1 August 2024/);
+
+  await run.replanned("--as-of", "2024-07-31");
+  assert.match(wordsOf(run, /<header>.*?<h1>/s), /Report 3,/);
+  assert.match(changesOf(run), /now stated as of 31 July 2024, and was as of 1 January 2025.*Terminated → In force/);
+
+  await run.confirm(3, (form) => form.privilege = [{ document_id: run.id("Notice.txt"), ruling: "privileged" }]);
+  await run.replanned();
+  assert.doesNotMatch(changesOf(run), /1 August 2024|Terminated/);
+  assert.equal((await run.ok("verify")).ok, true);
+});
+
+Deno.test("a report says which gaps have opened or closed, and how a signing has changed", async () => {
+  using run = await ScriptedRun.read(standingRoom("missing-amendment"));
+  await run.review();
+  const { gap_id } = run.json("gates/gate-1.json").gaps[0];
+  await run.confirm(1, (form) => form.gaps = [{ gap_id, ruling: "not-needed" }]);
+  await run.replanned();
+  assert.match(changesOf(run), /1 gap closed\./);
+  await run.confirm(1, (form) => {
+    form.gaps = [{ gap_id, ruling: "none" }];
+    form.signatures = [{ id: run.id(SUPPLY), ruling: "unsigned" }];
+  });
+  await run.replanned();
+  assert.match(changesOf(run), /Signing: Signed → Unsigned\. Now lacks: Amendment No\. \d, dated/);
+});
+
+Deno.test("a late draft is not said to be read", async () => {
+  const { "Supply Agreement (draft 3).txt": draft, ...room } = standingRoom("draft");
+  using run = await ScriptedRun.read(room);
+  await run.review();
+  await run.rescan({ "draft.txt": draft });
+  await run.answer();
+  await run.confirm(1);
+  await run.replanned();
+  assert.match(changesOf(run), /Now has draft.txt, which is not reviewed\./);
 });

@@ -179,6 +179,22 @@ function heldSection(view: View): Content {
   });
 }
 
+function newsSection(view: View, { news, map }: MapGate): Content {
+  const linksFrom = Map.groupBy(news.edges, ({ src }) => src);
+  const [isNew, isAlone] = [new Set(news.documents), new Set(map.orphans)];
+  const rows = view.inOrder([...new Set([...news.documents, ...linksFrom.keys()])]).map((id) => [
+    view.files(id),
+    [
+      isNew.has(id) && html`<p>A new document.${isAlone.has(id) && " It is in no family."}</p>`,
+      linksFrom.get(id)?.map(({ relation, dst }) =>
+        html`<p>A new link: it ${RELATION_NAMES[relation].toLowerCase()} ${view.path(dst)}.</p>`
+      ),
+    ],
+  ]);
+  const lead = "Check these below, with the term and the gaps of each family that they join. Saving accepts them.";
+  return section("New since the last confirmation", { lead, items: table(["File", "What is new"], rows) });
+}
+
 function unsettledSection(view: View, { parked }: Related): Content {
   const rows = parked.map(({ src, dst, reason }) => [view.files(src), view.files(dst), reason]);
   const lead = "These may belong together. The model that was asked gave no usable answer.";
@@ -240,6 +256,7 @@ export async function mapPage(
     ]),
     SET_ASIDE,
     filters({ gate: 1 }),
+    newsSection(view, gate),
     heldSection(view),
     deferredSection(view, form),
     section("Families", { items: [html`<div id="families" class="list"></div>`] }),

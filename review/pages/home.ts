@@ -7,6 +7,7 @@ import type { Step } from "../state/state.ts";
 import { type Summary, summaryRows } from "../state/summary.ts";
 import { type Content, html, type Markup, page, section, table } from "./html.ts";
 import type { Activity } from "./page_data.ts";
+import { longDate } from "./view.ts";
 
 const MAX_LISTED = 50;
 const GATE_NAMES = ["", "the families and the documents", "the framework", "privilege and findings"];
@@ -60,14 +61,15 @@ function jobsStep({ summary, pending, hasModel, workload, activity, scope }: Ove
   const hasUndone = undoneBefore({ ...summary, next: workload.length > 0 ? "gate-2" : "gate-1" }) !== null;
   const waiting = `${counted(pending, "job")} for the model. Their answers may raise more.`;
   const size = table(["This plan", ""], workload);
-  const { hasFailed } = activity;
+  const { hasFailed, canGoOn } = activity;
   const buttons = [
     action("start", {
       text: hasFailed ? "Try again" : "Send the jobs",
       body: { scope, retryParked: hasFailed && hasUndone },
       isPrimary: true,
     }),
-    hasFailed && action("start", { text: "Go on without the jobs that fail", body: { scope, parkFailed: true } }),
+    hasFailed && canGoOn &&
+    action("start", { text: "Go on without the jobs that fail", body: { scope, parkFailed: true } }),
   ];
   if (hasModel) return [size, step(waiting, buttons)];
   const how = html`Use <code>annals review run</code> or <code>annals review jobs</code>, and reload. Or start
@@ -86,6 +88,8 @@ function planForm({ plan, scope, summary: { revise } }: Overview): Markup {
       <p
         class="small"><a href="framework.html">Add or change an issue</a>, or <a href="framework.json">download the framework</a> to use in another review.</p>
       <label>Client: the party that you act for, if any<input type="text" name="client" value="${plan?.client}"></label>
+      <label>State what is in force as of this day, or as of today if it is empty<input type="date" name="asOf"
+        min="1800-01-01" max="2999-12-31" value="${plan?.as_of}"></label>
       <label>Extent<select name="tier"><option value="sample">A sample</option>
         <option value="full" ${plan?.tier === "full" && !revise &&
           "selected"}>The whole room, once the framework is approved</option></select></label>
@@ -96,6 +100,12 @@ function planForm({ plan, scope, summary: { revise } }: Overview): Markup {
 
 const needsForm = ({ next, revise, outdated_plan }: Summary): boolean =>
   next === "plan" && (!!revise || !outdated_plan);
+
+/** A document that is dated after the last plan's day changes nothing, so that day is never kept without a word. */
+function keptDate({ plan }: Overview): Content {
+  const how = "To move that day, plan under “Other things to do”.";
+  return plan?.as_of && ` Standing is still stated as of ${longDate(plan.as_of)}. ${how}`;
+}
 
 function usualStep(overview: Overview, { isPrimary }: { isPrimary: boolean }): Content {
   const { next, unruled, revise, outdated_plan, finished } = overview.summary;
@@ -120,7 +130,7 @@ function usualStep(overview: Overview, { isPrimary }: { isPrimary: boolean }): C
       return step("The documents are grouped into families.", gateLink(1, "Check the families"));
     case "plan":
       return step(
-        "The units have changed. Only what changed is asked again.",
+        ["The units have changed. Only what changed is asked again.", keptDate(overview)],
         primary("plan", `Make the ${outdated_plan} plan again`),
       );
     case "gate-2":
@@ -129,7 +139,10 @@ function usualStep(overview: Overview, { isPrimary }: { isPrimary: boolean }): C
         !!unruled?.privilege && gateLink(3, "Rule on privilege"),
       ]);
     case "plan-full":
-      return step("The framework is approved.", primary("plan", "Plan the whole room", { tier: "full" }));
+      return step(
+        ["The framework is approved.", keptDate(overview)],
+        primary("plan", "Plan the whole room", { tier: "full" }),
+      );
     case "gate-3":
       return step("Some things only a person can decide.", gateLink(3, "Rule on what is open"));
     case "report":
@@ -185,7 +198,8 @@ function otherActions(overview: Overview): Content[] {
   const canPlan = summary.families?.confirmed && !needsForm(summary);
   return [
     html`<p class="actions">${buttons}</p>`,
-    canPlan && html`<details><summary>Plan with another framework or client</summary>${planForm(overview)}</details>`,
+    canPlan &&
+    html`<details><summary>Plan with another framework, client or date</summary>${planForm(overview)}</details>`,
   ];
 }
 

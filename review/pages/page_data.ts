@@ -83,6 +83,8 @@ export interface Activity {
   isWorking: boolean;
   /** Whether they were last stopped by a failure. */
   hasFailed: boolean;
+  /** Whether that was a failure of some jobs, without which the others can be done. */
+  canGoOn: boolean;
   /** How far they have got, or why they stopped. */
   message: string;
 }

@@ -12,7 +12,8 @@ import { inTurn, longDate, tag, type View } from "./view.ts";
 /** Each signing, in words. */
 export const SIGNING_NAMES: Record<Signing, string> = { signed: "Signed", unsigned: "Unsigned", draft: "Draft" };
 
-const STATUS_NAMES: Record<Standing["status"], string> = {
+/** Each standing, in words. */
+export const STATUS_NAMES: Record<Standing["status"], string> = {
   "in-force": "In force",
   "expired": "Expired",
   "terminated": "Terminated",
@@ -149,7 +150,7 @@ export async function standingDetail(view: View, standing: StandingRow | null): 
   if (!standing) return null;
   const { as_of, basis, term, waived } = standing;
   return [
-    html`<p>${standingTags(standing)} <span class="small">on ${longDate(as_of)}.</span> ${basis}</p>`,
+    html`<p><span class="small">As of ${longDate(as_of)}:</span> ${standingTags(standing)} ${basis}</p>`,
     await termQuotes(view, term),
     waived.map((words) => html`<p class="ruling">${words}.</p>`),
   ];

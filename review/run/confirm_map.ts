@@ -111,6 +111,7 @@ export function mapDecision(form: FormOf<1>, context: Context): Omit<MapDecision
   return {
     gate: 1,
     basis_id: gate.basis_id,
+    documents: [...context.session.documents.keys()].sort(),
     seen: gate.proposed.map(bareLink),
     edges,
     scans,

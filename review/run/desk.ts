@@ -28,7 +28,7 @@ import { issueReport, publish, resume } from "./advance.ts";
 import { REPORT_PATHS } from "./derive.ts";
 import { confirmOrHold, rulesOnPrivilege } from "./hold.ts";
 import { scanRoom } from "./plan_reads.ts";
-import { planReview, workloadOf, workloadRows } from "./plan_review.ts";
+import { planReview, today, workloadOf, workloadRows } from "./plan_review.ts";
 import { scopeOf, Sending } from "./sending.ts";
 import { showSource } from "./source.ts";
 
@@ -38,6 +38,8 @@ const Planning = z.strictObject({
   builtIn: z.boolean().optional(),
   tier: z.enum(["sample", "full"]).optional(),
   client: z.string().optional(),
+  /** Empty for today. */
+  asOf: z.string().optional(),
 });
 const Revising = z.strictObject({ framework: Framework, basis: z.string(), client: z.string() });
 const Switches = z.strictObject({ expandBank: z.boolean().optional() });
@@ -183,6 +185,7 @@ export class Desk {
 
   #plan({ builtIn, ...wish }: z.infer<typeof Planning>): Promise<string> {
     if (builtIn) wish.framework = Framework.parse(commercialDiligence);
+    if (wish.asOf === "") wish.asOf = today();
     return this.#act((session, state) => planReview(session, { state, wish }).then(() => "The plan is made."));
   }
 

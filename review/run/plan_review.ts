@@ -29,12 +29,14 @@ export interface Workload {
   tokens: number;
   images: number;
   rulings: { kept: number; lapsed: number };
+  /** The ids of the plan's units that are held, and so are not sent. */
+  held_units: string[];
   /** How many of the plan's units name the client as a party. Null if there is no client. */
   client_units: number | null;
 }
 
 /** The date on this machine's calendar. */
-function today(): string {
+export function today(): string {
   const now = new Date();
   return new Date(Date.UTC(now.getFullYear(), now.getMonth(), now.getDate())).toISOString().slice(0, 10);
 }
@@ -83,7 +85,8 @@ export async function workloadOf(session: Session, state: State): Promise<Worklo
   const plan = state.plan!;
   const makers = { total: 0, reused: 0, to_send: 0 };
   let [characters, images] = [0, 0];
-  for (const unit of unitsToSend(session, plan)) {
+  const free = new Set(unitsToSend(session, plan));
+  for (const unit of free) {
     for (const lens of lensesOf(plan)) {
       for (const [part, task] of makerTasks(session, { plan, unit, lens }).entries()) {
         const outcome = await session.answers.outcomeOf(task);
@@ -107,20 +110,26 @@ export async function workloadOf(session: Session, state: State): Promise<Worklo
     tokens: Math.ceil(characters / CHARS_PER_TOKEN),
     images,
     rulings: { kept: findingRulings(session).size - lapsed, lapsed },
-    client_units: plan.client ? plan.units.filter(withClient).length : null,
+    held_units: plan.units.filter((unit) => !free.has(unit)).map(({ unit_id }) => unit_id),
+    client_units: plan.client ? [...free].filter(withClient).length : null,
   };
 }
 
 /** A plan and its workload, as the rows of a table. */
-export function workloadRows({ units, parked, lens_ids, client, as_of }: ReviewPlan, load: Workload): string[][] {
-  const { makers, characters, tokens, images, rulings } = load;
+export function workloadRows(plan: ReviewPlan, load: Workload): string[][] {
+  const { parked, lens_ids, client, as_of } = plan;
+  const { makers, characters, tokens, images, rulings, held_units } = load;
+  const units = plan.units.filter(({ unit_id }) => !held_units.includes(unit_id));
+  const held = held_units.length > 0 ? `, ${held_units.length} held` : "";
   const split = units.filter(({ parts }) => parts.length > 1).length;
   const counts = [...Map.groupBy(units, ({ family }) => family?.standing ?? "")]
     .map(([status, same]) => `${same.length} ${status.replace("-", " ")}`).sort();
   const lacking = units.filter(({ family }) => family?.missing.length).length;
   return [
-    ["Units", `${units.length} to review (${split} split into parts), ${parked.length} parked`],
-    ...as_of ? [["Standing", `on ${as_of}: ${counts.join(", ")}${lacking > 0 ? `; ${lacking} with a gap` : ""}`]] : [],
+    ["Units", `${units.length} to review (${split} split into parts), ${parked.length} parked${held}`],
+    ...as_of && units.length > 0
+      ? [["Standing", `on ${as_of}: ${counts.join(", ")}${lacking > 0 ? `; ${lacking} with a gap` : ""}`]]
+      : [],
     ...client ? [["Client", `${client}, a party in ${load.client_units} of them`]] : [],
     ["Lenses", lens_ids.join(", ")],
     [

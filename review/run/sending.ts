@@ -4,7 +4,7 @@ import { counted } from "../../lib/base/counted.ts";
 import { refused } from "../../lib/base/errors.ts";
 import { realPath } from "../../lib/base/local.ts";
 import { contentId } from "../base/files.ts";
-import type { DispatchOptions } from "../jobs/dispatch.ts";
+import { type DispatchOptions, JobsFailed } from "../jobs/dispatch.ts";
 import type { Job } from "../jobs/job.ts";
 import { describePause } from "../jobs/provider.ts";
 import type { Activity } from "../pages/page_data.ts";
@@ -42,6 +42,7 @@ interface Request {
 export class Sending {
   #isWorking = false;
   #hasFailed = false;
+  #canGoOn = false;
   #message = "";
   #pause = { words: "", endMs: 0 };
   #isStopped = false;
@@ -55,7 +56,7 @@ export class Sending {
   /** What the jobs are doing, or how they ended. */
   get activity(): Activity {
     const message = this.#isWorking ? `${this.#message} ${this.#waitingFor()}`.trim() : this.#message;
-    return { isWorking: this.#isWorking, hasFailed: this.#hasFailed, message };
+    return { isWorking: this.#isWorking, hasFailed: this.#hasFailed, canGoOn: this.#canGoOn, message };
   }
 
   /** Starts to send, and returns at once. */
@@ -68,6 +69,7 @@ export class Sending {
     this.#message = "Starting…";
     this.#ended = this.#work(dispatch, order).catch((error) => {
       this.#hasFailed = true;
+      this.#canGoOn = error instanceof JobsFailed;
       return error.message;
     }).then((message) => {
       for (const { controller } of this.#requests.values()) controller.abort();

@@ -42,6 +42,7 @@ Deno.test("a worker that fails is quoted, and the main button tries again", BROW
       assert.match(await page.innerText("#message"), /Invalid API key/, which);
       assert.doesNotMatch(await page.innerText("main"), /audit failed/, which);
       assert.equal(await page.locator(".card .primary").count(), 1, which);
+      assert.equal(await page.getByText("Go on without the jobs").count(), which === "real jobs" ? 1 : 0, which);
       server.model.reply = answer;
       await pressMain(page, "Try again");
       await page.locator(".card .primary", { hasText: "Check the families" }).waitFor();

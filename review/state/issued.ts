@@ -2,21 +2,37 @@
 
 import { damaged } from "../../lib/base/errors.ts";
 import { contentId, type RunFiles, stableJson } from "../base/files.ts";
-import { issuesOf, type ReviewPlan } from "../findings/plan.ts";
-import type { Result, Review } from "../findings/review.ts";
+import type { Signing } from "../evidence/standing.ts";
+import type { FamilyTerm, Standing } from "../families/standing.ts";
+import { issuesOf } from "../findings/plan.ts";
+import type { Result } from "../findings/review.ts";
+import { openGaps, Standings } from "../findings/standings.ts";
 import { meaningOf } from "../findings/subject.ts";
 import type { Unit } from "../findings/units.ts";
 import type { Matter } from "../gates/decisions.ts";
+import type { Reviewed } from "./state.ts";
 
 const ISSUED_PATH = "issued.json";
 
 /** What a cell of the matrix says. */
 export type Outcome = Pick<Result, "status" | "band"> & { value: string | null };
 
+/** What a report says of a unit's standing. It has no word of a document, since it outlasts a hold. */
+export interface StatedStanding {
+  status: Standing["status"];
+  term: Pick<FamilyTerm, "kind" | "ends">;
+  /** Of the main contract. */
+  signing: Signing | null;
+  /** The ids of the gaps that nobody has waived. */
+  gaps: string[];
+}
+
 /** What one report said. */
 export interface Edition {
   issues: Record<string, { name: string; meaning: string }>;
-  units: (Unit & { paths: string[]; outcomes: Record<string, Outcome> })[];
+  /** The day on which standing is stated. A plan of annals 0.2.0 or before has none. */
+  as_of?: string;
+  units: (Unit & { paths: string[]; outcomes: Record<string, Outcome>; standing?: StatedStanding })[];
 }
 
 /** A report that was asked for. Before 0.3.0 it had no number and no date. */
@@ -35,27 +51,41 @@ export interface Issued {
   base?: Report;
 }
 
+function statedStanding(standings: Standings, { unit_id, as_of }: { unit_id: string; as_of: string }): StatedStanding {
+  const standing = standings.get({ unit_id });
+  return {
+    status: standings.on(as_of, { unit_id }).status,
+    term: { kind: standing.term.kind, ends: standing.term.ends },
+    signing: standings.member(standing.head)?.signing ?? null,
+    gaps: openGaps(standing).map(({ gap_id }) => gap_id),
+  };
+}
+
 /** What a report of this review says. */
-export function editionOf({ documents }: Matter, { plan, review }: { plan: ReviewPlan; review: Review }): Edition {
+export function editionOf(matter: Matter, state: Reviewed): Edition {
+  const { plan, plan: { as_of }, review } = state;
+  const standings = Standings.of(matter, state);
   const results = Map.groupBy(review.results, ({ unit_id }) => unit_id);
   const issues = [...issuesOf(plan)].map(([id, issue]) => [id, { name: issue.name, meaning: meaningOf(issue) }]);
   const units = [...plan.units, ...plan.parked].map(({ unit_id, members }) => {
     const outcomes = results.get(unit_id)!.map((
       { issue_id, status, band, value },
     ) => [issue_id, { status, band, value: value?.text ?? null }]);
+    const isHeld = results.get(unit_id)!.some(({ status }) => status === "held" || status === "withheld");
     return {
       unit_id,
       members,
-      paths: members.map((id) => documents.get(id)!.path),
+      paths: members.map((id) => matter.documents.get(id)!.path),
       outcomes: Object.fromEntries(outcomes),
+      ...as_of && !isHeld && { standing: statedStanding(standings, { unit_id, as_of }) },
     };
   });
-  return { issues: Object.fromEntries(issues), units };
+  return { issues: Object.fromEntries(issues), ...as_of && { as_of }, units };
 }
 
 /** Whether two reports say the same. */
 export const saysTheSame = (a: Edition, b: Edition): boolean =>
-  stableJson([a.issues, a.units]) === stableJson([b.issues, b.units]);
+  stableJson([a.issues, a.as_of, a.units]) === stableJson([b.issues, b.as_of, b.units]);
 
 const subjectOf = ({ issues, units }: Edition): string => stableJson([issues, units.map(({ members }) => members)]);
 

@@ -19,11 +19,11 @@ async function ask(action: string, body: () => unknown): Promise<void> {
 }
 
 async function planOf(form: HTMLFormElement): Promise<object> {
-  const { framework, file, client, tier } = Object.fromEntries(new FormData(form));
-  if (framework !== "file") return { builtIn: framework === "built-in", client, tier };
+  const { framework, file, ...scope } = Object.fromEntries(new FormData(form));
+  if (framework !== "file") return { builtIn: framework === "built-in", ...scope };
   const text = await (file as File).text();
   try {
-    return { framework: JSON.parse(text), client, tier };
+    return { framework: JSON.parse(text), ...scope };
   } catch (error) {
     throw new Error(`Cannot use ${(file as File).name}: it is not JSON (${(error as Error).message}).`);
   }
@@ -32,7 +32,7 @@ async function planOf(form: HTMLFormElement): Promise<object> {
 /** Keeps what is chosen in the form across a reload, for as long as the run has the plan that the form was made from. */
 function keepDraft(form: HTMLFormElement): void {
   const key = `annals plan ${form.dataset.scope}`;
-  const controls = all<HTMLInputElement | HTMLSelectElement>("select, [type=text]", form);
+  const controls = all<HTMLInputElement | HTMLSelectElement>("select, [type=text], [type=date]", form);
   const draft: Record<string, string> = JSON.parse(storage("sessionStorage")?.getItem(key) ?? "{}");
   for (const control of controls) control.value = draft[control.name] ?? control.value;
   if (Object.keys(draft).length > 0) form.closest("details")?.setAttribute("open", "");
