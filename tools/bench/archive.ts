@@ -1,7 +1,20 @@
 /** Real series of releases in the archive, beside Git and restic, and one very large table. */
 
 import { shellWord } from "../../lib/base/escape.ts";
-import { ANNALS, BENCH, fileBytes, linking, measure, megabytes, once, row, seconds, sh, table } from "./measure.ts";
+import {
+  ANNALS,
+  BENCH,
+  discarding,
+  fileBytes,
+  linking,
+  measure,
+  megabytes,
+  once,
+  row,
+  seconds,
+  sh,
+  table,
+} from "./measure.ts";
 
 const GIT = "git -c user.name=bench -c user.email=bench@example.org -c gc.auto=0";
 const PRUNE = `${ANNALS} prune archived --retire-after 0s`;
@@ -41,12 +54,12 @@ function seriesRow(name: string, restic: string): number[] {
   }
   const ours = keptBytes(folders.at(-1)!);
   for (const [i, folder] of folders.entries()) {
-    sh(`rm -rf out; ${ANNALS} get archived data@v${i} -o out; diff -r out ${folder}`);
+    sh(`${discarding("out")}; ${ANNALS} get archived data@v${i} -o out; diff -r out ${folder}`);
   }
   const packing = measure(`${ANNALS} prune all --retire-after 0s`, { runs: 3, prepare: linking("plain", "all") });
   const gc = measure(`${GIT} -C git gc -q`, { runs: 3, prepare: linking("loose", "git") });
   sh(`${GIT} -C git gc -q --aggressive`);
-  const fresh = { runs: 5, prepare: "rm -rf out git/index; mkdir out" };
+  const fresh = { runs: 5, prepare: `${discarding("out")}; rm -f git/index; mkdir out` };
   const getting = measure(`${ANNALS} get archived data@v0 -o out`, fresh);
   const checkout = measure(`${GIT} --git-dir git --work-tree out checkout -q v0 -- .`, fresh);
   const raw = folders.reduce((sum, folder) => sum + fileBytes(folder), 0);
@@ -57,16 +70,19 @@ function seriesRow(name: string, restic: string): number[] {
     fileBytes("restic"),
   ];
   const times = [[packing, gc], [getting, checkout]].map((pair) => pair.map(seconds).join(" / "));
-  row(`${name}, ${folders.length} releases`, ...sizes.map(mb), ...times);
+  const speed = checkout.seconds / getting.seconds;
+  const verdict = [`${speed.toFixed(2)}x`, "1.00x", speed >= 1 ? "yes" : "**no**"];
+  row(`${name}, ${folders.length} releases`, ...sizes.map(mb), ...times, ...verdict);
   return sizes;
 }
 
 /** Archives each series, with a `prune` after each release, and checks that every release comes back. */
 export function archiveSeries(restic: string): void {
   const columns = ["Series", "Raw", "annals", "Git", "restic", "`prune` / `git gc`", "`get` / `git checkout`"];
-  table("The archive", columns);
+  table("The archive", [...columns, "Speed of `get`", "Target", "Met"]);
   const sizes = Object.keys(SERIES).map((name) => seriesRow(name, restic));
-  row("All", ...sizes[0]!.map((_, i) => mb(sizes.reduce((sum, one) => sum + one[i]!, 0))), "", "");
+  row("All", ...sizes[0]!.map((_, i) => mb(sizes.reduce((sum, one) => sum + one[i]!, 0))), "", "", "", "", "");
+  sh("rm -rf spent");
 }
 
 /** Packs eleven editions of a CSV of 1 GB at once, and merges a twelfth. */

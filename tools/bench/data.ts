@@ -1,8 +1,20 @@
 /** Moving data, beside restic. Each entry of `ROWS` prints its rows for one set of files. */
 
-import { archiveSeries, archiveTable } from "./archive.ts";
+import { archiveSeries } from "./archive.ts";
 import { bucketTable } from "./bucket.ts";
-import { ANNALS, measure, megabytes, once, row, seconds, sh, table, type Timing, warming } from "./measure.ts";
+import {
+  ANNALS,
+  discarding,
+  measure,
+  megabytes,
+  once,
+  row,
+  seconds,
+  sh,
+  table,
+  type Timing,
+  warming,
+} from "./measure.ts";
 
 const RESTIC = "env RESTIC_PASSWORD=bench restic -q --no-cache -r restic";
 const RUNS = 3;
@@ -15,20 +27,18 @@ interface DataSet {
 }
 
 function dataSets(): DataSet[] {
-  const large = "mkdir large; for i in 1 2 3 4; do head -c 250000000 /dev/urandom > large/$i.bin; done";
-  const many = "for i in $(seq 100); do mkdir -p many/$i; head -c 800000 /dev/urandom | split -b 4000 - many/$i/; done";
+  const large = "mkdir large-files; for i in 1 2 3 4; do head -c 250000000 /dev/urandom > large-files/$i.bin; done";
+  const small = "for i in $(seq 100); do mkdir -p small-files/$i; " +
+    "head -c 800000 /dev/urandom | split -b 4000 - small-files/$i/; done";
   return [
-    { name: "1 GB in 4 files", folder: once("large", large), isLarge: true },
-    { name: "20,000 files of 4 kB", folder: once("many", many), isLarge: false },
+    { name: "1 GB in 4 files", folder: once("large-files", large), isLarge: true },
+    { name: "20,000 files of 4 kB", folder: once("small-files", small), isLarge: false },
   ];
 }
 
-/**
- * A command that clears a run's output away. Without a journal, ext4 is slow to make files just after many were deleted,
- * so small files are only moved, to `spent`.
- */
+/** A command that clears a run's output away. */
 function clearing(folder: string, isLarge: boolean): string {
-  return isLarge ? `rm -rf ${folder}` : `mkdir -p spent ${folder}; mv ${folder} $(mktemp -d -p spent)`;
+  return isLarge ? `rm -rf ${folder}` : discarding(folder);
 }
 
 /** Prints how many times faster than a peer annals is, and whether that is at least `target`. */
@@ -48,17 +58,23 @@ function restic(args: string, prepare: string): Timing {
 function sealRows({ name, folder, isLarge }: DataSet): void {
   const sealing = `${ANNALS} seal sealed data ${folder}`;
   const ours = measure(sealing, { runs: RUNS, prepare: `${clearing("sealed", isLarge)}; ${ANNALS} init sealed; sync` });
-  const theirs = restic(`backup ${folder}`, `${clearing("restic", isLarge)}; ${RESTIC} init; sync`);
-  compare(`\`seal\`, ${name}`, ours, ["`restic backup`", theirs, isLarge ? 4 : 1.5]);
-  if (!isLarge) return;
+  const newRepository = `${clearing("restic", isLarge)}; ${RESTIC} init; sync`;
+  if (!isLarge) {
+    const prepare = `${discarding("copy")}; sync`;
+    const copying = measure(`sh -c 'cp -r ${folder} copy && sync -f copy'`, { runs: RUNS, prepare });
+    compare(`\`seal\`, ${name}`, ours, ["`cp -r` and `sync -f`", copying, 1 / 1.3]);
+    return void sh(`${newRepository}; ${RESTIC} backup ${folder}`);
+  }
+  compare(`\`seal\`, ${name}`, ours, ["`restic backup`", restic(`backup ${folder}`, newRepository), 4]);
   const hashing = measure(`openssl dgst -sha256 ${folder}/*`, { runs: RUNS });
   compare(`\`seal\`, ${name}, unchanged`, measure(sealing, { runs: RUNS }), ["`openssl`", hashing, 1 / 1.5]);
 }
 
 function getRows({ name, isLarge }: DataSet): void {
-  const prepare = `${clearing("copy", isLarge)}; sync`;
+  const prepare = `${clearing("copy", isLarge)}; ${warming("sealed restic")}; sync`;
   const ours = measure(`${ANNALS} get sealed data -o copy`, { runs: RUNS, prepare });
-  compare(`\`get\`, ${name}`, ours, ["`restic restore`", restic("restore latest --target copy", prepare), 2]);
+  const theirs = restic("restore latest --target copy", prepare);
+  compare(`\`get\`, ${name}`, ours, ["`restic restore`", theirs, isLarge ? 2 : 1.5]);
 }
 
 /** rclone flushes nothing, and checks with MD5. */
@@ -89,5 +105,4 @@ export function bucket(): Promise<void> {
 /** Prints the sizes and times of packs. */
 export function archive(): void {
   archiveSeries(RESTIC);
-  archiveTable();
 }

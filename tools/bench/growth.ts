@@ -1,4 +1,7 @@
-/** Takes catalogs of four shapes through a life, at two sizes ten times apart, on a disk and at 20 ms a request. */
+/**
+ * Times work at two sizes ten times apart: on the past of a table, and through a catalog's life, on a disk and at 20 ms a
+ * request.
+ */
 
 import { dirname } from "node:path";
 import { sleep } from "../../lib/base/concurrent.ts";
@@ -6,6 +9,7 @@ import { DiskStore, init, seal } from "../../lib/mod.ts";
 import { startMinio } from "../testing/minio.ts";
 import { proxyTo } from "../testing/proxy.ts";
 import { Random } from "../testing/random.ts";
+import { PAST, timePast } from "./past.ts";
 import { ANNALS, row, seconds, sh, table, timeOnce, type Timing } from "./measure.ts";
 
 const DELAY_MS = 20;
@@ -97,17 +101,14 @@ async function timeLife(size: Size, { prefix, annals, moveIn }: Place): Promise<
   return timings;
 }
 
+/** Prints how long each step takes when one measure at a time has its `smaller` size, and ten times that. */
 async function growthTable(
   title: string,
-  { smaller, place }: { smaller: Size; place(): Promise<Place> },
+  { smaller, time }: { smaller: Record<string, number>; time(size: object): Promise<Map<string, Timing>> },
 ): Promise<void> {
   const shapes = Object.entries(smaller);
   const lives: Map<string, Timing>[][] = [];
-  for (const [key, n] of shapes) {
-    const life = async (count: number): Promise<Map<string, Timing>> =>
-      timeLife({ ...BASE, [key]: count }, await place());
-    lives.push([await life(n), await life(10 * n)]);
-  }
+  for (const [key, n] of shapes) lives.push([await time({ [key]: n }), await time({ [key]: 10 * n })]);
   table(title, ["Work", ...shapes.map(([key, n]) => `${n} and ${10 * n} ${key}`)]);
   for (const label of lives[0]![0]!.keys()) {
     const cells = lives.map((pair) => {
@@ -120,13 +121,18 @@ async function growthTable(
   }
   const peaks = lives.map(([, large]) => Math.max(...Array.from(large!.values(), ({ peakMb }) => peakMb)));
   row("peak memory", ...peaks.map((peakMb) => `${Math.round(peakMb)} MB`));
-  sh("rm -rf life");
+  sh("rm -rf life spent");
 }
 
-/** Prints the table for a disk. */
+/** Prints the table for `import`, `diff`, `revisions` and `publish`. */
 export function growth(): Promise<void> {
-  const place = (): Promise<Place> => Promise.resolve({ prefix: "life/", annals: ANNALS, moveIn: "true" });
-  return growthTable("Growth on a disk", { smaller: ON_DISK, place });
+  return growthTable(`Growth of a past, at most ×${MAX_GROWTH}`, { smaller: PAST, time: timePast });
+}
+
+/** Prints the table for a life on a disk. */
+export function life(): Promise<void> {
+  const place = { prefix: "life/", annals: ANNALS, moveIn: "true" };
+  return growthTable("Growth on a disk", { smaller: ON_DISK, time: (size) => timeLife({ ...BASE, ...size }, place) });
 }
 
 /** Prints the table for a bucket behind a slow proxy. The published copy and the mirror are in that bucket too. */
@@ -146,5 +152,6 @@ export async function latency(): Promise<void> {
     const moveIn = `${annalsAt(minio.origin)} mirror life/catalog ${prefix}catalog`;
     return { prefix, annals: annalsAt(proxy.origin), moveIn };
   };
-  await growthTable(`Growth in a bucket, at ${DELAY_MS} ms a request`, { smaller: FAR_AWAY, place });
+  const time = async (size: object): Promise<Map<string, Timing>> => timeLife({ ...BASE, ...size }, await place());
+  await growthTable(`Growth in a bucket, at ${DELAY_MS} ms a request`, { smaller: FAR_AWAY, time });
 }

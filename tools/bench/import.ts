@@ -1,9 +1,10 @@
 /** Importing from Git, beside `git archive` of each commit, and with ten times the commits. */
 
 import { toBytes } from "../../lib/base/bytes.ts";
-import { ANNALS, discarding, measure, megabytes, once, row, seconds, table, type Timing } from "./measure.ts";
+import { ANNALS, discarding, measure, megabytes, once, row, seconds, sh, table, type Timing } from "./measure.ts";
 
 const DAY_S = 86400;
+const MAX_RATIO = 3;
 
 /** A repository with a commit a day. Each revises a few of the table's rows, and leaves a second file as it is. */
 function repository(commits: number, rows: number): string {
@@ -28,7 +29,8 @@ function importing(folder: string): Timing {
 
 /** `ANNALS_BENCH_GIT` may name a real repository, which is then timed too. */
 export function imports(): void {
-  table("Importing from Git", ["Repository", "annals", "Memory", "`git archive` of each into `tar`", "Ratio"]);
+  const columns = ["Repository", "annals", "Memory", "`git archive` of each into `tar`", "Ratio", "At most", "Met"];
+  table("Importing from Git", columns);
   const real = Deno.env.get("ANNALS_BENCH_GIT");
   const [hundred, thousand] = [repository(100, 20_000), repository(1000, 20_000)];
   const times = [hundred, thousand, repository(10, 3_000_000), ...real ? [real] : []].map((folder) => {
@@ -38,8 +40,12 @@ export function imports(): void {
       importing(folder),
       measure(`sh -c '${each}'`, { runs: 3, prepare: discarding("archived") }),
     ];
-    row(folder, seconds(ours), megabytes(ours), seconds(theirs), (ours.seconds / theirs.seconds).toFixed(2));
+    const ratio = ours.seconds / theirs.seconds;
+    const verdict = [ratio.toFixed(2), String(MAX_RATIO), ratio < MAX_RATIO ? "yes" : "**no**"];
+    row(folder, seconds(ours), megabytes(ours), seconds(theirs), ...verdict);
     return ours.seconds;
   });
-  console.log(`\nTen times the commits take ${((times[1] ?? 0) / (times[0] ?? 0)).toFixed(1)} times as long.`);
+  const growth = (times[1] ?? 0) / (times[0] ?? 0);
+  console.log(`\nTen times the commits take ${growth.toFixed(1)} times as long. The target is at most 12.`);
+  sh("rm -rf imported archived spent");
 }

@@ -1,9 +1,10 @@
 /** `deno task bench FOLDER [SUITE …]`: makes its inputs in FOLDER, keeps them for the next run, and prints tables. */
 
+import { archiveTable } from "./archive.ts";
 import { archive, bucket, data } from "./data.ts";
 import { descriptor } from "./descriptor.ts";
 import { gates } from "./gates.ts";
-import { growth, latency } from "./growth.ts";
+import { growth, latency, life } from "./growth.ts";
 import { imports } from "./import.ts";
 import { installHere } from "./measure.ts";
 import { portal } from "./portal.ts";
@@ -16,6 +17,7 @@ const SUITES: Record<string, () => void | Promise<void>> = {
   data,
   bucket,
   archive,
+  "archive-table": archiveTable,
   import: imports,
   descriptor,
   tables,
@@ -26,6 +28,7 @@ const SUITES: Record<string, () => void | Promise<void>> = {
   files,
   shapes,
   growth,
+  life,
   latency,
   scan,
   gates,
