@@ -41,9 +41,12 @@ import {
   type StreamOptions,
   TEMPORARY_FOLDERS,
 } from "./store.ts";
+import type { WholeFlush } from "./whole_flush.ts";
 
 /** Flushing slows the creation of files beside it several times over, so this many are written and then all flushed. */
 const OPEN_AT_ONCE = 192;
+/** So many files are flushed with their whole file system. That waits for other programs' writes too, so fewer are not. */
+const MIN_FLUSHED_WHOLE = 1000;
 /** The disk starts on a large file after this much, while the rest is still being read. Windows cannot be asked to. */
 const FLUSH_AHEAD_BYTES = Deno.build.os === "windows" ? Infinity : 32 * 1024 * 1024;
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -132,8 +135,7 @@ export class DiskStore implements Store {
     const changedFolders = new Set<string>();
     this.#prepare(changedFolders);
     if (unseen) {
-      for (const some of inGroups(objects, OPEN_AT_ONCE)) await this.#writeInPlace(some, changedFolders);
-      await this.#flushFolders(changedFolders);
+      await this.#createUnseen(objects, changedFolders);
       return objects.map(() => "created");
     }
     let latest: Promise<Created> | undefined;
@@ -344,8 +346,32 @@ export class DiskStore implements Store {
     changedFolders.add(this.#full(folder));
   }
 
-  /** Writes read-only files under their own names, which saves a link and a deletion for each. */
-  async #writeInPlace(objects: NewObject[], changedFolders: Set<string>): Promise<void> {
+  async #createUnseen(objects: NewObject[], changedFolders: Set<string>): Promise<void> {
+    let whole: WholeFlush | null = null;
+    try {
+      if (objects.length >= MIN_FLUSHED_WHOLE) {
+        const { path } = objects[0]!;
+        this.#makeFolderFor(path, changedFolders);
+        whole = (await import("./whole_flush.ts")).WholeFlush.open(this.#full(parentOf(path)));
+      }
+      for (const some of inGroups(objects, OPEN_AT_ONCE)) await this.#writeInPlace(some, { changedFolders, whole });
+      await whole?.flush();
+      await this.#flushFolders(new Set([...changedFolders].filter((folder) => !whole?.covers(folder))));
+    } catch (error) {
+      throw ioFailure(`write to ${this.location}`, error);
+    } finally {
+      whole?.close();
+    }
+  }
+
+  /**
+   * Writes read-only files under their own names, which saves a link and a deletion for each. It flushes those that
+   * `whole` does not cover.
+   */
+  async #writeInPlace(
+    objects: NewObject[],
+    { changedFolders, whole }: { changedFolders: Set<string>; whole: WholeFlush | null },
+  ): Promise<void> {
     const permissions = readOnly(this.#permissions);
     const opened: [path: string, file: Deno.FsFile][] = [];
     const flushes: Promise<unknown>[] = [];
@@ -375,7 +401,9 @@ export class DiskStore implements Store {
           throw ioFailure(`write ${path}`, error);
         }
       }
-      for (const [path, file] of opened) flushes.push(startFlush(path, file));
+      for (const [path, file] of opened) {
+        if (!whole?.covers(this.#full(parentOf(path)))) flushes.push(startFlush(path, file));
+      }
       const failure = (await Promise.all(flushes)).find(Boolean);
       if (failure) throw failure;
     } finally {

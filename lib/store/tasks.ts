@@ -19,16 +19,25 @@ export function threadsFor(store: Store, costBytes: number, { downloadBytes = 0 
   return Math.max(1, Math.min(navigator.hardwareConcurrency, MAX_THREADS, Math.floor(sharedBytes / BYTES_PER_THREAD)));
 }
 
-/** Deals `items` into at most `count` shares of about the same cost, the dearest first. */
+/**
+ * Deals `items` into at most `count` shares of about the same cost. Cheap ones stay with their neighbours, so that two
+ * threads seldom wait for one folder or unpack one frame.
+ */
 export function shareOut<T>(items: T[], { count, costOf }: { count: number; costOf(item: T): number }): T[][] {
   if (Math.min(count, items.length) <= 1) return [items];
-  const shares = Array.from({ length: Math.min(count, items.length) }, () => ({ items: [] as T[], cost: 0 }));
-  for (const item of items.toSorted((a, b) => costOf(b) - costOf(a))) {
-    const lightest = shares.reduce((a, b) => b.cost < a.cost ? b : a);
-    lightest.items.push(item);
-    lightest.cost += costOf(item);
+  const shares = Array.from({ length: count }, () => ({ items: [] as T[], cost: 0 }));
+  const fairCost = items.reduce((sum, item) => sum + costOf(item), 0) / count;
+  const isDear = (item: T): boolean => costOf(item) > fairCost / 16;
+  const lightest = (): typeof shares[number] => shares.reduce((a, b) => b.cost < a.cost ? b : a);
+  let share = lightest();
+  for (
+    const item of items.filter(isDear).sort((a, b) => costOf(b) - costOf(a)).concat(items.filter((i) => !isDear(i)))
+  ) {
+    share.items.push(item);
+    share.cost += costOf(item);
+    if (isDear(item) || share.cost >= fairCost) share = lightest();
   }
-  return shares.map((share) => share.items);
+  return shares.map((share) => share.items).filter(({ length }) => length > 0);
 }
 
 /**

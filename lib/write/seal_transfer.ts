@@ -62,8 +62,7 @@ export async function transfer(
 async function transferRound(store: Store, { files, shared }: Share): Promise<void> {
   const costOf = ({ sizeBytes }: SealFile): number => sizeBytes + FILE_COST_BYTES;
   const count = threadsFor(store, files.reduce((sum, file) => sum + costOf(file), 0));
-  // Threads that keep to a folder at a time flush together what lies together.
-  const shares = shareOut(files, { count, costOf }).map((share) => share.sort((a, b) => a.path < b.path ? -1 : 1));
+  const shares = shareOut(files, { count, costOf });
   const inputs = shares.map((files) => ({ files, shared }));
   const worker = new URL("./seal_worker.ts", import.meta.url);
   const outcomes: Outcome[] = [];
@@ -78,24 +77,21 @@ async function transferRound(store: Store, { files, shared }: Share): Promise<vo
 export async function* transferShare(store: Store, { files, shared }: Share): AsyncGenerator<Outcome> {
   const reader = new Reader(shared);
   try {
-    for (const batch of inGroups(files, BATCH_FILES)) {
-      const fresh: NewObject[] = [];
-      const wanted: WantedFile[] = [];
-      for (const file of batch) {
-        const { to, sizeBytes, sha256 } = file;
-        const origin = (): AsyncIterable<Uint8Array> => reader.counting(readToSeal(file));
-        if (!to) {
-          for await (const _ of origin());
-          continue;
-        }
-        if (to.heldAt) wanted.push({ ...to, sizeBytes, sha256, found: "nothing", isUnseen: true, origins: [origin] });
-        else fresh.push({ path: to.path, content: sized(sizeBytes, origin) });
-      }
-      // A file with nothing to link to needs no plan, and a plan for each of many small ones would add a tenth.
-      await createAll(store, fresh, { unseen: true });
-      if (wanted.length === 0) continue;
+    const fresh: NewObject[] = [];
+    const wanted: WantedFile[] = [];
+    for (const file of files) {
+      const { to, sizeBytes, sha256 } = file;
+      const origin = (): AsyncIterable<Uint8Array> => reader.counting(readToSeal(file));
+      if (!to) { for await (const _ of origin()); }
+      else if (to.heldAt) {
+        wanted.push({ ...to, sizeBytes, sha256, found: "nothing", isUnseen: true, origins: [origin] });
+      } else fresh.push({ path: to.path, content: sized(sizeBytes, origin) });
+    }
+    // A file with nothing to link to needs no plan, and a plan for each of many small ones would add a tenth.
+    await createAll(store, fresh, { unseen: true });
+    for (const batch of inGroups(wanted, BATCH_FILES)) {
       const { Placer } = await import("../content/place.ts");
-      await new Placer(store, { hasSearched: true, watchHashing: (held) => reader.counting(held) }).placeAll(wanted);
+      await new Placer(store, { hasSearched: true, watchHashing: (held) => reader.counting(held) }).placeAll(batch);
     }
     yield { hashes: files.map(({ sha256 }) => present(sha256, "the hash of a sealed file")) };
   } catch (error) {
