@@ -16,7 +16,7 @@ Deno.test("on Windows, publish, mirror, repair and get replace read-only files, 
   await ok(["init", catalog]);
   for (const content of ["old", "new"]) {
     await ok(["seal", catalog, "p", writeFiles(`${temp.path}/d`, { "t.csv": content })]);
-    assert.deepEqual(await onWindows("publish", catalog, site), [0, ""]);
+    assert.deepEqual(await onWindows("publish", catalog, site, "--url", "https://data.example.org/"), [0, ""]);
     assert.deepEqual(await onWindows("mirror", site, mirror), [0, ""]);
   }
   const stored = [...filesOf(site).keys()].filter((path) => path.startsWith("products/"));
