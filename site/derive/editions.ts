@@ -10,7 +10,9 @@ import type { EditionFile, PinnedEdition } from "../../lib/read/needs.ts";
 import { type EditionSummary, withFiles } from "../../lib/read/summaries.ts";
 import type { Store } from "../../lib/store/store.ts";
 import type { TableDiff } from "../../tables/compare.ts";
+import { DESCRIPTOR_NAME } from "../../tables/descriptor/name.ts";
 import { type Descriptor, readDescriptor } from "../../tables/descriptor/read.ts";
+import type { PackageWords } from "../../tables/descriptor/words.ts";
 import { diffTables, isUnreadable } from "../../tables/editions.ts";
 import { storedSources } from "../../tables/stored.ts";
 import type { ListedEdition } from "../../tables/vintages.ts";
@@ -31,6 +33,8 @@ export interface PublicEdition {
   /** By name, with those that were expunged. None, if its manifest cannot be had. */
   files: EditionFile[];
   descriptor: Descriptor | null;
+  /** Its descriptor's, or else those that it borrows. */
+  words: PackageWords | null;
   /** What the table code takes. */
   listed: ListedEdition;
   /** The editions that were live before it first was, and after it last was. */
@@ -68,8 +72,9 @@ export async function readEditions(reading: Reading, summaries: EditionSummary[]
       return null;
     }).finally(sources.release);
     const listed = { summary, files: found, specs: descriptor?.specs ?? new Map() };
-    editions.push({ summary, files, descriptor, listed, previous: null, next: null });
+    editions.push({ summary, files, descriptor, words: descriptor?.words ?? null, listed, previous: null, next: null });
   }
+  lendWords(editions);
   const inTurn = inOrderOfLife(editions);
   const seen = new Set<PublicEdition>();
   for (const [at, edition] of inTurn.entries()) {
@@ -78,6 +83,23 @@ export async function readEditions(reading: Reading, summaries: EditionSummary[]
     edition.next = isLive(edition) ? null : inTurn[at + 1] ?? null;
   }
   return editions;
+}
+
+/**
+ * An edition with no descriptor takes the title of the next that has one, or else of the last, and never of a withdrawn
+ * one. If it was imported it takes the licence too, since it did not come out under the catalog's.
+ */
+function lendWords(editions: PublicEdition[]): void {
+  const lends = (edition: PublicEdition): boolean => !!edition.descriptor && stateOf(edition) !== "withdrawn";
+  const startUs = ({ summary: { live: [first] } }: PublicEdition): number => first ? instantUs(first.from) : 0;
+  const newestFirst = editions.toSorted((a, b) => startUs(a) - startUs(b)).reverse();
+  let lent = newestFirst.find(lends)?.words;
+  for (const edition of newestFirst) {
+    if (lends(edition)) lent = edition.words;
+    if (edition.descriptor || !lent) continue;
+    const licenses = edition.summary.imported ? lent.licenses : [];
+    edition.words = { title: lent.title, licenses, keywords: [], contributors: [], sources: [] };
+  }
 }
 
 /** An edition for each time that one went live. */
@@ -111,7 +133,7 @@ export function lineOf(edition: PublicEdition, changes: Changes | null): Edition
 
 /** The edition as its own page shows it. */
 export function shownEdition(edition: PublicEdition, changes: Changes | null): Edition {
-  const { summary, files, descriptor, previous, next } = edition;
+  const { summary, files, descriptor, words, previous, next } = edition;
   const titles = new Map(descriptor?.resources.flatMap(({ files, title }) => files.map((name) => [name, title])));
   const shownFile = ({ name, sizeBytes, sha256, path, isPacked, expunged }: EditionFile): DataFile => (
     {
@@ -119,14 +141,15 @@ export function shownEdition(edition: PublicEdition, changes: Changes | null): E
       sizeBytes,
       sha256,
       path: isPacked || expunged ? null : path,
-      isExpunged: !!expunged,
+      expunged: expunged && { at: expunged.at, reason: expunged.reason },
       title: titles.get(name),
     }
   );
   return {
     ...lineOf(edition, changes),
     productId: summary.product_id,
-    words: descriptor?.words ?? null,
+    words,
+    isDescriptorLost: !descriptor && files.some(({ name }) => name === DESCRIPTOR_NAME),
     files: files.slice(0, FILES_SHOWN).map(shownFile),
     fileCount: files.length,
     sizeBytes: totalBytes(files),

@@ -14,6 +14,7 @@ import type { Changes, Edition, EditionLine, News, Portal, Product, ProductLine 
 import { editionPage, productLine, productPage } from "../portal/pages.ts";
 import { editionPagePath, editionsCsvPath, packagePath, productFeedPath, productPagePath } from "../portal/paths.ts";
 import { titleOf } from "../portal/words.ts";
+import { Charts } from "./charts.ts";
 import { datasetTurtle } from "./dcat.ts";
 import { dataPackage, editionsCsv } from "./downloads.ts";
 import {
@@ -88,11 +89,13 @@ export async function deriveProduct(
   const tables = await deriveTables({ ...run, editions, current, listing, memos: old?.memo?.tables ?? [] });
   const known = new Map(old?.memo?.editions.map((memo) => [memo.id, memo]));
   const memos = new Map<PublicEdition, EditionMemo>();
+  const charts = new Charts(tables);
   for (const edition of editions) {
-    memos.set(edition, await deriveEdition(run, edition, { listing, old: known.get(edition.summary.edition_id) }));
+    const old = known.get(edition.summary.edition_id);
+    memos.set(edition, await deriveEdition(run, edition, { listing, charts, old }));
   }
   const changesIn = (edition: PublicEdition): Changes | null => memos.get(edition)?.changes ?? null;
-  const shown = shownEdition(current, changesIn(current));
+  const shown = shownEdition(current, charts.linked(changesIn(current)));
   const product: Product = {
     id,
     current: isLive(current) ? inLatest(shown) : shown,
@@ -144,7 +147,7 @@ function inLatest(edition: Edition): Edition {
 async function deriveEdition(
   { store, portal, onNotice }: Deriving,
   edition: PublicEdition,
-  { listing, old }: { listing: Listing; old: EditionMemo | undefined },
+  { listing, charts, old }: { listing: Listing; charts: Charts; old: EditionMemo | undefined },
 ): Promise<EditionMemo> {
   const { previous, summary: { product_id, edition_id } } = edition;
   let compared: string | null = fingerprintOf(previous && contentOf(previous), contentOf(edition));
@@ -157,7 +160,7 @@ async function deriveEdition(
       compared = null;
     }
   }
-  const shown = shownEdition(edition, changes);
+  const shown = shownEdition(edition, charts.linked(changes));
   const [path, page] = [editionPagePath(product_id, edition_id), fingerprintOf(portal, shown)];
   if (listing.claim(path) && !(old?.page === page && await listing.keep(path))) {
     await listing.putText(path, editionPage(portal, shown));
@@ -165,13 +168,18 @@ async function deriveEdition(
   return { id: edition_id, page, compared, changes };
 }
 
-/** Each time that an edition went live, and its withdrawal. What it changed is told only the first time. */
+/** Each time that an edition went live, and its withdrawal. Its notes and changes are told only the first time. */
 function newsOf(line: EditionLine, product: Pick<News, "productId" | "productTitle">): News[] {
   const { id, label, live, notes, withdrawn, changes } = line;
   const about = { ...product, edition: { id, label } };
-  const news = live.map(({ from, imported }, at): News => (
-    { ...about, kind: "released", at: from, isImported: !!imported, notes, changes: at === 0 ? changes : null }
-  ));
+  const news = live.map(({ from, imported }, turn): News => ({
+    ...about,
+    kind: "released",
+    at: from,
+    isImported: !!imported,
+    isWithdrawn: !!withdrawn,
+    ...turn === 0 ? { notes, changes } : { isBack: true, notes: null, changes: null },
+  }));
   if (!withdrawn) return news;
   return [...news, {
     ...about,

@@ -50,9 +50,9 @@ export interface Feed {
 export function atomFeed(portal: Portal, { catalogId, path, page, title, news, since }: Feed): string {
   const link = (rel: string, type: string, to: string): string =>
     `<link rel="${rel}" type="${type}" href="${escapeXml(urlOf(portal, to) ?? linkFrom(path, to))}"/>`;
-  const entries = news.map(({ productId, productTitle, edition, kind, at, isImported, notes, changes }) => {
+  const entries = news.map(({ productId, productTitle, edition, kind, at, isImported, isBack, notes, changes }) => {
     const summary = [notes, changes && changesText(changes), isImported && "Its date was imported."].filter(Boolean);
-    const heading = `${productTitle}: ${editionTitle(edition)} ${kind}`;
+    const heading = `${productTitle}: ${editionTitle(edition)} ${isBack ? "brought back" : kind}`;
     return [
       "  <entry>",
       element("id", idOf(catalogId, productId, edition.id, kind, at)),

@@ -89,6 +89,19 @@ Deno.test("the portal in a browser", PORTAL_TEST, async (t) => {
       await page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
       const heights = await page.locator("canvas").evaluate((canvas) => [canvas.height, canvas.clientHeight]);
       assert.deepEqual(heights, [300, 300]);
+      assert.match(await said(page, ".point"), /208 This figure has never been revised.*final/);
+    });
+
+    await t.step("a revision that a page lists has its series' name, and leads to the chart", async () => {
+      const page = await visit(PRICES);
+      await page.locator("#editions a", { hasText: "2024-04-15" }).click();
+      await page.getByRole("link", { name: "2024-01 · North" }).click();
+      await charted(page);
+      assert.deepEqual([await said(page, ".title h3"), await said(page, ".figure"), await said(page, ".status")], [
+        "North",
+        "100.7",
+        "",
+      ]);
     });
 
     await t.step("a link to a series that is not there says so", async () => {

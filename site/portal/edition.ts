@@ -70,7 +70,7 @@ export function editionPage(portal: Portal, edition: Edition): string {
   const link = linksFrom(path);
   const previous = linkTo(link, edition, edition.previous);
   const { text, bibtex, ris } = citationsOf(portal, edition);
-  const canFetch = files.some(({ isExpunged }) => !isExpunged);
+  const canFetch = files.some(({ expunged }) => !expunged);
   const command = html`<span class="command">${fetchCommand(portal, edition)}</span>`;
   const main = html`
     ${crumbs([[`${link(FRONT_PATH)}#data`, "All data"], [link(productPagePath(productId)), titleOf(edition)]])}
@@ -85,7 +85,7 @@ export function editionPage(portal: Portal, edition: Edition): string {
         ["Status", stateTag(edition)],
         ["Released", first && [day(first.from), " ", first.imported && IMPORTED]],
         ["Previous edition", previous],
-        ["Next edition", linkTo(link, edition, edition.next)],
+        [edition.state === "withdrawn" ? "Replaced by" : "Next edition", linkTo(link, edition, edition.next)],
         ["Licence", licenceLinks(portal, edition)],
         ["Source", sourceLinks(edition)],
       ])}
@@ -106,7 +106,7 @@ export function editionPage(portal: Portal, edition: Edition): string {
         heading: "What it changed",
         short: "Changes",
         lead: changesLead(edition, previous),
-        body: edition.changes && changesBody(edition.changes),
+        body: edition.changes && changesBody(edition.changes, link(productPagePath(productId))),
       },
       {
         id: "cite",

@@ -34,12 +34,17 @@ function productList(products: ProductLine[]): Content {
   return groups;
 }
 
-function newsItem({ productId, productTitle, edition, kind, at, isImported, notes, changes }: News): Markup {
+function newsTag({ kind, isBack, isWithdrawn }: News): Content {
+  if (kind === "withdrawn") return html`<span class="tag withdrawn">Withdrawn</span>`;
+  return (isBack || isWithdrawn) && html`<span class="tag">${isWithdrawn ? "since withdrawn" : "brought back"}</span>`;
+}
+
+function newsItem(news: News): Markup {
+  const { productId, productTitle, edition, kind, at, isImported, notes, changes } = news;
   const what = kind === "released" && changes ? changesText(changes) : notes && shortened(notes, 160);
   return html`
     <li class="${kind}">
-      <small>${day(at)} ${isImported && IMPORTED} ${kind === "withdrawn" &&
-        html`<span class="tag withdrawn">Withdrawn</span>`}</small>
+      <small>${day(at)} ${isImported && IMPORTED} ${newsTag(news)}</small>
       <a href="${encodePath(
         editionPagePath(productId, edition.id),
       )}">${productTitle}, edition <span class="label">${editionTitle(edition)}</span></a>

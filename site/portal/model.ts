@@ -47,6 +47,9 @@ export interface News {
   /** The edition's notes, or the reason for its withdrawal. */
   notes: string | null;
   changes: Changes | null;
+  /** For a release: whether the edition had been live before, and whether it has been withdrawn since. */
+  isBack?: boolean;
+  isWithdrawn?: boolean;
 }
 
 /** What the front page shows. */
@@ -81,8 +84,13 @@ export interface EditionLine extends EditionName {
 /** An edition, as its own page shows it. Nothing here changes when a later edition replaces a later one. */
 export interface Edition extends EditionLine {
   productId: string;
-  /** From this edition's own descriptor, so that an old citation keeps its title and licence. */
+  /**
+   * From this edition's own descriptor, so that an old citation keeps its title and licence. One with none has a few
+   * from a neighbour's.
+   */
   words: PackageWords | null;
+  /** Its descriptor was expunged or cannot be read, so nobody can say what licence that named. */
+  isDescriptorLost?: boolean;
   /** The first `FILES_SHOWN` files, by name. */
   files: DataFile[];
   fileCount: number;
@@ -107,7 +115,7 @@ export interface DataFile {
   path: string | null;
   /** Where `latest/` serves it. Only the product's page uses this, so leave it out for the edition's. */
   latestPath?: string;
-  isExpunged: boolean;
+  expunged?: { at: string; reason: string };
   /** The title of its resource in the descriptor. */
   title?: string;
 }
@@ -130,7 +138,7 @@ export interface TableChanges {
   columnsAdded: string[];
   columnsRemoved: string[];
   /** The numeric columns in which a figure changed, each with its largest few changes. */
-  figures: { column: string; count: number; largest: Revision[] }[];
+  figures: { column: string; title?: string; count: number; largest: Revision[] }[];
 }
 
 /** One figure that changed. Its cells are as written. */
@@ -139,6 +147,9 @@ export interface Revision {
   old: string;
   new: string;
   difference: number;
+  /** If its table has a chart: the query that shows it there, and its key with the series' name in place of a code. */
+  query?: string;
+  names?: string[];
 }
 
 /** What a product's page shows. */

@@ -26,7 +26,7 @@ const EDITION = {
   withdrawn: null,
   changes: null,
   words: WORDS,
-  files: [{ name: "a b.csv", sizeBytes: 9, sha256: "ab", path: "products/cpi/0001/a b.csv", isExpunged: false }],
+  files: [{ name: "a b.csv", sizeBytes: 9, sha256: "ab", path: "products/cpi/0001/a b.csv" }],
   fileCount: 1,
   sizeBytes: 9,
   manifestSha256: "cd",

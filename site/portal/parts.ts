@@ -2,7 +2,7 @@
 
 import { counted, sizeText } from "../../lib/base/counted.ts";
 import { type Content, html, type Markup } from "../markup.ts";
-import { type Heading, type Link, outward, separated, table } from "./layout.ts";
+import { day, type Heading, type Link, outward, separated, table } from "./layout.ts";
 import type { Changes, DataFile, Edition, EditionLine, Portal, TableChanges } from "./model.ts";
 import { revisionTexts } from "./numbers.ts";
 import { changesText, licenceName, licencesOf, listed, shortened } from "./words.ts";
@@ -20,9 +20,11 @@ export const sourceLinks = ({ words }: Edition): Content[] =>
     title || url ? html`<div>${outward(url, title || url || "")}</div>` : []
   );
 
-function fileCell({ name, title, path, isExpunged }: DataFile, link: Link): Content {
+function fileCell({ name, title, path, expunged }: DataFile, link: Link): Content {
   const words = path ? html`<a class="file" href="${link(path)}" download>${name}</a>` : name;
-  const why = isExpunged ? "Expunged: destroyed on purpose." : !path && "Archived: “annals get” fetches it.";
+  const why = expunged
+    ? html`Destroyed on ${day(expunged.at)}${expunged.reason ? `: ${expunged.reason}` : "."}`
+    : !path && "Archived: “annals get” fetches it.";
   return [words, (why || title) && html`<small>${why || title}</small>`];
 }
 
@@ -47,20 +49,24 @@ export function filesTable(edition: Edition, link: Link, last: "hashes" | "lates
 }
 
 /** The largest revisions in one column. */
-function largestIn({ file, key }: TableChanges, { column, count, largest }: TableChanges["figures"][number]): Markup {
+function largestIn({ file, key }: TableChanges, figure: TableChanges["figures"][number], chartPage: string): Markup {
+  const { column, title, count, largest } = figure;
   const headings: Heading[] = [[key.join(" · ") || "Row"], ["Was", "number"], ["Now", "number"], ["Change", "number"]];
-  const rows = largest.map((one) => [
-    shortened(one.key.join(" · "), 120),
-    ...revisionTexts(one).map((text) => shortened(text, 40)),
-  ]);
-  const extent = counted(count, "figure") + (count > rows.length ? " revised, and these most" : " revised");
+  const rows = largest.map((one) => {
+    const name = shortened((one.names ?? one.key).join(" · "), 120);
+    return [
+      one.query ? html`<a href="${chartPage}?${one.query}#chart">${name}</a>` : name,
+      ...revisionTexts(one).map((text) => shortened(text, 40)),
+    ];
+  });
+  const extent = `${counted(count, "figure")} revised${count > rows.length ? ". The largest changes:" : ""}`;
   return html`
-    <p class="column"><strong>${column}</strong> <small>${extent}</small></p>
+    <p class="column"><strong>${title || column}</strong> <small>${extent}</small></p>
     ${table(`Revisions of ${column} in ${file}`, headings, rows)}
   `;
 }
 
-function tableChanges(changes: TableChanges, isOnly: boolean): Content {
+function tableChanges(changes: TableChanges, { isOnly, chartPage }: { isOnly: boolean; chartPage: string }): Content {
   const { file, added, revised, removed, columnsAdded, columnsRemoved, figures } = changes;
   const counts = Object.entries({ added, revised, removed }).map(([verb, count]) =>
     html`
@@ -78,7 +84,7 @@ function tableChanges(changes: TableChanges, isOnly: boolean): Content {
         ${columnsAdded.length > 0 && html`<p>New columns: ${listed(columnsAdded)}.</p>`}
         ${columnsRemoved.length > 0 && html`<p>Columns removed: ${listed(columnsRemoved)}.</p>`}
       </div>
-      <div>${figures.slice(0, COLUMNS_SHOWN).map((figure) => largestIn(changes, figure))}</div>
+      <div>${figures.slice(0, COLUMNS_SHOWN).map((figure) => largestIn(changes, figure, chartPage))}</div>
     </div>
   `;
 }
@@ -92,13 +98,13 @@ export const notesOf = ({ notes }: EditionLine): Content =>
     </div>
   `;
 
-/** What an edition changed, table by table. */
-export function changesBody(changes: Changes): Content {
+/** What an edition changed, table by table. `chartPage` is the link to its product's page. */
+export function changesBody(changes: Changes, chartPage: string): Content {
   const isOnly = changes.tables.length === 1 && changes.files.changed === 1;
   const changed = changes.tables.filter((one) =>
     one.added + one.revised + one.removed + one.columnsAdded.length + one.columnsRemoved.length > 0
   );
-  return changed.map((one) => tableChanges(one, isOnly));
+  return changed.map((one) => tableChanges(one, { isOnly, chartPage }));
 }
 
 /** The sentence that opens an account of changes. `previous` is a link to the edition before. */

@@ -33,6 +33,7 @@ import {
   productPagePath,
   revisionsPath,
 } from "./paths.ts";
+import { dateText } from "./periods.ts";
 import { NO_ADDRESS, snippetsOf } from "./snippets.ts";
 import {
   changesText,
@@ -64,6 +65,25 @@ interface Subject extends Product {
 const editionLink = ({ id, link }: Subject, edition: EditionName): Markup =>
   html`<a class="label" href="${link(editionPagePath(id, edition.id))}">${editionTitle(edition)}</a>`;
 
+/** Whoever took the figures of a withdrawn edition must learn of it first, until a new edition replaces them. */
+function banner(subject: Subject): Content {
+  const { current, editions } = subject;
+  const box = (words: Markup, { withdrawn }: EditionLine): Markup => {
+    const reason = withdrawn?.reason && html`<p class="written">Reason: ${withdrawn.reason}</p>`;
+    return html`<div class="banner withdrawn"><p>${words}</p>${reason}</div>`;
+  };
+  const name = editionLink(subject, current);
+  if (current.state !== "live") {
+    const fate = current.withdrawn ? ["was withdrawn on ", day(current.withdrawn.at)] : "is no longer live";
+    return box(html`<strong>This data set has no current edition.</strong> The last, ${name}, ${fate}.`, current);
+  }
+  const since = current.live.length > 1 && current.live.at(-1)?.from;
+  const gone = editions.findLast(({ withdrawn, live }) => withdrawn && live.at(-1)?.until === since);
+  if (!since || !gone) return null;
+  const news = html`Edition ${editionLink(subject, gone)} was withdrawn on ${day(since)}.`;
+  return box(html`<strong>${news}</strong> Edition ${name} is current again.`, gone);
+}
+
 function top(subject: Subject, lede: Content): Markup {
   const { portal, link, id, current, editions, tables } = subject;
   const [first, latest] = [editions[0]?.live[0], current.live.at(-1)];
@@ -75,19 +95,10 @@ function top(subject: Subject, lede: Content): Markup {
       sizeText(file.sizeBytes)
     }</small></a>`
     : html`<a class="button main" href="#downloads">Download</a>`;
-  const reason = current.withdrawn?.reason;
   const { homepage, keywords = [] } = current.words ?? {};
   return html`
     ${crumbs([[`${link(FRONT_PATH)}#data`, "All data"]])}
-    ${!isLive && html`
-      <div class="banner withdrawn">
-        <p><strong>This data set has no current edition.</strong> The last, ${editionLink(
-          subject,
-          current,
-        )}, ${current.withdrawn ? ["was withdrawn on ", day(current.withdrawn.at)] : "is no longer live"}.</p>
-        ${reason && html`<p class="written">Reason: ${reason}</p>`}
-      </div>
-    `}
+    ${banner(subject)}
     <div class="top">
       <div>
         <h1>${titleOf(current)}</h1>
@@ -146,7 +157,9 @@ function chartSection({ id, link, tables }: Subject): Section | null {
 }
 
 function columnItem({ name, type, title, description, unit }: Column, key: string[]): Markup {
-  const kind = [TYPES[type] ?? type, unit && `in ${unit}`, key.includes(name) && "identifies the row"].filter(Boolean);
+  const kind = [TYPES[type] ?? type, unit && `unit: ${unit}`, key.includes(name) && "identifies the row"].filter(
+    Boolean,
+  );
   const words = [title && title !== name && html`<p><strong>${title}</strong></p>`, description && prose(description)];
   return html`
     <div>
@@ -223,7 +236,7 @@ function downloadsSection(subject: Subject): Section {
 }
 
 function changesSection(subject: Subject): Section | null {
-  const { current } = subject;
+  const { id, link, current } = subject;
   if (current.state !== "live" || !(current.previous || current.notes)) return null;
   const isBack = current.live.length > 1;
   return {
@@ -231,7 +244,7 @@ function changesSection(subject: Subject): Section | null {
     heading: isBack ? "What this edition changed when it first came out" : "What the last release changed",
     short: "Changes",
     lead: changesLead(current, current.previous && editionLink(subject, current.previous)),
-    body: [current.changes && changesBody(current.changes), notesOf(current)],
+    body: [current.changes && changesBody(current.changes, link(productPagePath(id))), notesOf(current)],
   };
 }
 
@@ -241,9 +254,10 @@ function editionsSection(subject: Subject): Section {
     const { state, live, notes, changes, withdrawn } = edition;
     const summary = changes ? changesText(changes) : edition === editions[0] && "The first edition.";
     const words = withdrawn?.reason ? `Withdrawn: ${withdrawn.reason}` : notes;
+    const days = new Map(live.map((span) => [dateText(span.from), span]));
     return [
       [editionLink(subject, edition), " ", state !== "superseded" && stateTag(edition)],
-      live.map(({ from, imported }, at) =>
+      [...days.values()].map(({ from, imported }, at) =>
         html`<div>${at > 0 && "and "}${day(from, { isShort: true })} ${imported && IMPORTED}</div>`
       ),
       [summary, words && html`<small>${shortened(words, 240)}</small>`],

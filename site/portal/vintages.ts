@@ -105,6 +105,25 @@ export function historyOf(
 export const valueIn = ({ stretches }: Point, vintage: number): number | null | undefined =>
   stretches.find(({ first, end }) => first <= vintage && vintage < end)?.value;
 
+/**
+ * What one vintage draws. A line is joined across undefined and broken at null. So it is broken where it skips periods
+ * that others have, but not where they only date the same periods otherwise, as by a week's first day and its last.
+ */
+export function lineOf(points: Point[], vintage: number): (number | null | undefined)[] {
+  const line = points.map((point) => valueIn(point, vintage));
+  const rows = points.flatMap(({ ms }, at) => line[at] === undefined ? [] : { ms, at });
+  const steps = rows.slice(1).map(({ ms, at }, place) => ({ at, lengthMs: ms - (rows[place]?.ms ?? ms) }));
+  const usualMs = steps.map(({ lengthMs }) => lengthMs).sort((a, b) => a - b)[(steps.length - 1) >> 1] ?? 0;
+  for (const { at, lengthMs } of steps) if (lengthMs > 1.5 * usualMs) line[at - 1] ??= null;
+  return line;
+}
+
+/** Whether, since a period was first published, there was a time of which nothing is known, as after an expunge. */
+export function hasUnknownTime({ vintages }: SeriesHistory, { stretches }: Point): boolean {
+  const since = vintages.slice(stretches[0]?.first);
+  return since.some(({ until }, at) => at + 1 < since.length && until !== since[at + 1]?.from);
+}
+
 /** The vintages before the newest in which the series changed, oldest first. */
 export function earlierVintages({ points, newest }: SeriesHistory): number[] {
   const changes = new Set<number>();

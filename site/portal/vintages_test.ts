@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { earlierVintages, historyOf, mostRevised, valueIn } from "./vintages.ts";
+import { earlierVintages, hasUnknownTime, historyOf, lineOf, mostRevised, valueIn } from "./vintages.ts";
 
 const FIGURE = { column: "value", decimal: ".", group: "", missing: ["", "NA"] };
 const instant = (vintage) => new Date(Date.UTC(2024, vintage)).toISOString();
@@ -42,4 +42,21 @@ Deno.test("rows that cannot be drawn are counted", () => {
 
 Deno.test("a series that was dropped ends at the last vintage that had it", () => {
   assert.equal(historyWith(3, [["2020", "1", 0, 2]]).newest, 1);
+});
+
+Deno.test("a line is broken where its edition lacks periods, and not where others date them otherwise", () => {
+  const years = ["2018", "2019", "2022", "2023"].map((year) => [year, "1", 0]);
+  const { points } = historyWith(2, [...years, ["2020", "9", 1], ["2021", "9", 1]]);
+  assert.deepEqual([lineOf(points, 0), lineOf(points, 1)], [[1, 1, undefined, null, 1, 1], [1, 1, 9, 9, 1, 1]]);
+
+  const weeks = [11, 18, 25].flatMap((day) => [[`2020-01-${day}`, "1", 0, 1], [`2020-01-${day + 1}`, "2", 1]]);
+  assert.deepEqual(lineOf(historyWith(2, weeks).points, 0), [1, undefined, 1, undefined, 1, undefined]);
+});
+
+Deno.test("a time with no table leaves in doubt only the periods that were published before it", () => {
+  const history = historyWith(3, [["2020", "1", 0], ["2021", "2", 1]]);
+  const doubted = () => history.points.map((point) => hasUnknownTime(history, point));
+  assert.deepEqual(doubted(), [false, false]);
+  history.vintages[0].until = "2024-01-15T00:00:00.000Z";
+  assert.deepEqual(doubted(), [true, false]);
 });

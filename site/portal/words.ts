@@ -75,7 +75,11 @@ const LICENCE_URLS: [RegExp, (match: RegExpExecArray) => string][] = [
 ];
 
 /** An edition's own licences, or else the catalog's. A well-known one gets its URL. */
-export function licencesOf({ licence }: Portal, { words }: Pick<Edition, "words">): License[] {
+export function licencesOf(
+  { licence }: Portal,
+  { words, isDescriptorLost }: Pick<Edition, "words" | "isDescriptorLost">,
+): License[] {
+  if (isDescriptorLost) return [];
   const licences: License[] = words?.licenses.length ? words.licenses : licence ? [{ name: licence }] : [];
   return licences.map((one) => {
     const [known] = LICENCE_URLS.flatMap(([form, urlOf]) => {
@@ -122,7 +126,7 @@ function contentsText({ files, fileCount }: Edition, [table, second]: TableView[
       : listed(table.columns.map(({ name }) => name));
     return `The table ${table.file} gives ${columns}.`;
   }
-  const names = files.filter(({ isExpunged }) => !isExpunged).slice(0, 3).map(({ name }) => name);
+  const names = files.filter(({ expunged }) => !expunged).slice(0, 3).map(({ name }) => name);
   const more = fileCount > names.length ? [`${(fileCount - names.length).toLocaleString("en")} more`] : [];
   return names.length > 0 ? `${counted(fileCount, "file")}: ${listed([...names, ...more])}.` : "";
 }

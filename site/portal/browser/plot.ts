@@ -2,7 +2,7 @@
 
 import uPlot from "uplot";
 import { DAY_MS } from "../periods.ts";
-import { earlierVintages, type Point, type SeriesHistory, valueIn } from "../vintages.ts";
+import { earlierVintages, lineOf, type Point, type SeriesHistory, valueIn } from "../vintages.ts";
 import { element, fill } from "./dom.ts";
 import { changeText, figureText, tickTexts } from "../numbers.ts";
 import { timeTicks } from "./ticks.ts";
@@ -49,10 +49,11 @@ export class Plot {
 
   constructor(readonly box: HTMLElement, readonly drawing: Drawing) {
     const { history, points, isDifference, compared } = drawing;
-    const lineOf = (vintage: number): Line => points.map((point) => valueIn(point, vintage));
     const all = earlierVintages(history);
-    const earlier = all.filter((_, at) => at % Math.ceil(all.length / MAX_LINES) === 0).map(lineOf);
-    const [newest, chosen] = [lineOf(history.newest), lineOf(compared)];
+    const earlier = all.filter((_, at) => at % Math.ceil(all.length / MAX_LINES) === 0).map((vintage) =>
+      lineOf(points, vintage)
+    );
+    const [newest, chosen] = [lineOf(points, history.newest), lineOf(points, compared)];
     this.earlierCount = all.length;
 
     // An old slip, or a code such as -99.99 for "missing", must not flatten the chart.

@@ -2,7 +2,7 @@
 
 import { counted } from "../../../lib/base/counted.ts";
 import { dateText } from "../periods.ts";
-import type { Point, SeriesHistory } from "../vintages.ts";
+import { hasUnknownTime, type Point, type SeriesHistory } from "../vintages.ts";
 import { type Child, element } from "./dom.ts";
 import { changeText, figureText, percentText } from "../numbers.ts";
 
@@ -10,11 +10,12 @@ import { changeText, figureText, percentText } from "../numbers.ts";
 export const vintageName = ({ vintages }: SeriesHistory, at: number): string =>
   vintages[at]?.label ?? vintages[at]?.id.slice(-8) ?? "";
 
-function summaryOf(values: number[], isCurrent: boolean): string {
+function summaryOf(values: number[], { isCurrent, isPartial }: { isCurrent: boolean; isPartial: boolean }): string {
   const [first, last] = [values[0], values.at(-1)];
   if (first === undefined || last === undefined) return "No edition has given a figure for this period.";
   const gone = isCurrent ? "" : " The current edition has no figure for it.";
-  if (values.length === 1) return `This figure has never been revised.${gone}`;
+  const never = isPartial ? "No revision of this figure is on record." : "This figure has never been revised.";
+  if (values.length === 1) return never + gone;
   const percent = percentText(first, last);
   const change = first === last
     ? "back to the same"
@@ -75,14 +76,16 @@ export function pointParts(history: SeriesHistory, point: Point): { summary: Chi
   const last = point.stretches.at(-1);
   const current = last?.end === history.vintages.length ? last.value : null;
   const isImported = point.stretches.some(({ first }) => history.vintages[first]?.imported);
+  const isPartial = hasUnknownTime(history, point);
   return {
     summary: [
       current !== null && element("p", { class: "figure" }, figureText(current, last?.text)),
-      element("p", {}, summaryOf(values, current !== null)),
+      element("p", {}, summaryOf(values, { isCurrent: current !== null, isPartial })),
     ],
     account: [
       values.length > 1 && steps(point),
       valuesTable(history, point),
+      isPartial && element("p", { class: "note" }, "For part of this time, the site has no such table."),
       isImported && element("p", { class: "note" }, "Includes editions with imported dates."),
     ],
   };
