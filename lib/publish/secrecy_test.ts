@@ -4,6 +4,7 @@
 import assert from "node:assert/strict";
 import { tempFolder, writeFiles } from "../../tools/testing/cli.ts";
 import { FaultyStore, writes } from "../../tools/testing/faults.ts";
+import { pageHashes } from "../../tools/testing/portal.ts";
 import { Random } from "../../tools/testing/random.ts";
 import { DAY, hashOf, HOUR, isRoot, Rig } from "../../tools/testing/rig.ts";
 import { generateSigner } from "../anchor/keys.ts";
@@ -229,10 +230,13 @@ Deno.test("nothing unreleased is ever in a published copy, whenever it is publis
     for (const copy of [killed, once]) await lib.publish(rig.store, copy.store, options());
     for (const copy of [steps, killed, once]) {
       assertNoSecret(copy, world.secrets(), `seed ${seed}`);
-      const [chain, anchor] = [await chainOf(copy.store), copy.text("anchor.txt")];
+      // The anchor's last line covers the audit report, which says when and how the copy was checked.
+      const made =
+        async () => [await chainOf(copy.store), copy.text("anchor.txt").split("derived ")[0], pageHashes(copy.objects)];
+      const before = await made();
       copy.objects.delete("anchor.txt");
       await lib.publish(rig.store, copy.store, options());
-      assert.deepEqual([await chainOf(copy.store), copy.text("anchor.txt")], [chain, anchor], `seed ${seed}`);
+      assert.deepEqual(await made(), before, `seed ${seed}`);
       const { findings } = await copy.verify(options());
       assert.deepEqual(findings.filter(({ severity }) => severity !== "note"), [], `seed ${seed}`);
       const files = (rig) => rig.paths(/^latest\//).map((path) => [path, rig.text(path)]);
