@@ -112,9 +112,12 @@ export const valueIn = ({ stretches }: Point, vintage: number): number | null | 
 export function lineOf(points: Point[], vintage: number): (number | null | undefined)[] {
   const line = points.map((point) => valueIn(point, vintage));
   const rows = points.flatMap(({ ms }, at) => line[at] === undefined ? [] : { ms, at });
-  const steps = rows.slice(1).map(({ ms, at }, place) => ({ at, lengthMs: ms - (rows[place]?.ms ?? ms) }));
+  const steps = rows.slice(1).map((to, place) => {
+    const from = rows[place] ?? to;
+    return { start: from.at + 1, end: to.at, lengthMs: to.ms - from.ms };
+  });
   const usualMs = steps.map(({ lengthMs }) => lengthMs).sort((a, b) => a - b)[(steps.length - 1) >> 1] ?? 0;
-  for (const { at, lengthMs } of steps) if (lengthMs > 1.5 * usualMs) line[at - 1] ??= null;
+  for (const { start, end, lengthMs } of steps) if (lengthMs > 1.5 * usualMs) line.fill(null, start, end);
   return line;
 }
 

@@ -47,7 +47,7 @@ Deno.test("a series that was dropped ends at the last vintage that had it", () =
 Deno.test("a line is broken where its edition lacks periods, and not where others date them otherwise", () => {
   const years = ["2018", "2019", "2022", "2023"].map((year) => [year, "1", 0]);
   const { points } = historyWith(2, [...years, ["2020", "9", 1], ["2021", "9", 1]]);
-  assert.deepEqual([lineOf(points, 0), lineOf(points, 1)], [[1, 1, undefined, null, 1, 1], [1, 1, 9, 9, 1, 1]]);
+  assert.deepEqual([lineOf(points, 0), lineOf(points, 1)], [[1, 1, null, null, 1, 1], [1, 1, 9, 9, 1, 1]]);
 
   const weeks = [11, 18, 25].flatMap((day) => [[`2020-01-${day}`, "1", 0, 1], [`2020-01-${day + 1}`, "2", 1]]);
   assert.deepEqual(lineOf(historyWith(2, weeks).points, 0), [1, undefined, 1, undefined, 1, undefined]);

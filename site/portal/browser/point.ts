@@ -85,7 +85,7 @@ export function pointParts(history: SeriesHistory, point: Point): { summary: Chi
     account: [
       values.length > 1 && steps(point),
       valuesTable(history, point),
-      isPartial && element("p", { class: "note" }, "For part of this time, the site has no such table."),
+      isPartial && element("p", { class: "note" }, "For part of this time there are no figures on record."),
       isImported && element("p", { class: "note" }, "Includes editions with imported dates."),
     ],
   };
