@@ -135,6 +135,15 @@ Deno.test("codes are text outside the key too, and changed text is shown", async
   assert.deepEqual((await c.parquet()).map((row) => row.slice(1, 4).join()), ["CA,NA,120", "NA,EMEA,01"]);
 });
 
+Deno.test("a change that cannot be seen is named", async () => {
+  const text = "town,note,value\nZürich,late,1.5\nBern,ok,2.5\n";
+  using c = await history(text);
+  for (const next of [text.normalize("NFD"), text.replace("Bern", "Bern ")]) {
+    assert.deepEqual(codesOf(await c.tableDiff(next)), ["key-respelled"]);
+  }
+  assert.match((await c.diff(text.replace("late", "late "))).stdout, /Zürich: late -> late , with other spaces/);
+});
+
 Deno.test("--encoding is only for the editions that are not UTF-8", async () => {
   const text = "town,value\nZürich,1.5\n";
   using c = await history({ "gdp.csv": Buffer.from(text, "latin1") }, `${text}Genève,2.5\n`);
@@ -195,10 +204,18 @@ Deno.test("seal names the one cause of a refusal, once", async () => {
 
 Deno.test("seal says what a slip in a descriptor leaves unchecked", async () => {
   using c = await history();
-  const fields = [FIELDS[0], { ...FIELDS[1], constraints: { max: 0 } }, { ...FIELDS[2], maximum: 0 }];
+  const fields = [FIELDS[0], { ...FIELDS[1], constraints: { max: 0, minimum: null } }, { ...FIELDS[2], maximum: 0 }];
   const files = { ...described(TABLE, { schema: { fields, primarykey: "area" } }), "more.csv": TABLE };
   const { stdout } = await c.seal(files, "slips");
-  for (const text of ['"max", which is none of', '"maximum" belongs in "constraints"', 'is "primaryKey"', "more.csv"]) {
+  for (
+    const text of [
+      '"max", which is none of',
+      '"maximum" belongs in "constraints"',
+      'is "primaryKey"',
+      "more.csv",
+      "null",
+    ]
+  ) {
     assert.match(stdout, new RegExp(`not checked: .*${text}`));
   }
   assert.match((await c.seal(described(TABLE, { Schema: { fields } }), "case")).stdout, /not checked: .* is "schema"/);

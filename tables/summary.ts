@@ -4,7 +4,7 @@ import { counted } from "../lib/base/counted.ts";
 import type { TableDiff } from "./compare.ts";
 import type { CellChange, Revision } from "./figures.ts";
 import { keyText } from "./keys.ts";
-import { keyValuesText, shortCell, type TableWarning } from "./warnings.ts";
+import { asSeen, keyValuesText, shortCell, type TableWarning, UNSEEN } from "./warnings.ts";
 
 /** So that a wide table's summary fits on a screen. */
 const MAX_COLUMNS = 6;
@@ -53,7 +53,8 @@ function changeLines(diff: TableDiff): string[] {
 }
 
 function changeText({ key, old, new: now }: CellChange): string {
-  return `${keyValuesText(key)}: ${shortCell(old) || "(empty)"} -> ${shortCell(now) || "(empty)"}`;
+  const hidden = asSeen(old) === asSeen(now) && old !== now ? `, with ${UNSEEN}` : "";
+  return `${keyValuesText(key)}: ${shortCell(old) || "(empty)"} -> ${shortCell(now) || "(empty)"}${hidden}`;
 }
 
 function revisionText({ difference, ...change }: Revision): string {

@@ -8,6 +8,7 @@ import { type Duplicates, isHeaderData } from "./keys.ts";
 import type { NewRows } from "./new_rows.ts";
 import type { Pairing } from "./pairing.ts";
 import { doubtText } from "./style.ts";
+import type { Table } from "./table.ts";
 
 /** The codes are stable, and docs/publisher/tables.md explains each. */
 export interface TableWarning {
@@ -23,6 +24,7 @@ export interface TableWarning {
     | "figures-lost"
     | "series-missing"
     | "header-missing"
+    | "key-respelled"
     | "columns-swapped"
     | "ambiguous-numbers"
     | "file-removed"
@@ -42,6 +44,20 @@ export const shortCell = (text: string): string =>
 
 /** "2024-01-06, US". */
 export const keyValuesText = (key: string[]): string => key.map(shortCell).join(", ");
+
+/** Text without the differences that a reader cannot see, and what to call those. */
+export const asSeen = (text: string): string => text.normalize().replace(/\s+/g, " ").trim();
+export const UNSEEN = "other spaces or another Unicode form";
+
+/** The first of the later edition's first keys that is new, and only looks like one that is gone. */
+function lookAlikeKey({ before, after, keyBefore, keyAfter }: Pairing): string | undefined {
+  const keysOf = ({ sample }: Table, places: Int32Array): Set<string> =>
+    new Set(sample.map(({ cells }) => Array.from(places, (place) => cells[place] ?? "").join("\0")));
+  const [old, now] = [keysOf(before, keyBefore), keysOf(after, keyAfter)];
+  const seenOf = (key: string): string => key.split("\0").map(asSeen).join("\0");
+  const gone = new Set([...old].filter((key) => !now.has(key)).map(seenOf));
+  return [...now].find((key) => !old.has(key) && gone.has(seenOf(key)));
+}
 
 interface Seen {
   pairing: Pairing;
@@ -94,6 +110,10 @@ export function warningsOf(diff: Omit<TableDiff, "warnings">, seen: Seen): Table
       ? ", and as many are new. Is the key written another way?"
       : "";
     warn("rows-removed", gone + why);
+  }
+  const respelled = diff.added > 0 && diff.removed > 0 ? lookAlikeKey(pairing)?.split("\0") : undefined;
+  if (respelled) {
+    warn("key-respelled", `${keyValuesText(respelled)} counts as removed and added, since its key has ${UNSEEN}`);
   }
   const behind = newRows.leftBehind();
   if (behind[0]) {

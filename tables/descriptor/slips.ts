@@ -28,8 +28,9 @@ export function slipsIn(resource: Part, schema: Part): string[] {
 }
 
 function slipsAt({ value, where }: Part, place: Place): string[] {
-  const names = typeof value === "object" && value !== null && !Array.isArray(value) ? Object.keys(value) : [];
-  return names.filter((name) => !NAMES[place].includes(name)).flatMap((name) => {
+  const entries = typeof value === "object" && value !== null && !Array.isArray(value) ? Object.entries(value) : [];
+  return entries.flatMap(([name, given]) => {
+    if (NAMES[place].includes(name)) return given === null ? `${where} has "${name}", and it is null` : [];
     const meantIn = (other: Place): string | undefined => NAMES[other].find((one) => loosely(one) === loosely(name));
     const home = [place, ...Object.keys(NAMES) as Place[]].find(meantIn);
     const start = `${where} has ${JSON.stringify(name)}`;
