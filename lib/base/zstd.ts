@@ -1,11 +1,9 @@
 /** Zstandard frames. Older Denos lack them, so the module is loaded, and looked at, only when one is needed. */
 
 import type { ZstdOptions } from "node:zlib";
-import { sleep } from "./concurrent.ts";
-import { damaged, unfinished } from "./errors.ts";
+import { damaged, isDamage, unfinished } from "./errors.ts";
 
 const LEVEL = 9;
-const LARGE_BYTES = 4 * 1024 * 1024;
 
 /** Why this build cannot use Zstandard. */
 export const NO_ZSTD = `this annals runs on Deno ${Deno.version.deno}, which has no Zstandard`;
@@ -34,16 +32,46 @@ export async function compressFrame(bytes: Uint8Array): Promise<Uint8Array> {
 
 /** What a frame holds, which must be exactly `sizeBytes`. Unpacking stops there. */
 export async function decompressFrame(frame: Uint8Array, sizeBytes: number): Promise<Uint8Array> {
-  const { zstdDecompressSync } = await zstd();
-  // Earlier frames are freed only by tasks of the collector, which a loop of settled promises never lets run.
-  if (sizeBytes > LARGE_BYTES) await sleep(0);
-  let bytes: Uint8Array;
-  try {
-    bytes = zstdDecompressSync(frame, { maxOutputLength: sizeBytes, chunkSize: sizeBytes + 64 });
-  } catch (error) {
-    const isLarger = (error as { code?: string }).code === "ERR_BUFFER_TOO_LARGE";
-    throw damaged(isLarger ? `a frame unpacks to more than the ${sizeBytes} bytes stated` : "a frame does not unpack");
-  }
-  if (bytes.length !== sizeBytes) throw damaged(`a frame unpacks to less than the ${sizeBytes} bytes stated`);
-  return bytes;
+  return (await unpacker())(frame, new Uint8Array(sizeBytes));
+}
+
+/**
+ * The layer below `node:zlib`'s streams, which npm packages such as pngjs call too. Only it can write to memory that is
+ * used again, and fresh memory takes twice as long to get as to fill.
+ */
+interface Decoder {
+  _handle: { writeSync(flush: number, ...spans: [Uint8Array, number, number, Uint8Array, number, number]): void };
+  /** How much room, and how much input, the last write left. */
+  _writeState: [number, number];
+  errored: Error | null;
+  on(event: "error", listener: () => void): void;
+  close(): void;
+}
+
+/** A function that unpacks a frame `into` memory, which it must fill exactly. */
+export async function unpacker(): Promise<(frame: Uint8Array, into: Uint8Array) => Uint8Array> {
+  const { createZstdDecompress, constants } = await zstd();
+  return (frame, into) => {
+    const decoder = createZstdDecompress() as unknown as Decoder;
+    decoder.on("error", () => {});
+    let unread = frame;
+    const fill = (room: Uint8Array): number => {
+      decoder._handle.writeSync(constants.ZSTD_e_end, unread, 0, unread.length, room, 0, room.length);
+      if (decoder.errored) throw decoder.errored;
+      const [roomLeft, inputLeft] = decoder._writeState;
+      unread = unread.subarray(unread.length - inputLeft);
+      return room.length - roomLeft;
+    };
+    try {
+      const stated = `than the ${into.length} bytes stated`;
+      if (fill(into) < into.length) throw damaged(`a frame unpacks to less ${stated}`);
+      if (fill(new Uint8Array(1)) > 0) throw damaged(`a frame unpacks to more ${stated}`);
+      return into;
+    } catch (error) {
+      // A TypeError would mean that the decoder has changed, and says nothing of the frame.
+      throw isDamage(error) || error instanceof TypeError ? error : damaged("a frame does not unpack");
+    } finally {
+      decoder.close();
+    }
+  };
 }

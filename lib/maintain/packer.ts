@@ -142,9 +142,8 @@ export class Packer {
   }
 
   async #fill({ piece: { source, offset, sizeBytes }, into }: { piece: Piece; into: Uint8Array }): Promise<void> {
-    const bytes = typeof source === "number"
-      ? (await this.#base().frame(source)).subarray(offset, offset + sizeBytes)
-      : await this.store.read(source, { range: { offset, sizeBytes }, into });
+    if (typeof source === "number") return await this.#base().copy(source, { offset, into });
+    const bytes = await this.store.read(source, { range: { offset, sizeBytes }, into });
     if (bytes?.length !== sizeBytes) throw unfinished(`Cannot pack ${source}: it has changed or gone meanwhile`);
     if (bytes.buffer !== into.buffer) into.set(bytes);
   }

@@ -1,12 +1,14 @@
 /** Reads one pack. Nothing that it says is trusted: callers check what it gives against a hash from the chain. */
 
 import { present } from "../base/assert.ts";
+import { allocate } from "../base/bytes.ts";
+import { sleep } from "../base/concurrent.ts";
 import { checkSize } from "../base/content.ts";
 import { AnnalsError, damaged, isDamage } from "../base/errors.ts";
 import { type Hasher, hasher } from "../base/hash.ts";
 import { FRAMES_AHEAD } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
-import { decompressFrame } from "../base/zstd.ts";
+import { decompressFrame, unpacker } from "../base/zstd.ts";
 import {
   decodePackIndex,
   decodeTrailer,
@@ -24,6 +26,8 @@ import { readsAhead } from "../store/traits.ts";
 /** One read of this much usually has the index as well as the trailer. */
 const TAIL_BYTES = 64 * 1024;
 const FRAMES_KEPT = 2;
+/** Reading from a disk never waits, so after this long it lets timers and signals take a turn. */
+const TURN_MS = 100;
 
 /** Sets an entry as the newest of a cache, and drops the oldest entries past `most`. */
 export function keepRecent<K, V>(cache: Map<K, V>, { key, value, most }: { key: K; value: V; most: number }): V {
@@ -69,9 +73,18 @@ async function readRange(
   return bytes;
 }
 
+/** A frame in memory, or why it does not unpack. */
+interface Unpacked {
+  bytes: Uint8Array;
+  damage?: AnnalsError;
+}
+
 /** An open pack. Damage that it throws does not name it. */
 export class Pack {
-  #frames = new Map<number, Promise<Uint8Array>>();
+  /** The frames that were read last, oldest first. A new one takes over the memory of the one that it displaces. */
+  #frames = new Map<number, Unpacked>();
+  #reading = new Map<number, Promise<Uint8Array>>();
+  #turnAtMs = performance.now();
   #ahead = new Map<number, Promise<Uint8Array | null>>();
 
   private constructor(
@@ -124,13 +137,23 @@ export class Pack {
     return await ahead ?? await readRange(this.store, this.place.path, this.#frameEntry(n));
   }
 
-  /** A frame, unpacked. The last few are kept, and so is their damage. */
-  frame(n: number): Promise<Uint8Array> {
-    const frame = this.#frames.get(n) ?? this.stored(n).then((bytes) => this.#unpack(n, bytes)).catch((error) => {
-      if (!isDamage(error)) this.#frames.delete(n);
-      throw error;
-    });
-    return keepRecent(this.#frames, { key: n, value: frame, most: FRAMES_KEPT });
+  /** Fills `into` from `offset` of a frame. The last few are kept, with their damage. */
+  async copy(n: number, { offset, into }: { offset: number; into: Uint8Array }): Promise<void> {
+    let frame = this.#frames.get(n);
+    if (!frame) {
+      const [stored, unpack] = await Promise.all([this.#storedOnce(n), unpacker(), this.#turn()]);
+      // Nothing is awaited from here on, so no other reader can take the frame's memory.
+      frame = this.#frames.get(n) ?? { bytes: this.#roomFor(n) };
+      try {
+        if (!this.#frames.has(n)) unpack(stored, frame.bytes);
+      } catch (error) {
+        if (!isDamage(error)) throw error;
+        frame.damage = error;
+      }
+    }
+    keepRecent(this.#frames, { key: n, value: frame, most: FRAMES_KEPT });
+    if (frame.damage) throw frame.damage;
+    into.set(frame.bytes.subarray(offset, offset + into.length));
   }
 
   /** Lets go of the frames that it has kept. */
@@ -139,13 +162,16 @@ export class Pack {
     this.#ahead.clear();
   }
 
-  /** A content that it has, from `offset` on. */
+  /** A content that it has, from `offset` on. A chunk is valid only until the next is asked for. */
   async *chunks(sha256: string, offset = 0): AsyncGenerator<Uint8Array> {
     const slices = present(this.index.contents[sha256], "a content of a pack");
+    const room = allocate(slices.reduce((most, slice) => Math.max(most, slice[2]), 0));
     for (const [i, [n, at, sizeBytes]] of slices.entries()) {
       if (offset < sizeBytes) {
         this.#fetchAhead(slices.slice(i, i + FRAMES_AHEAD).map(([n]) => n));
-        yield (await this.frame(n)).subarray(at + offset, at + sizeBytes);
+        const into = room.subarray(offset, sizeBytes);
+        await this.copy(n, { offset: at + offset, into });
+        yield into;
       }
       offset = Math.max(0, offset - sizeBytes);
     }
@@ -175,14 +201,15 @@ export class Pack {
       if (first) waiting[first[0]]!.push({ sha256, next: 0 });
       else if (hasher().digest("hex") !== sha256) proof.bad.add(sha256);
     }
-    const whole = hasher();
+    const [whole, unpack, room] = [hasher(), await unpacker(), this.#newRoom()];
     const visit = async (n: number, isFirst: boolean): Promise<void> => {
       const here = waiting[n]!;
       try {
         if (isFirst) this.#fetchAhead(Array.from({ length: FRAMES_AHEAD }, (_, i) => n + i));
         const stored = await this.stored(n);
         if (isFirst) whole.update(stored);
-        const bytes = here.length > 0 ? await this.#unpack(n, stored) : stored;
+        await this.#turn();
+        const bytes = here.length > 0 ? unpack(stored, room.subarray(0, this.#frameEntry(n)[2])) : stored;
         // The list grows while it is walked, when a content's next slice is in this frame too.
         for (const content of here) {
           const slices = contents[content.sha256]!;
@@ -214,8 +241,28 @@ export class Pack {
     return proof;
   }
 
-  #unpack(n: number, stored: Uint8Array): Promise<Uint8Array> {
-    return decompressFrame(stored, this.#frameEntry(n)[2]);
+  /** Readers that want one frame at the same time share a request. */
+  #storedOnce(n: number): Promise<Uint8Array> {
+    const reading = this.#reading.get(n) ?? this.stored(n).finally(() => this.#reading.delete(n));
+    this.#reading.set(n, reading);
+    return reading;
+  }
+
+  /** Memory for any of its frames. The system provides only as much of it as is used. */
+  #newRoom(): Uint8Array {
+    return new Uint8Array(this.index.frames.reduce((most, frame) => Math.max(most, frame[2]), 0));
+  }
+
+  #roomFor(n: number): Uint8Array {
+    const [oldest] = this.#frames.size < FRAMES_KEPT ? [] : this.#frames;
+    if (oldest) this.#frames.delete(oldest[0]);
+    return new Uint8Array((oldest?.[1].bytes ?? this.#newRoom()).buffer, 0, this.#frameEntry(n)[2]);
+  }
+
+  async #turn(): Promise<void> {
+    if (performance.now() < this.#turnAtMs + TURN_MS) return;
+    await sleep(0);
+    this.#turnAtMs = performance.now();
   }
 
   /** Decoding the index has checked that every slice is in a frame that exists. */
@@ -230,7 +277,7 @@ export class Pack {
     for (const n of wanted) {
       const frame = this.index.frames[n];
       if (!frame || (budgetBytes -= frame[1]) < 0) return;
-      if (this.#ahead.has(n) || this.#frames.has(n)) continue;
+      if (this.#ahead.has(n) || this.#reading.has(n) || this.#frames.has(n)) continue;
       // A failure is met again, and reported, when the frame's turn comes.
       this.#ahead.set(n, readRange(this.store, this.place.path, frame).catch(() => null));
     }
