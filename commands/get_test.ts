@@ -239,6 +239,41 @@ Deno.test("get follows no link that is in the folder already", { ignore }, async
   }
 });
 
+Deno.test("a folder that is named in one step has no damaged file, and nothing of a killed get", async () => {
+  using t = tempFolder();
+  const [catalog, out] = [`${t.path}/c`, `${t.path}/out`];
+  const sound = { "a/1": "one", "a/3": "three", "b/c/1": "four", "b/c/2": "five", "b/1": "six", top: "seven" };
+  await ok(["init", catalog]);
+  await ok(["seal", catalog, "p", writeFiles(`${t.path}/in`, { ...sound, "a/2": "two" })]);
+  const stored = `${catalog}/${[...filesOf(catalog).keys()].find((path) => path.endsWith("/a/2"))}`;
+  changeByte(stored);
+  writeFiles(out, { ".annals-get/folder-0/1": "half", ".annals-get/folder-0/old": "stale" });
+  assert.equal((await annals(["get", catalog, "p", "-o", out])).code, 1);
+  assert.deepEqual(textsOf(out), sound);
+  Deno.writeTextFileSync(stored, "two");
+  await ok(["get", catalog, "p", "-o", out]);
+  assert.deepEqual(textsOf(out), { ...sound, "a/2": "two" });
+});
+
+Deno.test("a get that fails inside a folder leaves nothing half done, and goes on when it is run again", async () => {
+  using t = tempFolder();
+  const [catalog, out] = [`${t.path}/c`, `${t.path}/out`];
+  const files = { "a/1": "one", "a/2": "two", "b/1": "three", "b/2": "four" };
+  await ok(["init", catalog]);
+  await ok(["seal", catalog, "p", writeFiles(`${t.path}/in`, files)]);
+  const { openSync } = Deno;
+  Deno.openSync = (path, options) => {
+    if (/folder-1.2$/.test(String(path))) throw new Error("No space left on device");
+    return openSync(path, options);
+  };
+  const { code, stderr } = await annals(["get", catalog, "p", "-o", out]).finally(() => Deno.openSync = openSync);
+  assert.equal(code, 4);
+  assert.match(stderr, /out.b\/2: No space left/);
+  assert.deepEqual([readdirSync(out), textsOf(out)], [["a"], { "a/1": "one", "a/2": "two" }]);
+  await ok(["get", catalog, "p", "-o", out]);
+  assert.deepEqual(textsOf(out), files);
+});
+
 Deno.test("a killed get resumes, after whole files and inside a large one", async () => {
   using t = tempFolder();
   const [catalog, out, big] = [`${t.path}/c`, `${t.path}/out`, large(3_000_000)];

@@ -12,6 +12,7 @@ import {
   LOCK_NOTICE_MS,
   makeFolder,
   realPath,
+  removeTemporaryFolder,
   renameOver,
   streamLocal,
   writeAll,
@@ -21,6 +22,10 @@ import { foldedName, isTooLong, whyUnportable } from "./names.ts";
 const STAGING = ".annals-get";
 const LOCK = "lock";
 const MAX_LOCK_TRIES = 100;
+/** How the key of a {@link NewFolder} starts. */
+const FOLDER_KEY = "folder-";
+/** A delivery that stops loses its unfinished folders, so larger ones go file by file. */
+const MAX_NEW_FOLDER_FILES = 1000;
 
 /** Where a {@link Destination} is. It is plain data, so that other threads can deliver too. */
 export interface Place {
@@ -28,6 +33,13 @@ export interface Place {
   folder: string;
   /** The folder in it that holds files until they are complete. */
   staging: string;
+}
+
+/** A folder that is filled in the staging folder and then named in one step, which saves a rename for each file. */
+export interface NewFolder {
+  key: string;
+  /** How many of its files are still to come. */
+  left: number;
 }
 
 /** The folders above each of `names`, parents first. */
@@ -109,7 +121,7 @@ export class Destination implements Place {
       else if (info) throw refuse(`${JSON.stringify(name)} is a ${info.isSymlink ? "link" : "file"}, not a folder`);
     }
     // One listing is quicker than asking in vain for many files.
-    if (Array.from(Deno.readDirSync(this.folder)).length === 1) return new Map();
+    if (this.#isEmpty()) return new Map();
     const found = new Map<string, number>();
     for (const name of names) {
       const info = infoAt(name);
@@ -155,21 +167,47 @@ export class Destination implements Place {
     return [name, ...folders.filter((folder) => !infoOf(join(this.folder, folder)))];
   }
 
-  /** Makes the folders of `names`, and clears what earlier deliveries left, except the parts with these `keys`. */
-  prepare({ names, keys }: { names: string[]; keys: Set<string> }): void {
+  /**
+   * Makes the folders of `names`, and clears what earlier deliveries left, except the parts with these `keys`. In an empty
+   * destination, a folder with no subfolder and none of the files that go `alone` is only staged. It returns those.
+   */
+  prepare({ names, keys, alone }: { names: string[]; keys: Set<string>; alone: string[] }): Map<string, NewFolder> {
+    this.#clearNewFolders();
     for (const { name } of Array.from(Deno.readDirSync(this.staging))) {
       const info = infoOf(join(this.staging, name));
       const isKept = name === LOCK || (keys.has(name) && info?.isFile && (info.nlink ?? 1) <= 1);
       if (!isKept) discard(join(this.staging, name));
     }
-    for (const name of foldersOf(names)) makeFolder(join(this.folder, name));
+    const folders = foldersOf(names);
+    const unfit = new Set(["", ...[...folders, ...alone].map(parentOf)]);
+    const staged = new Map<string, NewFolder>();
+    for (const [folder, { length }] of Map.groupBy(this.#isEmpty() ? names : [], parentOf)) {
+      if (unfit.has(folder) || length < 2 || length > MAX_NEW_FOLDER_FILES) continue;
+      staged.set(folder, { key: FOLDER_KEY + staged.size, left: length });
+    }
+    for (const name of folders) {
+      const key = staged.get(name)?.key;
+      makeFolder(key ? join(this.staging, key) : join(this.folder, name));
+    }
+    return staged;
   }
 
   /** Unlocks the folder. Parts that can be resumed stay. */
   close(): void {
+    tryOrNull(() => this.#clearNewFolders());
     discard(join(this.staging, LOCK));
     this.#lock.close();
     discard(this.staging);
+  }
+
+  #isEmpty(): boolean {
+    return Array.from(Deno.readDirSync(this.folder)).length === 1;
+  }
+
+  #clearNewFolders(): void {
+    for (const { name } of Array.from(Deno.readDirSync(this.staging))) {
+      if (name.startsWith(FOLDER_KEY)) removeTemporaryFolder(join(this.staging, name));
+    }
   }
 }
 
@@ -196,13 +234,15 @@ async function lockIn(staging: string): Promise<Deno.FsFile | null> {
   return null;
 }
 
-/** A file on its way to a {@link Destination}. */
+/** A file or a {@link NewFolder} on its way to a {@link Destination}. */
 export class Part {
   #path: string;
+  #target: string;
 
-  /** `key` names it in the staging folder. */
-  constructor(readonly place: Place, key: string) {
-    this.#path = place.staging + sep + key;
+  /** It is `key` in the staging folder, and will be `name` in the destination. */
+  constructor({ folder, staging }: Place, { key, name }: { key: string; name: string }) {
+    this.#path = staging + sep + key;
+    this.#target = folder + sep + name;
   }
 
   /** What an earlier delivery wrote, if one did. */
@@ -210,33 +250,40 @@ export class Part {
     return infoOf(this.#path) ? streamLocal(this.#path) : undefined;
   }
 
-  /** Writes `chunks`, after what it holds if `isHeld`. If they end well, it gets its `name`. */
-  async finish(
-    name: string,
-    { chunks, isHeld, onWritten }: {
-      chunks: AsyncIterable<Uint8Array>;
-      isHeld: boolean;
-      onWritten(sizeBytes: number): void;
-    },
+  /** Writes `chunks`, after what it holds if `isHeld`. */
+  async write(
+    chunks: AsyncIterable<Uint8Array>,
+    { isHeld, onWritten }: { isHeld: boolean; onWritten(sizeBytes: number): void },
   ): Promise<void> {
-    const target = this.place.folder + sep + name;
+    let file: Deno.FsFile | undefined;
     try {
-      const file = Deno.openSync(this.#path, { append: true, createNew: !isHeld });
-      try {
-        for await (const chunk of chunks) {
-          writeAll(file, chunk);
-          onWritten(chunk.length);
-        }
-      } finally {
-        file.close();
+      file = Deno.openSync(this.#path, { append: true, createNew: !isHeld });
+      for await (const chunk of chunks) {
+        writeAll(file, chunk);
+        onWritten(chunk.length);
       }
-      await renameOver(this.#path, target);
     } catch (error) {
-      throw ioFailure(`write ${target}`, error);
+      throw ioFailure(`write ${this.#target}`, error);
+    } finally {
+      file?.close();
     }
   }
 
+  /** Gives it its name. */
+  async finish(): Promise<void> {
+    try {
+      await renameOver(this.#path, this.#target);
+    } catch (error) {
+      throw ioFailure(`write ${this.#target}`, error);
+    }
+  }
+
+  /** It must not fail unnoticed, since a damaged file would then get its name with its folder. */
   discard(): void {
-    discard(this.#path);
+    try {
+      Deno.removeSync(this.#path);
+    } catch (error) {
+      if (!isAbsent(error)) throw ioFailure(`remove ${this.#path}`, error);
+    }
   }
 }

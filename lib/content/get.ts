@@ -1,8 +1,9 @@
 /** Copies an edition's files to a local folder. */
 
 import { join, resolve } from "node:path";
+import { parentOf } from "../base/content.ts";
 import { counted, someNames } from "../base/counted.ts";
-import { Destination, faultInNames, Part, type Place } from "../base/destination.ts";
+import { Destination, faultInNames, type NewFolder, Part, type Place } from "../base/destination.ts";
 import { damaged, isDamage, refused } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { isWithin, realPathToBe } from "../base/local.ts";
@@ -48,9 +49,10 @@ export interface Got {
 }
 
 /** One thread's files. `written` is shared between the threads, and counts bytes. */
-type Share = FileSet & { place: Place; written: BigInt64Array };
+type Share = FileSet & { place: Place; newFolders: Map<string, NewFolder>; written: BigInt64Array };
 
 const isResumed = (file: EditionFile): boolean => file.sizeBytes >= MIN_RESUMED_BYTES;
+const namesOf = (files: EditionFile[]): string[] => files.map(({ name }) => name);
 const keyOf = (file: EditionFile): string => sha256(file.sha256 + file.name);
 
 /**
@@ -67,7 +69,7 @@ export async function getFiles(store: Store, options: GetOptions): Promise<Got> 
   const listed = await listFiles(store, edition, options.paths);
   const [files, gone] = [listed.filter(({ expunged }) => !expunged), listed.filter(({ expunged }) => expunged)];
   if (files.length === 0 && gone.length > 0) throw expungedError(edition, gone[0]!);
-  const names = files.map(({ name }) => name);
+  const names = namesOf(files);
   const fault = faultInNames(names);
   if (fault) throw damaged(`Cannot get ${referenceTo(edition)}: in its manifest, ${fault}`);
   checkOutsideCatalog(store, { folder, names });
@@ -81,8 +83,11 @@ export async function getFiles(store: Store, options: GetOptions): Promise<Got> 
       ? await removeDropped(destination, { ...options, history, productId: edition.product_id, strays: strays() })
       : [];
     const got = { ...await sortOut(destination, { ...options, files }), removed, left: strays() };
-    destination.prepare({ names, keys: new Set(got.written.filter(isResumed).map(keyOf)) });
-    const failures = await deliver(store, { ...options, files: got.written, destination });
+    const resumed = got.written.filter(isResumed);
+    // What has come over a network is worth more than a rename, so each such file gets its name at once.
+    const alone = namesOf(realFolderOf(store) === null ? got.written : resumed);
+    const newFolders = destination.prepare({ names: namesOf(got.written), keys: new Set(resumed.map(keyOf)), alone });
+    const failures = await deliver(store, { ...options, files: got.written, destination, newFolders });
     if (failures.length === 0 && gone.length === 0) return got;
     if (failures.length === 0) {
       options.onNotice?.(`Left out ${counted(gone.length, "expunged file")}. The rest is in ${folder}.`);
@@ -107,7 +112,7 @@ function checkOutsideCatalog(store: Store, { folder, names }: { folder: string; 
 /** What the folder has at or below `paths`, besides `files`. */
 function straysIn(destination: Destination, { files, paths = [] }: GetOptions & FileSet): string[] {
   const tops = paths.map(plainPath);
-  return destination.strays(files.map(({ name }) => name)).filter((name) =>
+  return destination.strays(namesOf(files)).filter((name) =>
     tops.length === 0 || tops.some((top) => top === "" || name.normalize().startsWith(`${top}/`))
   );
 }
@@ -118,7 +123,7 @@ async function sortOut(
   options: GetOptions & FileSet,
 ): Promise<Pick<Got, "written" | "kept">> {
   const { files, folder, force, onProgress } = options;
-  const present = destination.existing(files.map(({ name }) => name));
+  const present = destination.existing(namesOf(files));
   const alike = files.filter(({ name, sizeBytes }) => present.get(name) === sizeBytes);
   const [kept, total] = [new Set<EditionFile>(), totalBytes(alike)];
   let done = 0;
@@ -137,14 +142,17 @@ async function sortOut(
 /** Writes the files, and returns why it left any out. */
 async function deliver(
   store: Store,
-  { edition, files, destination, onProgress }: GetOptions & FileSet & { destination: Destination },
+  options: GetOptions & FileSet & Pick<Share, "newFolders"> & { destination: Destination },
 ): Promise<string[]> {
+  const { edition, files, destination, newFolders, onProgress } = options;
   const total = totalBytes(files);
   const written = new BigInt64Array(new SharedArrayBuffer(8));
   const place = { folder: destination.folder, staging: destination.staging };
   const count = threadsFor(store, total + files.length * FILE_COST_BYTES, { downloadBytes: total });
-  const inputs = shareOut(files, { count, costOf: (file) => file.sizeBytes + FILE_COST_BYTES })
-    .map((files): Share => ({ edition, files, place, written }));
+  // One thread fills all of a new folder.
+  const groups = [...Map.groupBy(files, (file) => newFolders.get(parentOf(file.name)) ?? file).values()];
+  const inputs = shareOut(groups, { count, costOf: (group) => totalBytes(group) + group.length * FILE_COST_BYTES })
+    .map((groups): Share => ({ edition, files: groups.flat(), place, newFolders, written }));
 
   const report = (): void => onProgress?.("Getting files", { done: Number(written[0]), total, unit: "bytes" });
   // The timer cannot fire while this thread copies from a disk, and nothing else does while it waits for the others.
@@ -168,7 +176,10 @@ export async function* getShare(store: Store, share: Share, report?: () => void)
     report?.();
   };
   await readFiles(store, share, async (file, stream) => {
-    const part = new Part(share.place, keyOf(file));
+    const parent = parentOf(file.name);
+    const folder = share.newFolders.get(parent);
+    const key = folder ? folder.key + file.name.slice(parent.length) : keyOf(file);
+    const part = new Part(share.place, { key, name: file.name });
     // What a killed run left may be at fault itself, so only a fetch from the start shows damage.
     for (let held = isResumed(file) ? part.held() : undefined;; held = undefined) {
       let fetched = 0;
@@ -177,16 +188,20 @@ export async function* getShare(store: Store, share: Share, report?: () => void)
         count(sizeBytes);
       };
       try {
-        await part.finish(file.name, { chunks: stream(held), isHeld: !!held, onWritten });
+        await part.write(stream(held), { isHeld: !!held, onWritten });
+        if (!folder) await part.finish();
         if (held) count(file.sizeBytes - fetched);
-        return;
+        break;
       } catch (error) {
         if (isDamage(error) || !isResumed(file)) part.discard();
         if (!isDamage(error)) throw error;
         count(-fetched);
-        if (!held) return void failures.push(error.message);
+        if (held) continue;
+        failures.push(error.message);
+        break;
       }
     }
+    if (folder && --folder.left === 0) await new Part(share.place, { key: folder.key, name: parent }).finish();
   });
   yield failures;
 }
