@@ -28,23 +28,20 @@ function writeProduct(folder: string, at: number, months: number): void {
   Deno.writeTextFileSync(`${folder}/datapackage.json`, JSON.stringify(descriptor));
 }
 
-/** A folder whose `catalog` is one release ahead of its catalog `before`. */
+/** A folder with the catalog `before`. */
 function manyProducts(): string {
   if (existsSync("portal-many.ready")) return "portal-many";
-  const commands = ["mkdir portal-many", `${ANNALS} init portal-many/catalog`];
+  const commands = ["mkdir portal-many", `${ANNALS} init portal-many/before`];
   const pairs = Array.from({ length: PRODUCTS }, (_, at) => `p${at} portal-in/${at}`);
   for (let at = 0; at < PRODUCTS; at++) writeProduct(`portal-in/${at}`, at, 11);
   for (let at = 0; at < PRODUCTS; at += SEALED_AT_ONCE) {
-    commands.push(`${ANNALS} seal portal-many/catalog ${pairs.slice(at, at + SEALED_AT_ONCE).join(" ")}`);
+    commands.push(`${ANNALS} seal portal-many/before ${pairs.slice(at, at + SEALED_AT_ONCE).join(" ")}`);
   }
-  writeProduct("portal-in/next", 0, 12);
-  commands.push(linking("portal-many/catalog", "portal-many/before"));
-  commands.push(`${ANNALS} seal portal-many/catalog p0 portal-in/next`);
   Deno.writeTextFileSync("portal-many.sh", commands.join("\n"));
   return once("portal-many", "sh -e portal-many.sh");
 }
 
-/** The same, for the twelfth edition of a table of 3 million rows. */
+/** A folder whose `catalog` has twelve editions of a table of 3 million rows, and whose `before` has eleven. */
 function largeTable(): string {
   const seal = (edition: string): string => `${ANNALS} seal portal-large/catalog table portal-large/in/${edition}`;
   return once(
@@ -60,13 +57,30 @@ function largeTable(): string {
   );
 }
 
-/** Publishes a folder's next release, and leaves the result in `portal-site`. */
-function publishing(folder: string, runs: number): Timing {
+/** A command that puts a folder's site, as it was before the next release, in `portal-site`. */
+function freshSite(folder: string): string {
   // This does nothing unless the site is absent, or another release of annals made it.
   sh(`${ANNALS} publish ${folder}/before ${folder}/site ${PUBLISHING}`);
-  const prepare = linking(`${folder}/site`, "portal-site");
-  return measure(`${ANNALS} publish ${folder}/catalog portal-site ${PUBLISHING}`, { runs, prepare });
+  return linking(`${folder}/site`, "portal-site");
 }
+
+/** Publishes five releases in turn, since copying so large a site for each would take far longer than they do. */
+function publishingOne(folder: string): Timing {
+  sh(`${freshSite(folder)}; ${linking(`${folder}/before`, "portal-catalog")}`);
+  writeProduct("portal-in/next", 0, 12);
+  const revise = `sed -i '$s/$/1/' portal-in/next/table.csv`;
+  const prepare = `${revise}; ${ANNALS} seal portal-catalog p0 portal-in/next; sync`;
+  return measure(`${ANNALS} publish portal-catalog portal-site ${PUBLISHING}`, { prepare });
+}
+
+function publishingLarge(folder: string): Timing {
+  return measure(`${ANNALS} publish ${folder}/catalog portal-site ${PUBLISHING}`, {
+    runs: 3,
+    prepare: freshSite(folder),
+  });
+}
+
+const cpu = ({ cpuSeconds = NaN }: Timing): string => seconds({ seconds: cpuSeconds, peakMb: 0 });
 
 /** From asking for the front page in a new window until a search has drawn its result. The median of five visits. */
 async function frontSeconds(): Promise<string> {
@@ -102,11 +116,17 @@ async function chartMegabytes(): Promise<string> {
 export async function portal(): Promise<void> {
   sh(`[ -e portal.key ] || ${ANNALS} keygen data.example.org portal.key`);
   const [many, large] = [manyProducts(), largeTable()];
-  table("Portal", ["Work", "Result", "Memory", "Target"]);
-  const release = publishing(many, 5);
-  row("Publish one release among 7,000 products", seconds(release), megabytes(release), "2 s");
-  row("Open their front page, and search it", await frontSeconds(), "", "1 s");
-  const edition = publishing(large, 3);
-  row("Publish the twelfth edition of 3 million rows", seconds(edition), megabytes(edition), "20 s, 1 GB");
-  row("Fetched until its chart shows a series", await chartMegabytes(), "", "5 MB");
+  table("Portal", ["Work", "Result", "CPU", "Memory", "Target"]);
+  const release = publishingOne(many);
+  row("Publish one release among 7,000 products", seconds(release), cpu(release), megabytes(release), "2 s");
+  row("Open their front page, and search it", await frontSeconds(), "", "", "1 s");
+  const edition = publishingLarge(large);
+  row(
+    "Publish the twelfth edition of 3 million rows",
+    seconds(edition),
+    cpu(edition),
+    megabytes(edition),
+    "20 s, 1 GB",
+  );
+  row("Fetched until its chart shows a series", await chartMegabytes(), "", "", "5 MB");
 }
