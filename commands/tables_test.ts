@@ -164,6 +164,27 @@ Deno.test("at any instant, the revisions are the table that cat --at gives", asy
   }
 });
 
+Deno.test("large editions that are each in another order have the revisions of sorted ones", async () => {
+  using c = await catalog();
+  const [count, note] = [10_007, "x".repeat(900)];
+  const wanted = [];
+  for (const [edition, stride] of [1, 3001, 4507, 7019, 7019, 2003].entries()) {
+    // Row n is revised in edition n, and the last edition's rows are wider than its header.
+    const rows = Array.from({ length: count }, (_, at) => (at * stride + 17 * edition) % count)
+      .map((n) => `r${n},${note},${n > 0 && n <= edition ? 2.5 : 1.5}${edition === 5 && n === 9000 ? ",late" : ""}\n`);
+    await c.seal(`id,note,value\n${rows.join("")}`, `e${edition}`);
+    if (edition > 0) wanted.push(`r${edition} 1.5 e0 ended`, `r${edition} 2.5 e${edition} live`);
+  }
+  const { rows } = (await c.run("revisions", "gdp", "--json")).json();
+  const found = rows.map(([id, , value, , , to, , label]) => `${id} ${value} ${label} ${to ? "ended" : "live"}`);
+  assert.equal(found.length, count + 6);
+  assert.deepEqual(found.filter((row) => !row.endsWith("e0 live")), [
+    ...wanted,
+    "r9000 1.5 e0 ended",
+    "r9000 1.5 e5 live",
+  ]);
+});
+
 Deno.test("a large table's Parquet is in order of series", async () => {
   using c = await catalog();
   const rows = Array.from({ length: 70_000 }, (_, i) => `${1990 + Math.floor(i / 2000)},s${i % 2000},1.5,x\n`);

@@ -15,7 +15,7 @@ import type { Table } from "./table.ts";
 /** One of the two tables, as it is read. */
 class Reader {
   readonly cursor: Cursor;
-  readonly leftovers = new Leftovers();
+  leftovers = new Leftovers();
   /** Whether the cursor stands on a record that has not been dealt with, and that record's number. */
   isWaiting = false;
   row = 0;
@@ -66,6 +66,12 @@ class Reader {
   }
 }
 
+/** All the rows of a table, set aside by the columns at the places `key`. Close its `leftovers`. */
+export interface RowsAside {
+  leftovers: Leftovers;
+  key: Int32Array;
+}
+
 /** Compares the rows of two tables: {@link read}, then {@link pair}, then {@link close}. */
 export class Match {
   readonly before: Reader;
@@ -74,6 +80,9 @@ export class Match {
   #sink: RowSink;
   #tally: HashTally | undefined;
   #isPlainCsv: boolean;
+  /** Whether the last two rows had the same key. Rows that meet by chance are set aside like the rest. */
+  #isInStep = true;
+  #hasBeenInStep = false;
 
   /** `tally` is given the hash of every key of the later table. */
   constructor(pairing: Pairing, sink: RowSink, tally?: HashTally) {
@@ -97,6 +106,32 @@ export class Match {
     return width() === known;
   }
 
+  /** Like {@link read}, for an earlier table whose rows the match before has set aside. It takes them over. */
+  async readAgainst(earlier: Leftovers): Promise<boolean> {
+    const { after, after: { cursor, table } } = this;
+    const known = table.columns.length;
+    this.before.leftovers = earlier;
+    const setAsideLoaded = (): void => {
+      while (after.advance()) {
+        hashKey(cursor, after.key);
+        after.leftovers.add(cursor, after.row++, hash[0] as number, hash[1] as number);
+      }
+    };
+    while (!cursor.isDone) {
+      await cursor.fill();
+      setAsideLoaded();
+    }
+    return table.columns.length === known;
+  }
+
+  /** Hands over the later table's rows, if they are many and the two tables were never in step. Pair them first. */
+  takeRowsAside(): RowsAside | null {
+    const { leftovers, key } = this.after;
+    if (this.#hasBeenInStep || !leftovers.isBinned) return null;
+    this.after.leftovers = new Leftovers();
+    return { leftovers, key };
+  }
+
   /** Gives the cursor that needs more text, or null at the end. */
   #readLoaded(): Cursor | null {
     const { before, after } = this;
@@ -105,7 +140,7 @@ export class Match {
     const tally = this.#tally;
     while (true) {
       if (!after.isWaiting) {
-        if (!before.isWaiting && pairing.isSameLayout) this.#passSameBytes();
+        if (this.#isInStep && !before.isWaiting && pairing.isSameLayout) this.#passSameBytes();
         if (!after.isWaiting && !after.advance() && !now.isDone) return now;
         if (after.isWaiting) {
           after.hashKey();
@@ -120,16 +155,21 @@ export class Match {
         if (before.isWaiting === after.isWaiting) return null;
         (before.isWaiting ? before : after).setAside();
       } else if (before.hashA !== after.hashA) {
+        this.#isInStep = false;
         const isOldAhead = before.isAheadOf(after);
         if (isOldAhead || !after.isAheadOf(before)) after.setAside();
         if (!isOldAhead) before.setAside();
-      } else if (pairing.hasSameValues(old, now) && pairing.hasSameKey(old, now)) {
-        this.#sink.same(before.row, after.row, 1);
-        before.pass();
-        after.pass();
       } else {
-        before.setAside();
-        after.setAside();
+        if (this.#isInStep && pairing.hasSameValues(old, now) && pairing.hasSameKey(old, now)) {
+          this.#sink.same(before.row, after.row, 1);
+          before.pass();
+          after.pass();
+        } else {
+          before.setAside();
+          after.setAside();
+        }
+        this.#hasBeenInStep ||= this.#isInStep;
+        this.#isInStep = true;
       }
     }
   }
@@ -157,7 +197,9 @@ export class Match {
       after.isWaiting = false;
       count++;
     }
-    if (count > 0) this.#sink.same(before.row, after.row, count);
+    if (count === 0) return;
+    this.#hasBeenInStep = true;
+    this.#sink.same(before.row, after.row, count);
     before.row += count;
     after.row += count;
   }

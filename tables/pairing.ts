@@ -47,6 +47,19 @@ export class Pairing {
       this.values.every(({ isReadAlike }) => isReadAlike);
   }
 
+  /** The keys of the first rows of the earlier table, and of the later. A zero byte separates a key's cells. */
+  firstKeys(): [Set<string>, Set<string>] {
+    const keysOf = ({ sample }: Table, places: Int32Array): Set<string> =>
+      new Set(sample.map(({ cells }) => Array.from(places, (place) => cells[place] ?? "").join("\0")));
+    return [keysOf(this.before, this.keyBefore), keysOf(this.after, this.keyAfter)];
+  }
+
+  /** Whether the two tables start with much the same keys, and so are likely to be in the same order. */
+  startsAlike(): boolean {
+    const [old, now] = this.firstKeys();
+    return 4 * [...now].filter((key) => old.has(key)).length > now.size;
+  }
+
   hasSameKey(old: Scanner, now: Scanner): boolean {
     for (let at = 0; at < this.keyAfter.length; at++) {
       const before = this.keyBefore[at] as number;

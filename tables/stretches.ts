@@ -4,7 +4,7 @@ import { Outbox } from "./output.ts";
 import { Cursor } from "./cursor.ts";
 import { guessKey, rowNumberColumn } from "./keys.ts";
 import type { RowSink } from "./leftovers.ts";
-import { Match } from "./match.ts";
+import { Match, type RowsAside } from "./match.ts";
 import { type ColumnPair, Pairing } from "./pairing.ts";
 import type { Scanner, Syntax } from "./scanner.ts";
 import { foldName } from "./spec.ts";
@@ -60,6 +60,8 @@ export class Stretches implements RowSink {
   #liveIds = new Numbers();
   #nextIds = new Numbers();
   #step = 0;
+  /** The live table's rows, if they were in no order that the table before had. They then need no second reading. */
+  #aside: RowsAside | null = null;
 
   constructor(readonly key: string[]) {}
 
@@ -78,6 +80,12 @@ export class Stretches implements RowSink {
     for (let row = 0; row < this.#liveRows; row++) ends[ids[row] as number] = step;
     this.#live = null;
     this.#liveRows = 0;
+    this.#keepAside(null);
+  }
+
+  #keepAside(aside: RowsAside | null): void {
+    this.#aside?.leftovers.close();
+    this.#aside = aside;
   }
 
   /** From `step` on, `table` is live. If it cannot be read, nothing changes. It is read again at the next step. */
@@ -112,10 +120,17 @@ export class Stretches implements RowSink {
 
   async #follow(before: Table, after: Table): Promise<number> {
     while (true) {
-      const match = new Match(this.#pairing(before, after), this);
+      const pairing = this.#pairing(before, after);
+      if (this.#aside && (this.#aside.key.join() !== pairing.keyBefore.join() || pairing.startsAlike())) {
+        this.#keepAside(null);
+      }
+      const [match, earlier] = [new Match(pairing, this), this.#aside?.leftovers];
+      this.#aside = null;
       try {
-        if (!await match.read()) continue;
+        if (!await (earlier ? match.readAgainst(earlier) : match.read())) continue;
         match.pair();
+        this.#aside = match.takeRowsAside();
+        this.#carryIds(match.after.row);
         return match.after.row;
       } finally {
         await match.close();
@@ -141,10 +156,19 @@ export class Stretches implements RowSink {
     return new Pairing(before, after, [...key].map(pairOf), values.map(pairOf));
   }
 
+  /** It notes `~oldRow`. Looking up the stretch here would wait on memory for each row of a shuffled table. */
   same(oldRow: number, newRow: number, count: number): void {
-    const old = this.#liveIds.values;
     const now = this.#nextIds.reserve(newRow + count);
-    for (let at = 0; at < count; at++) now[newRow + at] = old[oldRow + at] as number;
+    for (let at = 0; at < count; at++) now[newRow + at] = ~(oldRow + at);
+  }
+
+  /** Gives each row that stayed the same its old row's stretch. */
+  #carryIds(rows: number): void {
+    const [old, now] = [this.#liveIds.values, this.#nextIds.values];
+    for (let row = 0; row < rows; row++) {
+      const id = now[row] as number;
+      if (id < 0) now[row] = old[~id] as number;
+    }
   }
 
   changed(old: Scanner, now: Scanner, oldRow: number, newRow: number): void {
@@ -178,6 +202,7 @@ export class Stretches implements RowSink {
   }
 
   close(): void {
+    this.#keepAside(null);
     this.#tape.close();
   }
 }

@@ -8,7 +8,6 @@ import { type Duplicates, isHeaderData } from "./keys.ts";
 import type { NewRows } from "./new_rows.ts";
 import type { Pairing } from "./pairing.ts";
 import { doubtText } from "./style.ts";
-import type { Table } from "./table.ts";
 
 /** The codes are stable, and docs/publisher/tables.md explains each. */
 export interface TableWarning {
@@ -50,10 +49,8 @@ export const asSeen = (text: string): string => text.normalize().replace(/\s+/g,
 export const UNSEEN = "other spaces or another Unicode form";
 
 /** The first of the later edition's first keys that is new, and only looks like one that is gone. */
-function lookAlikeKey({ before, after, keyBefore, keyAfter }: Pairing): string | undefined {
-  const keysOf = ({ sample }: Table, places: Int32Array): Set<string> =>
-    new Set(sample.map(({ cells }) => Array.from(places, (place) => cells[place] ?? "").join("\0")));
-  const [old, now] = [keysOf(before, keyBefore), keysOf(after, keyAfter)];
+function lookAlikeKey(pairing: Pairing): string | undefined {
+  const [old, now] = pairing.firstKeys();
   const seenOf = (key: string): string => key.split("\0").map(asSeen).join("\0");
   const gone = new Set([...old].filter((key) => !now.has(key)).map(seenOf));
   return [...now].find((key) => !old.has(key) && gone.has(seenOf(key)));
