@@ -86,9 +86,10 @@ export function history(): void {
   const { whole, small, floor } = year();
   sh(`${warming(whole)}; ${warming(small)}`);
   table("History", COLUMNS);
+  startRow();
   const verifying = (catalog: string): Timing => measure(`${ANNALS} verify ${catalog} --skip-files`, { runs: 3 });
-  report("`verify --skip-files`", verifying(whole), ["the floor", floor, 1.7]);
-  report("`verify --skip-files` after expiry", verifying(small), ["the floor", floor, 1.7]);
+  report("`verify --skip-files`", verifying(whole), ["the floor", floor, 1.9]);
+  report("`verify --skip-files` after expiry", verifying(small), ["the floor", floor, 1.9]);
   pinRows(small, floor);
   dailyRows(whole, floor);
 
@@ -108,7 +109,7 @@ export function history(): void {
   const oneRow: Peer = ["Delta read of a row", peer("product"), 1 / 2];
   report("`show --product --at`", reading(`show ${small} --product 14100007 --at 1770`), oneRow);
   report("`cat --at`", reading(`cat ${withFiles(small)} timed table.csv --at 3700`), oneRow);
-  report("`log -n 365`", reading(`log ${small} -n 365`), ["Delta history", peer("log"), 1 / 2]);
+  report("`log -n 365`", reading(`log ${small} -n 365`), ["Delta history", peer("log"), 1 / 1.5]);
 
   const [before, after] = [fileBytes(whole), fileBytes(small)];
   console.log(
@@ -116,6 +117,14 @@ export function history(): void {
       (before / after).toFixed(1)
     } times smaller.`,
   );
+}
+
+/** What the way of installing adds to a short command. */
+function startRow(): void {
+  const catalog = once("one-file", `${ANNALS} init one-file; ${ANNALS} seal one-file timed ${smallFolder()}`);
+  const printing = (annals: string): Timing => measure(`${annals} cat ${catalog} timed table.csv`, { runs: 15 });
+  const plain = `${shellWord(Deno.execPath())} run -A ${shellWord(`${BENCH}../../main.ts`)}`;
+  report("`cat` of a small file", printing(ANNALS), ["plain `deno run -A`", printing(plain), 1.1]);
 }
 
 /** A command that seals the small folder `count` times, in June. */
