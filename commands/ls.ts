@@ -3,7 +3,6 @@ import { type Finding, isFinding, stopAtErrors } from "../lib/base/findings.ts";
 import type { Edition } from "../lib/chain/entries.ts";
 import { editionName } from "../lib/format/edition_id.ts";
 import { byCodePoint } from "../lib/format/json.ts";
-import { PRODUCTS } from "../lib/format/root.ts";
 import { instantUs } from "../lib/format/time.ts";
 import { knownEditions } from "../lib/read/editions.ts";
 import { listFiles, totalBytes } from "../lib/read/files.ts";
@@ -15,7 +14,7 @@ import type { When } from "../lib/read/when.ts";
 import { whenFlag } from "./cli/catalog.ts";
 import type { Call } from "./cli/command.ts";
 import { lifeText, sinceText, stateText, timeText } from "./cli/print.ts";
-import { editionJson, editionNamed, editionsIn, fileJson, historyOf, momentOf, noteRebuilt } from "./cli/reading.ts";
+import { editionJson, editionNamed, fileJson, historyOf, noteRebuilt, productsAt } from "./cli/reading.ts";
 
 /** Lists a catalog's products, a product's editions, or an edition's files. */
 export async function run(call: Call): Promise<void> {
@@ -26,18 +25,19 @@ export async function run(call: Call): Promise<void> {
 }
 
 async function products(call: Call, history: History): Promise<void> {
-  const moment = await momentOf(history, whenFlag(call, "at"));
-  const ids = [...moment.snapshot?.root.block(PRODUCTS).values() ?? [], ...moment.past.editions].map((one) =>
-    one.product_id
-  );
-  if (moment.past.editions.length > 0) ids.sort(byCodePoint);
+  const { then, past, editions } = await productsAt(history, {
+    when: whenFlag(call, "at"),
+    states: ["live", "embargoed"],
+  });
+  const ids = [...then?.productIds() ?? [], ...past.editions.map(({ product_id }) => product_id)];
+  if (past.editions.length > 0) ids.sort(byCodePoint);
   const rows = new Map(
     ids.map((product_id) => [product_id, { product_id, live: [] as Edition[], pending: [] as Edition[] }]),
   );
-  for (const edition of await editionsIn(moment, ["live", "embargoed"])) {
+  for (const edition of editions) {
     rows.get(edition.product_id)?.[edition.state === "live" ? "live" : "pending"].push(edition);
   }
-  noteRebuilt(call, moment.snapshot?.damage ?? []);
+  noteRebuilt(call, then?.damage ?? []);
   if (call.has("json")) return call.out.json({ products: [...rows.values()] });
   call.out.table([...rows.values()].map(({ product_id, live, pending }) => [
     product_id,

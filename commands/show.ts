@@ -1,7 +1,7 @@
 import { counted } from "../lib/base/counted.ts";
 import { usage } from "../lib/base/errors.ts";
 import type { Edition } from "../lib/chain/entries.ts";
-import { type About, aboutOf } from "../lib/format/description.ts";
+import type { About } from "../lib/format/description.ts";
 import { editionName } from "../lib/format/edition_id.ts";
 import { type RootId, shortName } from "../lib/format/paths.ts";
 import type { RootHeader } from "../lib/format/root.ts";
@@ -10,7 +10,7 @@ import { noSuchProduct } from "../lib/read/refs.ts";
 import { whenFlag } from "./cli/catalog.ts";
 import type { Call } from "./cli/command.ts";
 import { sinceText } from "./cli/print.ts";
-import { editionsIn, historyOf, momentOf, noteRebuilt } from "./cli/reading.ts";
+import { historyOf, noteRebuilt, productsAt } from "./cli/reading.ts";
 
 /** Shows a version: what was live, or the exact bytes of its root or of a leaf. */
 export async function run(call: Call): Promise<void> {
@@ -35,11 +35,9 @@ export async function run(call: Call): Promise<void> {
     if (!leaf) throw noSuchProduct(leafOf, snapshot.id);
     return out.bytes(leaf);
   }
-  const moment = await momentOf(history, when);
-  const { snapshot } = moment;
-  const version = snapshot && { id: snapshot.id, header: snapshot.root.header, about: aboutOf(snapshot.root) };
-  printLive(call, version, await editionsIn(moment, ["live"]));
-  noteRebuilt(call, snapshot?.damage ?? []);
+  const { then, editions } = await productsAt(history, { when, states: ["live"] });
+  printLive(call, then && { id: then.id, header: then.header, about: await then.about() }, editions);
+  noteRebuilt(call, then?.damage ?? []);
 }
 
 /** There is no `version` for a time before the history, when only imported editions were live. */

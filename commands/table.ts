@@ -390,8 +390,8 @@ const MAINTAIN: CommandSpec[] = [
   {
     name: "compact",
     args: "CATALOG",
-    summary: "Gather each past month's records into one segment",
-    details: 'It deletes nothing. "expire" does this too.',
+    summary: "Gather each month's records and leaves, for faster reading",
+    details: 'It deletes no data. "expire" does this too.',
     flags: REHEARSING,
     example: "annals compact ./catalog",
   },

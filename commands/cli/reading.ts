@@ -6,7 +6,7 @@ import type { Edition } from "../../lib/chain/entries.ts";
 import type { Snapshot } from "../../lib/chain/snapshot.ts";
 import { isUuid, referenceTo } from "../../lib/format/edition_id.ts";
 import { instantUs } from "../../lib/format/time.ts";
-import { History } from "../../lib/read/history.ts";
+import { History, type ProductsAt } from "../../lib/read/history.ts";
 import { ImportedPast } from "../../lib/read/imported_past.ts";
 import type { EditionFile } from "../../lib/read/needs.ts";
 import { findEdition, findEditionId, type FoundEdition, parseReference, type Reference } from "../../lib/read/refs.ts";
@@ -56,19 +56,22 @@ export async function editionNamed(call: Call, history: History, reference: Refe
 export interface Moment {
   snapshot: Snapshot | null;
   past: ImportedPast;
-  lookup: History["lookup"];
 }
 
 /** The catalog at `when`, or now. */
 export async function momentOf(history: History, when?: When): Promise<Moment> {
   const past = await ImportedPast.at(history, { when });
-  return { snapshot: past.isBeforeHistory ? null : await history.snapshot(when), past, lookup: history.lookup };
+  return { snapshot: past.isBeforeHistory ? null : await history.snapshot(when), past };
 }
 
-/** The editions that were in one of `states`. */
-export async function editionsIn({ snapshot, past, lookup }: Moment, states: string[]): Promise<Edition[]> {
-  const recorded = snapshot && (await lookup?.editions(snapshot.id) ?? await snapshot.editions({ state: states }));
-  return past.over(recorded ?? []).filter(({ state }) => states.includes(state));
+/** The version at `when` unless that is before the history, and the editions in `states` then, imported ones included. */
+export async function productsAt(
+  history: History,
+  { when, states }: { when?: When; states: string[] },
+): Promise<{ then: ProductsAt | null; past: ImportedPast; editions: Edition[] }> {
+  const past = await ImportedPast.at(history, { when });
+  const then = past.isBeforeHistory ? null : await history.products(states, when);
+  return { then, past, editions: past.over(then?.editions ?? []).filter(({ state }) => states.includes(state)) };
 }
 
 /** Like {@link editionOf}, for handing over its data. The user is told if that should not be in use. */

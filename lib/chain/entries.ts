@@ -5,11 +5,13 @@ import { isFinding } from "../base/findings.ts";
 import { claimField } from "../format/imported.ts";
 import { decodeEntries, type Entry, entryOf, labelField, sealReasonIn } from "../format/leaf.ts";
 import type { EditionId } from "../format/manifest.ts";
+import type { VersionId } from "../format/paths.ts";
 import type { ProductRef } from "../format/root.ts";
 import { instantUs } from "../format/time.ts";
 import type { Store } from "../store/store.ts";
 import { runTasks, threadsFor } from "../store/tasks.ts";
 import { sharedBuffer } from "../store/traits.ts";
+import { MIN_GATHERED_LEAVES, readGathered } from "./gathered.ts";
 import { readLeafBytes } from "./objects.ts";
 
 /** Reading a leaf costs about as much as hashing this much. */
@@ -48,6 +50,8 @@ export interface EntryFilter {
 /** Which leaves to read, and what is wanted of them. */
 export interface EntryQuery extends EntryFilter {
   refs: ProductRef[];
+  /** A checkpoint whose gathered leaves may have many of them. Their own objects are then not looked at. */
+  checkpoint?: VersionId;
 }
 
 /** The wanted editions in a leaf's bytes. */
@@ -60,7 +64,22 @@ export function editionsIn(bytes: Uint8Array, ref: ProductRef, { state, changedB
 type Turn = [start: number, editions: (Edition[] | null)[]];
 
 /** The wanted editions of each leaf, or null for one that is absent or damaged. */
-export async function storedEditions(store: Store, query: EntryQuery): Promise<(Edition[] | null)[]> {
+export async function storedEditions(
+  store: Store,
+  { checkpoint, ...query }: EntryQuery,
+): Promise<(Edition[] | null)[]> {
+  const { refs } = query;
+  if (!checkpoint || refs.length < MIN_GATHERED_LEAVES) return await editionsOneByOne(store, query);
+  const gathered = await readGathered(store, checkpoint);
+  const others = refs.filter(({ leaf_sha256 }) => !gathered.has(leaf_sha256));
+  const ofOthers = (await editionsOneByOne(store, { ...query, refs: others })).values();
+  return refs.map((ref) => {
+    const bytes = gathered.get(ref.leaf_sha256);
+    return bytes ? editionsIn(bytes, ref, query) : ofOthers.next().value ?? null;
+  });
+}
+
+async function editionsOneByOne(store: Store, query: EntryQuery): Promise<(Edition[] | null)[]> {
   const taken = new Int32Array(new SharedArrayBuffer(4));
   const threads = threadsFor(store, query.refs.length * LEAF_COST_BYTES);
   const inputs = Array(threads).fill({ ...query, taken, count: threads > 1 ? LEAVES_A_TURN : query.refs.length });

@@ -73,6 +73,12 @@ export const recordPath = (id: RootId): string =>
 /** The path of the segment whose first record is `id`. */
 export const segmentPath = (id: VersionId): string => `history/${id.restore_epoch}/segments/${padded(id.seq)}.jsonl`;
 
+/** The folder of the objects that each hold all of a checkpoint's leaves. */
+export const GATHERED_FOLDER = "history/leaves";
+
+/** The path of the object that holds the leaves of the checkpoint `id`. */
+export const gatheredPath = (id: VersionId): string => `${GATHERED_FOLDER}/${id.restore_epoch}.${padded(id.seq)}.zst`;
+
 /** The path of an expiry's plan. */
 export const planPath = (n: number): string => `${EXPIRY_FOLDER}/${padded(n)}.plan.json`;
 

@@ -14,6 +14,7 @@ import { segmentPath } from "../format/paths.ts";
 import { createAll, type Store } from "../store/store.ts";
 import { writableHistory } from "../write/commit.ts";
 import { type DryRunOptions, withOwnedCatalog } from "../write/writer.ts";
+import { gatherLeaves } from "./gather.ts";
 
 const LINE_FEED = new Uint8Array([0x0a]);
 
@@ -32,12 +33,20 @@ export function segmentContent(store: Store, interval: Link[]): Content {
   };
 }
 
-/** Writes a segment for each closed interval that has none. It deletes nothing. */
-export function compact(store: Store, options: DryRunOptions): Promise<Compacted[]> {
+/**
+ * Writes a segment for each closed interval that has none, and gathers each checkpoint's leaves. `onGathered` gets the
+ * path of each such object that it writes.
+ */
+export function compact(
+  store: Store,
+  options: DryRunOptions & { onGathered?(path: string): void },
+): Promise<Compacted[]> {
   return withOwnedCatalog(store, { ...options, use: "maintain" }, async () => {
     const versions = await (await writableHistory(store)).versions();
     const existing = new Set((await listHistory(store)).segments.map(segmentPath));
-    return await compactLocked(store, { ...options, versions, existing });
+    const segments = await compactLocked(store, { ...options, versions, existing });
+    for (const path of await gatherLeaves(store, { ...options, versions, mend: true })) options.onGathered?.(path);
+    return segments;
   });
 }
 

@@ -8,6 +8,7 @@ import { mapConcurrent } from "../base/concurrent.ts";
 import { counted } from "../base/counted.ts";
 import { AnnalsError, refused, unfinished, unlessDamaged } from "../base/errors.ts";
 import { type Finding, stopAtErrors } from "../base/findings.ts";
+import { MIN_GATHERED_LEAVES } from "../chain/gathered.ts";
 import type { Link } from "../chain/link.ts";
 import { exists } from "../chain/objects.ts";
 import { type TimedVersion, timeline, type Version } from "../chain/timeline.ts";
@@ -43,6 +44,7 @@ import { advanceCurrent, checkCatalogAllows, type DryRunOptions, withLock } from
 import { archive, type Archived } from "./archive.ts";
 import { type Compacted, planSegments, writeSegments } from "./compact.ts";
 import { execute, planDeletion, type PlannedDeletion } from "./execute.ts";
+import { gatherLeaves } from "./gather.ts";
 import { decide, type KeepReason, keepReasons, type Stock } from "./plan.ts";
 import { listTemporaries, openSeals } from "./reclaim.ts";
 import { unsafeBecause } from "./settings.ts";
@@ -115,8 +117,11 @@ async function retireAndExpire(store: Store, options: PruneOptions): Promise<Omi
   const proving = { ...options, retireAfterUs, proved: new Set<string>() };
   // The proof is slow, so it is first made with no lock. What looks like damage then may only be a writer at work.
   const early = await unlessDamaged(() => prove(store, proving));
-  return await withLock(store, options, async () => {
+  let toGather: Version[] = [];
+  const result = await withLock(store, options, async () => {
     const proof = early && await stillHolds(early) ? early : await prove(store, proving);
+    // With so few leaves in all, no checkpoint's root need be read to count its own.
+    if (proof.leaves.length >= MIN_GATHERED_LEAVES) toGather = proof.scan.recorded as Version[];
     const { retirement } = proof;
     const planning = { ...options, startedUs: await nowUs(store, options) };
     if (options.dryRun) return (await planExpiry(proof, retirement?.planned ?? null, planning)).result;
@@ -131,6 +136,8 @@ async function retireAndExpire(store: Store, options: PruneOptions): Promise<Omi
       throw new AnnalsError(error.failure, `${error.message.replace(/\.$/, "")}. Before that, ${what}, was committed.`);
     }
   });
+  if (!options.dryRun && toGather.length > 0) await gatherLeaves(store, { ...options, versions: toGather });
+  return result;
 }
 
 /** What has been proved before anything is written. */

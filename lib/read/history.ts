@@ -4,7 +4,7 @@ import { damaged, unlessDamaged } from "../base/errors.ts";
 import type { Finding } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
 import { exists, readLatest, storedRootId } from "../chain/objects.ts";
-import { extensionsByRecords, leafByRecords } from "../chain/product.ts";
+import { editionsByRecords, extensionsByRecords, leafByRecords } from "../chain/product.ts";
 import { type Edition, editionIn } from "../chain/entries.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import type { Version } from "../chain/timeline.ts";
@@ -12,7 +12,7 @@ import type { Catalog } from "../format/catalog.ts";
 import { type About, aboutIn, aboutOf } from "../format/description.ts";
 import { EDITIONS } from "../format/leaf.ts";
 import { type RootId, rootIdOf, rootPath, shortName } from "../format/paths.ts";
-import { type RootHeader, rootHeaderOf } from "../format/root.ts";
+import { extensionsSha256, PRODUCTS, type RootHeader, rootHeaderOf } from "../format/root.ts";
 import { type Head, lostTail, readHead } from "../sources/head.ts";
 import { ServedSite } from "../sources/served.ts";
 import type { Opened } from "../sources/source.ts";
@@ -30,6 +30,13 @@ export interface ProductAt {
   editions: Edition[] | null;
   /** Its root or leaf, if that is damaged and was rebuilt instead. */
   damage: Finding[];
+}
+
+/** Every product at one version. */
+export interface ProductsAt extends Omit<ProductAt, "editions"> {
+  productIds(): string[];
+  /** Those in the states that were asked for. */
+  editions: Edition[];
 }
 
 /** The chain that ends at the head as it was when this was opened, and the content of each of its versions. */
@@ -84,17 +91,54 @@ export class History extends Chain {
     const version = when && this.head.source.recordsFirst && await this.#withoutRoot(when);
     const editions = version && await this.#editionsByRecords(productId, version);
     if (editions) {
-      const about = async (): Promise<About> => {
-        const lineage = this.lineageOf(version);
-        const text = this.lookup ? null : await unlessDamaged(() => extensionsByRecords(this.store, lineage));
-        return text === null ? aboutOf((await this.snapshotOf(version)).root) : aboutIn(text);
-      };
+      const about = (): Promise<About> => this.#aboutByRecords(version);
       return { id: rootIdOf(version), header: rootHeaderOf(version), about, editions, damage: [] };
     }
     const snapshot = await this.snapshot(when);
     const { id, root, damage } = snapshot;
     const about = (): Promise<About> => Promise.resolve(aboutOf(root));
     return { id, header: root.header, about, editions: await snapshot.editionsOf(productId), damage };
+  }
+
+  /** What every product had in some states, at the version that `when` names, or at the head. */
+  async products(states: string[], when?: When): Promise<ProductsAt> {
+    const { store, head, lookup } = this;
+    const version = when && head.source.recordsFirst && !lookup ? await this.#recorded(when) : null;
+    const hasExpired = version && !version.lost && version.seq <= head.catalog.expired_through &&
+      !await exists(store, rootPath(version.seq));
+    const found = hasExpired &&
+      await unlessDamaged(() => editionsByRecords(store, { lineage: this.lineageOf(version), states }));
+    if (found) {
+      const { base, products } = found;
+      const isAsAtBase = extensionsSha256(base) === version.extensions_sha256;
+      return {
+        id: rootIdOf(version),
+        header: rootHeaderOf(version),
+        about: () => isAsAtBase ? Promise.resolve(aboutOf(base)) : this.#aboutByRecords(version),
+        productIds: () => [...products.keys()],
+        editions: [...products.values()].flat(),
+        damage: [],
+      };
+    }
+    const snapshot = await this.snapshot(when);
+    const { id, root, damage } = snapshot;
+    const link = when ? version : head.link;
+    const checkpoint = link && !lookup ? { restore_epoch: link.restore_epoch, seq: link.segment } : undefined;
+    const editions = await lookup?.editions(id) ?? await snapshot.editions({ state: states, checkpoint });
+    return {
+      id,
+      header: root.header,
+      about: () => Promise.resolve(aboutOf(root)),
+      productIds: () => root.block(PRODUCTS).values().map(({ product_id }) => product_id),
+      editions: editions.filter(({ state }) => states.includes(state)),
+      damage,
+    };
+  }
+
+  async #aboutByRecords(version: Version): Promise<About> {
+    const lineage = this.lineageOf(version);
+    const text = this.lookup ? null : await unlessDamaged(() => extensionsByRecords(this.store, lineage));
+    return text === null ? aboutOf((await this.snapshotOf(version)).root) : aboutIn(text);
   }
 
   async #editionsByRecords(productId: string, version: Version): Promise<Edition[] | undefined> {
@@ -106,9 +150,13 @@ export class History extends Chain {
 
   /** The version that `when` names, if its root has expired, or the lookup makes that needless. */
   async #withoutRoot(when: When): Promise<Version | null> {
-    if ("seq" in when && when.seq < this.catalog.history_starts_at) return null;
-    const version = await this.resolve(when);
-    return !this.lookup && await exists(this.store, rootPath(version.seq)) ? null : version;
+    const version = await this.#recorded(when);
+    return version && !this.lookup && await exists(this.store, rootPath(version.seq)) ? null : version;
+  }
+
+  /** The version that `when` names, unless that is a root from before the history. */
+  async #recorded(when: When): Promise<Version | null> {
+    return "seq" in when && when.seq < this.catalog.history_starts_at ? null : await this.resolve(when);
   }
 
   /** The root and leaves of a version of this history. */

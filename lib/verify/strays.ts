@@ -13,13 +13,13 @@ import type { NamedEditions } from "./named_editions.ts";
 import { orUnreadable } from "./unreadable.ts";
 
 /** The folders that `history/` and `inventory/` may hold, and then the files, StatCat's own among them. */
-const OWN_FOLDER = /^(history\/(expiry|(0|[1-9]\d*)(\/segments)?)|inventory\/leaves)$/;
+const OWN_FOLDER = /^(history\/(expiry|leaves|(0|[1-9]\d*)(\/segments)?)|inventory\/leaves)$/;
 const OWN_FILE = new RegExp(
   `^(${
     [
       /inventory\/(\d{12}\.json|HISTORY|leaves\/[0-9a-f]{64}\.json)/,
       /history\/\d+\/(\d{12}\.[0-9a-f]{64}\.json|segments\/\d{12}\.jsonl|\d+-\d+-[^/]+\.jsonl)/,
-      /history\/(expiry\/\d{12}\.(plan|done)\.json|LATEST|HANDED_BACK|branches)/,
+      /history\/(expiry\/\d{12}\.(plan|done)\.json|leaves\/\d+\.\d{12}\.zst|LATEST|HANDED_BACK|branches)/,
     ].map(({ source }) => source).join("|")
   })$`,
 );
