@@ -73,20 +73,23 @@ function numberedGaps(members: AnyMetadata[], bySubject: Map<string, AnyMetadata
   const held = members.filter(isAmendment);
   const gaps: Gap[] = [];
   const filled: Named[] = [];
-  const unnumbered = held.filter(({ doc_type, title }) => doc_type === "amendment" && amendmentNumber(title) === null);
+  const isNumbered = ({ title }: Named): boolean => amendmentNumber(title) !== null;
+  /** The amendments whose number nobody gives, whether they are held or only recited. Each can fill a skipped one. */
+  const unnumbered: Named[] = held.filter((one) => one.doc_type === "amendment" && !isNumbered(one));
   const add = (src: AnyMetadata, wanted: Pick<Gap, "why" | "title" | "dated" | "receipt">): void => {
     const isIt = (one: Named): boolean => one !== src && areSame(wanted, one);
     const match = held.find(isIt);
-    if (match && unnumbered.includes(match)) unnumbered.splice(unnumbered.indexOf(match), 1);
+    if (match && isNumbered(wanted) && unnumbered.includes(match)) unnumbered.splice(unnumbered.indexOf(match), 1);
     if (match) filled.push(wanted);
     if (match || gaps.some(isIt) || filled.some(isIt)) return;
     // A first amendment seldom calls itself the first.
     const place = unnumbered.findIndex(({ dated }) => !dated || !src.dated || dated < src.dated);
-    if (!wanted.dated && amendmentNumber(wanted.title) !== null && place >= 0) {
+    if (!wanted.dated && isNumbered(wanted) && place >= 0) {
       unnumbered.splice(place, 1);
       filled.push(wanted);
       return;
     }
+    if (!isNumbered(wanted) && /^amendment\b/i.test(wanted.title ?? "")) unnumbered.push(wanted);
     const gap_id = gapIdOf([subjectOf(src), amendmentNumber(wanted.title) ?? wanted.dated ?? wanted.title]);
     gaps.push({ gap_id, ...wanted, src: src.id, file: bySubject.get(subjectOf(src))?.find(isIt)?.id ?? null });
   };

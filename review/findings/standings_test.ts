@@ -226,6 +226,23 @@ Deno.test("an earlier amendment that has no number fills one skipped number", as
   assert.deepEqual(run.json("gap-report.json").absent.map(({ reference }) => reference.title), ["Amendment No. 2"]);
 });
 
+Deno.test("an amendment that is recited by its date alone is not also a skipped number", async () => {
+  const body = "It amends the Supply Agreement dated March 1, 2021";
+  const room = {
+    "supply.txt": contract("Supply Agreement"),
+    "second.txt": contract("Second Amendment", {
+      date: "June 2, 2024",
+      body: `${body}.\n\nThat was amended by an Amendment dated June 2, 2022.`,
+    }),
+  };
+  const first = { "first.txt": contract("Amendment", { date: "June 2, 2022", body: `${body}.` }) };
+  for (const [files, wanted] of [[{ ...room, ...first }, []], [room, ["2022-06-02"]]]) {
+    using run = await TestRun.scanned(files);
+    await run.work();
+    assert.deepEqual(run.json("gap-report.json").absent.map(({ reference }) => reference.dated), wanted);
+  }
+});
+
 Deno.test("a plan counts a held file as held, and gives it no standing", async () => {
   const memo = "PRIVILEGED AND CONFIDENTIAL\n\nOur advice is to settle the claim before the summer.";
   using run = await ScriptedRun.read({ ...standingRoom("terminated"), "memo.txt": memo });
