@@ -58,9 +58,12 @@ function doubtAbout({ status, passage }: Assessment, unit: PlannedUnit): string 
 
 /** One judgement from the outcomes of a unit's parts. */
 function judge(outcomes: Outcome<Made>[], { unit, issueId }: { unit: PlannedUnit; issueId: string }): Judgement {
+  // Every part has the amendments, so one that quotes the cut document all the same has seen more than one that does not.
+  const quotesCut = ({ assessment, part }: { assessment: Assessment; part: number }): boolean =>
+    !!unit.family && !!assessment.passage && assessment.passage.document_id === unit.parts[part]?.document_id;
   const answers = outcomes.flatMap((outcome, part) =>
     outcome.state === "accepted" ? [{ part, assessment: outcome.value.assessments.get(issueId)! }] : []
-  ).sort((a, b) => rankOf(a.assessment) - rankOf(b.assessment));
+  ).sort((a, b) => rankOf(a.assessment) - rankOf(b.assessment) || Number(quotesCut(b)) - Number(quotesCut(a)));
   const { assessment = null, part = 0 } = answers[0] ?? {};
   const [failure] = outcomes.flatMap((outcome) => outcome.state === "accepted" ? [] : [parkedReason(outcome)]);
   const reason = failure ? `the model gave ${failure}` : doubtAbout(assessment!, unit);

@@ -145,6 +145,30 @@ Deno.test("a long unit is split with its amendments in every part, or else parke
   assert.equal((await two.work()).results.parked, 6);
 });
 
+Deno.test("of parts that find the same band, the one that quotes the contract's own clause leads", async () => {
+  const filler = Array.from({ length: 900 }, (_, i) => `Clause ${i} is about deliveries and nothing else.`);
+  const own = "This Agreement is governed by the law of Ohio.";
+  const amendments = "This Amendment is governed by the law of Ohio.";
+  using run = await TestRun.planned({
+    "supply.txt": contract("Supply Agreement", { body: [...filler, own].join("\n\n") }),
+    "first.txt": contract("First Amendment", {
+      date: "June 2, 2022",
+      body: `It amends the Supply Agreement dated March 1, 2021.\n\n${amendments}`,
+    }),
+  }, ["--max-chars", "20000"]);
+  await run.work((answer, { kind, input }) => {
+    const result = kind === "maker" && answer.results.find(({ issue_id }) => issue_id === "governing-law");
+    if (!result) return;
+    const quote = input.documents.some(({ text }) => text.includes(own)) ? own : amendments;
+    const { document_id } = input.documents.find(({ text }) => text.includes(quote));
+    Object.assign(result, { status: "present", band: "low", quote, document_id, position_after_amendments: "None." });
+  });
+  const { assessment, other_passages } = run.json("findings.json").findings.find((one) =>
+    one.issue_id === "governing-law"
+  );
+  assert.deepEqual([assessment.passage, ...other_passages].map(({ quote }) => quote), [own, amendments]);
+});
+
 Deno.test("a faulty framework is refused with the place of the fault", async () => {
   using run = await TestRun.planned();
   const { framework } = run.json("review-plan.json");
