@@ -1,4 +1,7 @@
-/** Turns a decision to delete into a plan, and carries that out. Each deletion is in a stored plan before it happens. */
+/**
+ * Turns a decision to delete into a plan, and carries that out. A stored plan covers each deletion before it happens.
+ * There, a manifest's path stands for its edition's files.
+ */
 
 import { toBase64, toText } from "../base/bytes.ts";
 import { filterConcurrent, inGroups, mapConcurrent } from "../base/concurrent.ts";
@@ -100,7 +103,7 @@ async function carryOut(
     }
   };
   await deleteAll("Deleting roots", deletions.roots.map(({ seq }) => rootPath(seq)));
-  await deleteAll("Sweeping plain copies", deletions.listed ?? []);
+  await deleteAll("Sweeping plain copies", deletions.editionFiles ?? []);
   await deleteAll("Sweeping", await withoutHeadLeaves(store, await reclaim(store, deletions.sweep)));
 
   // The done entry lists what is gone. That includes what an earlier run of this plan deleted before it was cut short.

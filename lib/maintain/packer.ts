@@ -79,7 +79,7 @@ export class Packer {
     this.#layout.add(files.map(({ sha256 }) => sha256), fresh);
     this.#addedBytes += progress.total;
     const { edition_id, manifest_sha256 } = edition;
-    if (this.options.base?.holds(edition)) return;
+    if (this.options.base?.lists(edition)) return;
     this.#editions.push({ edition_id, manifest_sha256, size: totalBytes(files) });
   }
 

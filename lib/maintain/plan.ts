@@ -62,7 +62,7 @@ export interface Deletions {
   roots: RootId[];
   sweep: string[];
   /** The files that manifests in `sweep` list, which go before them. */
-  listed?: string[];
+  editionFiles?: string[];
 }
 
 /** What an expiry will do. */

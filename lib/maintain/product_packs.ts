@@ -34,7 +34,7 @@ function successorIn(packs: ListedPack[], pack: ListedPack): ListedPack | undefi
 export class ProductPacks {
   /** The packs that readers are to use, newest first. */
   current: ListedPack[] = [];
-  /** Those whose editions a later one lists. */
+  /** Those whose editions a later one lists, and unlisted ones that failed their proof. That alone deletes none. */
   superseded: ListedPack[] = [];
   /** What is wrong with a pack, by its path. */
   readonly faults = new Map<string, string>();
@@ -102,7 +102,7 @@ export class ProductPacks {
     const successor = successorIn(this.current, old);
     const index = successor && (await this.pack(old.name))?.index;
     const holder = index && await this.proved(successor.name);
-    const hasAll = holder && index.editions.every((edition) => holder.holds(edition)) &&
+    const hasAll = holder && index.editions.every((edition) => holder.lists(edition)) &&
       Object.keys(index.contents).every((hash) => holder.index.contents[hash] || doomed?.has(hash));
     return hasAll ? holder : null;
   }

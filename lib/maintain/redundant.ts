@@ -37,7 +37,7 @@ export async function redundantEdition(packs: ProductPacks, plain: PlainEdition)
   const [{ edition }, files] = [plain, filesToPack(plain)];
   for (const { name } of packs.listing(edition)) {
     const pack = await packs.proved(name);
-    if (!pack?.holds(edition) || files.some(({ sha256, sizeBytes }) => pack.sizeOf(sha256) !== sizeBytes)) continue;
+    if (!pack?.lists(edition) || files.some(({ sha256, sizeBytes }) => pack.sizeOf(sha256) !== sizeBytes)) continue;
     return { path: manifestPath(edition.product_id, edition.edition_id), holder: pack.place.path, edition };
   }
   return null;

@@ -118,7 +118,7 @@ async function takePacks(
       if (!pack) continue;
       const inside = pack.index.editions.map((one) => byKey.get(editionKey({ ...one, product_id: productId })));
       // A newer copy's pack may have editions that this history has never heard of.
-      if (!inside.every((edition): edition is NamedEdition => !!edition && pack.holds(edition))) continue;
+      if (!inside.every((edition): edition is NamedEdition => !!edition && pack.lists(edition))) continue;
       const lost = inside.filter((edition) =>
         edition.isOut && !held.has(edition) && bad.has(manifestPath(productId, edition.edition_id))
       );

@@ -84,8 +84,8 @@ async function sweepBatch(
     return size !== null;
   });
   const swept = going.map(({ path }) => path);
-  const listed = going.flatMap(({ files = [] }) => files.map(({ path }) => path));
-  const decision = { roots: [], marks, sweep: swept, listed, irreplaceable: new Set<string>(), unfinished: [] };
+  const editionFiles = going.flatMap(({ files = [] }) => files.map(({ path }) => path));
+  const decision = { roots: [], marks, sweep: swept, editionFiles, irreplaceable: new Set<string>(), unfinished: [] };
   const deletion = await planDeletion(store, { ...options, catalog, log, head: head.id, startedUs, decision });
   if (!deletion.entry) return;
   result.plans.push(deletion.entry.plan.plan);

@@ -106,7 +106,8 @@ export async function movePointers(run: Run): Promise<void> {
     if (await exists(source, LATEST_PATH)) await dest.replace(LATEST_PATH, encodeCurrent(head));
     await advanceCurrent(dest, head);
   };
-  // `CURRENT` must not lead to a version that a plan expires. After a restore, it is what says that the full copy is over.
+  // `CURRENT` usually moves before the plans, so that it never names a version which they expire. A full copy over an
+  // older mirror is complete only when `CURRENT` moves, so there it moves last.
   const pointsLast = run.isFullCopy && position.catalog !== null;
   if (!pointsLast && fresh.length > late.length) await point();
   for (const { plan, plan_sha256 } of log.expiries.filter(({ plan }) => plan.plan > position.lastPlan)) {

@@ -177,7 +177,10 @@ async function prepareRun(source: Store, options: MirrorOptions & { dest: Store;
   return { ...options, source, scan, versions: slots as Version[], fresh: freshIn(verified), log, isFullCopy };
 }
 
-/** Copies files, versions, packs, plans and pointers, in that order, and then deletes. Returns the source's damage. */
+/**
+ * Copies files, then versions and packs (packs first in a full copy), then pointers and plans. Then it follows the
+ * source's deletions. Returns the source's damage.
+ */
 async function follow(run: Run, { result, dryRun }: MirrorOptions & { result: Mirrored }): Promise<Finding[]> {
   const { source, dest, position, scan, versions, fresh, log } = run;
   const head = versions.at(-1)!;

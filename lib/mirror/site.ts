@@ -37,9 +37,9 @@ export async function readExtras(store: Store): Promise<Extras> {
 }
 
 /**
- * Brings `latest/` to the mirror's newest version, and with `extras`, copies those. An anchor that does not fit the
- * history is a finding. `keepsExpunged` says that the mirror may hold content which the source has destroyed, and
- * `hasDerived` that it has been given all of the source's derived files.
+ * Empties `quarantine/`, which a host would serve, and brings `latest/` to the mirror's newest version. With `extras`,
+ * it copies those. An anchor that does not fit the history is a finding. `keepsExpunged` says that the mirror may hold
+ * content which the source has destroyed, and `hasDerived` that it has been given all of the source's derived files.
  */
 export async function followSite(
   dest: Store,

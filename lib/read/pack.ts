@@ -114,8 +114,8 @@ export class Pack {
     return { name, size, product_id, editions: editions.map(({ edition_id }) => edition_id) };
   }
 
-  /** Whether its index lists an edition. */
-  holds({ edition_id, manifest_sha256 }: Omit<PackedEdition, "size">): boolean {
+  /** Whether its index names an edition and its manifest. No bytes are checked. */
+  lists({ edition_id, manifest_sha256 }: Omit<PackedEdition, "size">): boolean {
     return !!this.index.contents[manifest_sha256] &&
       this.index.editions.some((own) => own.manifest_sha256 === manifest_sha256 && own.edition_id === edition_id);
   }
