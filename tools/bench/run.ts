@@ -8,6 +8,7 @@ import { growth, latency, life } from "./growth.ts";
 import { imports } from "./import.ts";
 import { installHere } from "./measure.ts";
 import { portal } from "./portal.ts";
+import { requests } from "./requests.ts";
 import { scan } from "./scan.ts";
 import { shapes } from "./shapes.ts";
 import { tables, tableShapes } from "./tables.ts";
@@ -23,6 +24,7 @@ const SUITES: Record<string, () => void | Promise<void>> = {
   tables,
   "table-shapes": tableShapes,
   portal,
+  requests,
   history,
   bulk,
   files,
