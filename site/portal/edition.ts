@@ -38,8 +38,8 @@ function banner(edition: Edition, link: Link): Content {
   const at = withdrawn?.at ?? live.at(-1)?.until;
   return html`
     <div class="banner ${state}">
-      <p><strong>This edition was ${state}${at && [" on ", day(at)]}.</strong> ${next &&
-        html`Edition ${next} took its place.`} ${state === "withdrawn" && "It is kept here only for the record."}</p>
+      <p><strong>This edition was ${state}${at && [" on ", day(at)]}.</strong> ${state === "withdrawn" &&
+        "It is kept here only for the record."} ${next && html`Edition ${next} took its place.`}</p>
       ${withdrawn &&
         html`<p class="written">${withdrawn.reason ? `Reason: ${withdrawn.reason}` : "No reason is given."}</p>`}
       <p><a href="${link(productPagePath(productId))}">Go to the current data</a></p>
