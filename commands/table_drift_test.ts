@@ -196,6 +196,8 @@ Deno.test("seal names the one cause of a refusal, once", async () => {
   const dialect = { delimiter: "," };
   const stderr = await refusal(described("area;low;high\na;1,5;2\n", { dialect, schema: { fields: FIELDS } }));
   assert.match(stderr, /^gdp: .*separated by ";", and the descriptor says ","\nannals: .*1 problem with [^;]*$/);
+  const undeclared = await refusal(described("area;low;high\na;1,5;2\n", { schema: { fields: FIELDS } }));
+  assert.match(undeclared, /"1,5" is not of the type number: its marks are not the field's decimalChar/);
   const latin = await refusal(described(Buffer.from(`${TABLE}é,1,2\n`, "latin1"), { schema: { fields: FIELDS } }));
   assert.match(latin, /in datapackage.json, or give --encoding to diff/);
   const skipping = { dialect: { header: false, commentRows: [1] }, schema: { fields: FIELDS } };

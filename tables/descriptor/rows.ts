@@ -133,7 +133,9 @@ export class RowCheck {
     if (value === undefined) {
       return this.#report("type", { record, column, kind: "type" }, () => {
         const format = field.format && field.format !== "default" ? `, in the format ${quoted(field.format)}` : "";
-        return `${quoted(text)} is not of the type ${field.type}${format}`;
+        const hasMarks = field.type === "number" && /^[-+]?\d+([.,' ]\d+)+$/.test(text);
+        const hint = hasMarks ? ": its marks are not the field's decimalChar and groupChar" : "";
+        return `${quoted(text)} is not of the type ${field.type}${format}${hint}`;
       });
     }
     for (const { holds, broken } of rules) {
