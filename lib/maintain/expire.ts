@@ -136,7 +136,12 @@ async function retireAndExpire(store: Store, options: PruneOptions): Promise<Omi
       throw new AnnalsError(error.failure, `${error.message.replace(/\.$/, "")}. Before that, ${what}, was committed.`);
     }
   });
-  if (!options.dryRun && toGather.length > 0) await gatherLeaves(store, { ...options, versions: toGather });
+  if (options.dryRun || toGather.length === 0) return result;
+  // The expiry is done, and a hint is no reason to withhold its result.
+  await gatherLeaves(store, { ...options, versions: toGather }).catch((error) => {
+    if (!(error instanceof AnnalsError)) throw error;
+    options.onNotice?.(`${error.message.replace(/\.$/, "")}. Readers do without it, and are only slower.`);
+  });
   return result;
 }
 

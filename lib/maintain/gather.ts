@@ -1,7 +1,6 @@
 /** Keeps the objects that gather each checkpoint's leaves. */
 
 import { inGroups, mapConcurrent } from "../base/concurrent.ts";
-import { AnnalsError } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
 import { BATCH_OBJECTS } from "../base/limits.ts";
 import { hasZstd } from "../base/zstd.ts";
@@ -16,7 +15,7 @@ import type { DryRunOptions } from "../write/writer.ts";
 
 /**
  * Gathers the leaves of each checkpoint that has no such object, and returns the paths. With `mend`, it also replaces
- * one that lacks a leaf. Readers do without these, so a failure is only told.
+ * one that lacks a leaf.
  */
 export async function gatherLeaves(
   store: Store,
@@ -25,26 +24,21 @@ export async function gatherLeaves(
   // A published copy has its lookup.
   const checkpoints = versions.filter((version) => version.checkpoint && !version.lost && !isPublished(version));
   const written: string[] = [];
-  try {
-    const stored = new Set((await store.list(GATHERED_FOLDER)).map(({ name }) => `${GATHERED_FOLDER}/${name}`));
-    for (const [i, checkpoint] of checkpoints.entries()) {
-      const path = gatheredPath(checkpoint);
-      if (stored.has(path) && !mend) continue;
-      const refs = (await readRoot(store, checkpoint))?.block(PRODUCTS).values() ?? [];
-      if (refs.length < MIN_GATHERED_LEAVES || !await hasZstd()) continue;
-      const held = await readGathered(store, checkpoint);
-      const leaves = await leavesThatFit(store, { refs, held });
-      if ([...leaves.keys()].every((hash) => held.has(hash))) continue;
-      if (!options.dryRun) {
-        if (stored.has(path)) await store.delete([path]);
-        await store.create([{ path, content: await encodeGathered([...leaves.values()]) }]);
-      }
-      written.push(path);
-      options.onProgress?.("Gathering leaves", { done: i + 1, total: checkpoints.length });
+  const stored = new Set((await store.list(GATHERED_FOLDER)).map(({ name }) => `${GATHERED_FOLDER}/${name}`));
+  for (const [i, checkpoint] of checkpoints.entries()) {
+    const path = gatheredPath(checkpoint);
+    if (stored.has(path) && !mend) continue;
+    const refs = (await readRoot(store, checkpoint))?.block(PRODUCTS).values() ?? [];
+    if (refs.length < MIN_GATHERED_LEAVES || !await hasZstd()) continue;
+    const held = await readGathered(store, checkpoint);
+    const leaves = await leavesThatFit(store, { refs, held });
+    if ([...leaves.keys()].every((hash) => held.has(hash))) continue;
+    if (!options.dryRun) {
+      if (stored.has(path)) await store.delete([path]);
+      await store.create([{ path, content: await encodeGathered([...leaves.values()]) }]);
     }
-  } catch (error) {
-    if (!(error instanceof AnnalsError)) throw error;
-    options.onNotice?.(`${error.message.replace(/\.$/, "")}. Readers do without it, and are only slower.`);
+    written.push(path);
+    options.onProgress?.("Gathering leaves", { done: i + 1, total: checkpoints.length });
   }
   return written;
 }

@@ -3,6 +3,7 @@ import { zstdDecompressSync } from "node:zlib";
 import { filesOf, generate, PYTHON } from "../../tools/testing/catalogs.ts";
 import { ok, tempFolder } from "../../tools/testing/cli.ts";
 import { hashOf, Rig, rootAt } from "../../tools/testing/rig.ts";
+import { unfinished } from "../base/errors.ts";
 import { encodeGathered } from "../chain/gathered.ts";
 import * as lib from "../mod.ts";
 
@@ -140,4 +141,16 @@ Deno.test("gathered leaves reach no mirror and no published copy", { ignore }, a
   await ok(["publish", catalog, site]);
   await ok(["compact", site]);
   assert.deepEqual([gatheredIn(catalog).length, gatheredIn(mirror), gatheredIn(site)], [1, [], []]);
+});
+
+Deno.test("a failure to gather fails compact, and is only a notice after an expiry", { ignore }, async () => {
+  const rig = await migrated();
+  const create = rig.store.create.bind(rig.store);
+  rig.store.create = (objects, ...rest) =>
+    objects.some(({ path }) => GATHERED.test(path)) ? Promise.reject(unfinished("No room")) : create(objects, ...rest);
+  await assert.rejects(lib.compact(rig.store, rig.options), /No room/);
+  const notices: string[] = [];
+  await lib.expire(rig.store, { ...rig.options, onNotice: (message) => notices.push(message) });
+  assert.deepEqual(notices, ["No room. Readers do without it, and are only slower."]);
+  assert.ok(!rig.objects.has(rootAt(2)));
 });
