@@ -63,5 +63,9 @@ export function corrected(merged: Merged, decisions: Decision[]): Merged {
       records.set(one.id, read && sameDetails(read, one) ? read : record);
     }
   }
-  return { ...merged, records };
+  const results = merged.results.map((result) => {
+    const by = result.state === "parked" && records.get(result.id)?.corrected_by;
+    return by ? { ...result, reason: `${result.reason}; its details were given by ${by}` } : result;
+  });
+  return { ...merged, records, results };
 }

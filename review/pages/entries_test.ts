@@ -172,12 +172,14 @@ Deno.test("links that make a circle are refused, on the page and in a form", BRO
   await inBrowser(async (page) => {
     await page.goto(`${server.url}gate-1.html`);
     await page.locator(".document", { hasText: "alder/supply.txt" }).getByText("Link to…").click();
+    await page.selectOption("[name=relation]", "amends");
     await page.fill("#search", "amendment");
     await page.keyboard.press("Enter");
     assert.match(await page.innerText("#objection"), /circle with: alder\/amendment.txt amends alder\/supply.txt/);
     await page.click("#cancel");
     await page.locator(".link", { hasText: /Amends SUPPLY/ }).getByText("Remove link").click();
     await page.locator(".document", { hasText: "alder/supply.txt" }).getByText("Link to…").click();
+    await page.selectOption("[name=relation]", "amends");
     await page.fill("#search", "amendment");
     await page.keyboard.press("Enter");
     assert.match(await record(page), /"alder\/supply.txt amends alder\/amendment.txt": added/);

@@ -5,7 +5,7 @@ import type { Edge, Relation } from "../families/edge.ts";
 import { bareLink, linkKey } from "../families/link.ts";
 import type { Related } from "../families/relate.ts";
 import { detailsOf } from "../gates/corrections.ts";
-import { scanRulings } from "../gates/decisions.ts";
+import { decisionsAt, scanRulings } from "../gates/decisions.ts";
 import type { FormOf } from "../gates/forms.ts";
 import type { MapGate } from "../gates/map.ts";
 import type { ReadResult } from "../metadata/merge.ts";
@@ -98,6 +98,21 @@ function fieldsOf({ doc_type, title, dated, parties }: Identity): Fields {
   return { doc_type, title: oneLine(title ?? ""), dated: dated ?? "", parties: parties.map(oneLine).join("\n") };
 }
 
+/** How a document of each kind is usually linked. */
+const USUAL_RELATIONS: Partial<Record<DocType, Relation>> = {
+  amendment: "amends",
+  sow: "sow-under",
+  schedule: "schedule-of",
+  exhibit: "schedule-of",
+  guaranty: "guarantees",
+  "side-letter": "side-letter-to",
+};
+
+/** The link that a document speaks of, or that its kind implies. Without one, a person must choose. */
+function likelyRelation(record: AnyMetadata | undefined): Relation | undefined {
+  return record && (record.references[0]?.relation ?? USUAL_RELATIONS[record.doc_type]);
+}
+
 async function documentCard(view: View, { id, state, isScan }: ReadResult & { isScan: boolean }): Promise<Content> {
   const record = view.record(id);
   const unread = state === "deferred" ? tag("Deferred") : tag("Parked", "unresolved");
@@ -113,19 +128,19 @@ async function documentCard(view: View, { id, state, isScan }: ReadResult & { is
     });
   const hold = privilegeEntry(view, { id, button: view.holds.on(id) ? "Rule on privilege…" : "Hold…" });
   return html`
-    <div class="document" data-key="${id}" data-label="${label}">
+    <div class="document" data-key="${id}" data-label="${label}" data-relation="${likelyRelation(record)}">
           <h4>${view.name(id)}</h4>
           <p>${kind} <span class="particulars">${view.particulars(id)}</span> ${record?.corrected_by &&
             tag(`Corrected by ${record.corrected_by}`)}</p>
-          ${view.files(id)} ${record && await receipts(view, record)}
+          ${view.files(id)} ${view.opener(id)} ${record && await receipts(view, record)}
           ${await standingPart(view, id)}
     <div class="actions"><button class="linker">Link to…</button>${details}${standingEntries(view, id)}${hold}</div>
         </div>
   `;
 }
 
-async function edgeEvidence(view: View, edge: Edge): Promise<Content> {
-  const mark = edge.proposed && tag("Proposed", "proposed");
+async function edgeEvidence(view: View, { edge, isAccepted }: { edge: Edge; isAccepted: boolean }): Promise<Content> {
+  const mark = edge.proposed && (isAccepted ? tag("Confirmed") : tag("Proposed", "proposed"));
   const source = html`<span class="small">${SOURCE_NAMES[edge.evidence_source]}</span>`;
   const quote = await view.quote(edge.src, edge);
   return html`<span class="evidence" data-key="${linkKey(edge)}">${mark} ${source}${quote}</span>`;
@@ -204,7 +219,7 @@ function unsettledSection(view: View, { parked }: Related): Content {
 const PICKER = html`
   <dialog id="picker" aria-labelledby="moving">
     <h3 id="moving"></h3>
-    ${select("relation", { label: "How it is linked", options: RELATION_NAMES })}
+    ${select("relation", { label: "How it is linked", options: { "": "Choose…", ...RELATION_NAMES } })}
     <label>Search by title, party, date or file<input type="search" id="search"></label>
     <div id="targets" role="radiogroup" aria-label="Linked to"></div>
     <p class="error" id="objection" role="alert"></p>
@@ -225,7 +240,11 @@ export async function mapPage(
     view.inOrder([...byId.keys()]),
     (id) => documentCard(view, { ...byId.get(id)!, isScan: scanIds.has(id) }),
   );
-  const evidence = await inTurn(gate.proposed, (edge) => edgeEvidence(view, edge));
+  const accepted = new Set(decisionsAt(view.session.decisions, 1).at(-1)?.edges.map(linkKey));
+  const evidence = await inTurn(
+    gate.proposed,
+    (edge) => edgeEvidence(view, { edge, isAccepted: accepted.has(linkKey(edge)) }),
+  );
   const scans = await inTurn(form.scans, (scan) => scanCard(view, scan));
   // Every referral is on the page, so that its script can show those that a change of links leaves unmet.
   const { needs, fragments } = related.referrals;
@@ -250,7 +269,7 @@ export async function mapPage(
       [counts.planned, "documents"],
       [gate.map.families.length, "families"],
       [gate.map.orphans.length, "standing alone"],
-      [view.missing.length, "not found"],
+      [view.missing.length, "contracts to request"],
       [view.requests.length, "amendments to request"],
       [counts.parked, "parked"],
     ]),

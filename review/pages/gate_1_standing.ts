@@ -51,12 +51,15 @@ function shownGaps(view: View): Map<string, Gap[]> {
   return Map.groupBy(gaps, ({ gap_id }) => gap_id);
 }
 
+const whyNoSigning = (view: View, id: string): string =>
+  view.standings.records.has(id) ? "No signature was seen" : "Signing was not read";
+
 /** The rows of Gate 1's form on standing. Handed in as they are, they accept what was read. */
 export function standingRows(view: View): Pick<FormOf<1>, "signatures" | "terms" | "gaps"> {
   const units = shownUnits(view);
   return {
     signatures: units.flatMap(({ members }) => members).map(({ id, signing }) => (
-      { about: `${view.path(id)}: ${signing ?? "no signature was seen"}`, id, ruling: null }
+      { about: `${view.path(id)}: ${signing ?? whyNoSigning(view, id).toLowerCase()}`, id, ruling: null }
     )),
     terms: units.map(({ head, term }) => (
       { about: `${view.path(head)}: ${termInWords(term)}`, id: head, ruling: null, ends: null }
@@ -109,7 +112,7 @@ export async function standingPart(view: View, id: string): Promise<Content> {
   if (!member || view.isHeld(id)) return null;
   const unit = view.standings.headedBy(id);
   const quote = await view.quote(id, view.standings.records.get(id)?.standing?.signing?.receipt ?? null);
-  const label = signingTag(view, id) ?? tag("No signature was seen");
+  const label = html`<span class="signing">${signingTag(view, id) ?? tag(whyNoSigning(view, id))}</span>`;
   return [
     quote ? html`<details><summary>${label} See the words</summary>${quote}</details>` : html`<p>${label}</p>`,
     member.copy_of && await differences(view, [id, member.copy_of]),

@@ -66,3 +66,60 @@ Deno.test("the overview sets and moves the day on which standing is stated", BRO
     await page.getByText(": 1 terminated").waitFor();
   });
 });
+
+const cardOf = (page, path: string) => page.locator(".document", { has: page.locator(".file", { hasText: path }) });
+
+/** A room in which every answer about the notice is rejected. */
+function withUnreadNotice(more = {}): Promise<ScriptedRun> {
+  return ScriptedRun.read({ ...standingRoom("terminated"), ...more }, (answer) => {
+    if (answer.doc_type === "notice") answer.title.quote = "words that it lacks";
+  });
+}
+
+Deno.test("a new link starts as the document implies, and never as the last one was left", BROWSER_TEST, async () => {
+  const draft = "Supply Agreement (draft 3).txt";
+  using run = await ScriptedRun.read({ ...standingRoom("terminated"), [draft]: standingRoom("draft")[draft] });
+  await using server = await served(run);
+  await inBrowser(async (page) => {
+    await page.goto(`${server.url}gate-1.html`);
+    await cardOf(page, "Notice.txt").getByText("Link to…").click();
+    assert.equal(await page.inputValue("[name=relation]"), "terminates");
+    assert.match(await page.locator(".target", { hasText: draft }).innerText(), /Draft, not reviewed/);
+    assert.match(await page.locator(".target", { hasText: SUPPLY }).innerText(), /Signed/);
+    await page.click("#cancel");
+    await cardOf(page, draft).getByText("Link to…").click();
+    await page.fill("#search", "executed");
+    await page.click("#add");
+    assert.equal(await page.innerText("#objection"), "Choose how it is linked.");
+    await page.click("#cancel");
+
+    const marks = () => page.locator(".family .evidence > .tag").allInnerTexts();
+    assert.deepEqual(await marks(), ["Proposed", "Proposed"]);
+    await record(page);
+    assert.deepEqual(await marks(), ["Confirmed", "Confirmed"]);
+  });
+});
+
+Deno.test("a document whose read failed can be opened at Gate 1, and a held one cannot", BROWSER_TEST, async () => {
+  using run = await withUnreadNotice({ "memo.txt": "PRIVILEGED AND CONFIDENTIAL\n\nOur advice is to settle." });
+  await using server = await served(run);
+  await inBrowser(async (page) => {
+    await page.goto(`${server.url}gate-1.html`);
+    const card = cardOf(page, "Notice.txt");
+    assert.equal(await card.locator(".signing").innerText(), "Signing was not read");
+    assert.equal(await cardOf(page, "memo.txt").getByLabel("Open the document").count(), 0);
+    await page.goto(server.url + await card.getByLabel("Open the document").getAttribute("href"));
+    assert.match(await page.innerText("main"), /This is the text as annals read it.*terminates that agreement/s);
+  });
+});
+
+Deno.test("a failed read is not called undone once a person has given its details", async () => {
+  using run = await withUnreadNotice();
+  assert.match((await run.try("status")).stdout, /The work is not done/);
+  await run.confirm(1, (form) => form.details = [{ id: run.id("Notice.txt"), doc_type: "notice", title: "Notice" }]);
+  await run.rescan({ "Amendment 1.txt": standingRoom("draft")["Amendment 1.txt"] });
+  assert.equal((await run.answer()).next, "gate-1");
+  const { stdout } = await run.try("status");
+  assert.doesNotMatch(stdout, /The work is not done/);
+  assert.match(stdout, /Parked: Notice.txt: no valid answer.*; its details were given by A. Tester/);
+});

@@ -166,7 +166,7 @@ function nextStep(overview: Overview): Content {
     : html`To try again, use <code>annals review run</code> with <code>--retry-parked</code>.`;
   return [
     step(undone, retry),
-    html`<p>You can also go on without them.</p>`,
+    html`<p>You can also go on without what failed.</p>`,
     usualStep(overview, { isPrimary: false }),
   ];
 }

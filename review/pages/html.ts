@@ -110,8 +110,9 @@ export function served(
     isHome && "hidden"
   }><a href="./">← Overview</a></p>`;
   // The style sheet gives the link its words, so that a search of the page does not find them.
-  const link =
-    '<figcaption><a class="source" href="source.html?$1" target="_blank" aria-label="Open the source"></a> · ';
+  const link = (label: string): string =>
+    `<a class="source" href="source.html?$1" target="_blank" aria-label="${label}"></a>`;
   return text.replace("default-src 'none';", "$& connect-src 'self';").replace("<main>", `$&${back.text}`)
-    .replace(/<figcaption data-source="([^"]*)">/g, link);
+    .replace(/<figcaption data-source="([^"]*)">/g, `<figcaption>${link("Open the source")} · `)
+    .replace(/<span data-document="([^"]*)"><\/span>/g, `<p class="small">${link("Open the document")}</p>`);
 }

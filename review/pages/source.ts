@@ -59,6 +59,13 @@ function pager({ sheets, pageCount, addressOf }: Source): Content {
   return html`<p class="pager small">${links}</p>`;
 }
 
+function introOf({ surface, passage }: Source): string {
+  if (!surface) return "This scan has no text, so nothing can be marked in it.";
+  return passage.start < passage.end
+    ? "The quoted passage is marked in the text as annals read it."
+    : "This is the text as annals read it.";
+}
+
 /** The source's pages, each as it is printed and as annals read it. */
 export function sourcePage(source: Source): string {
   const { path, surface, sheets, pageCount, notice } = source;
@@ -73,9 +80,7 @@ export function sourcePage(source: Source): string {
   return page({
     kicker: "Document review · Source",
     title: path,
-    intro: surface
-      ? "The quoted passage is marked in the text as annals read it."
-      : "This scan has no text, so the quote cannot be marked. Find it on the page.",
+    intro: introOf(source),
     body: [notice && html`<p class="notice">${notice}</p>`, pager(source), shown, pager(source)],
     script: { name: "source.js" },
   });

@@ -175,8 +175,17 @@ export class View {
     const where = [this.path(id), clause && `§ ${clause}`, page && `page ${page}`, how].filter(Boolean).join(" · ");
     const words = html`<blockquote>${before}<mark>${quote}</mark>${after}</blockquote>`;
     const place = isText ? `start=${start}&end=${end}` : `page=${page ?? 1}`;
-    const source = `id=${hexOf(id)}&text=${textMarkOf(this.session.documents.get(id))}&${place}`;
-    return html`<figure>${words}<figcaption data-source="${source}">${where}</figcaption></figure>`;
+    return html`<figure>${words}<figcaption data-source="${this.#address(id, place)}">${where}</figcaption></figure>`;
+  }
+
+  /** The place of a link to a document's first page, which only `review open` fills. */
+  opener(id: string): Content {
+    const canShow = !this.isHeld(id) && ["native", "scanned"].includes(this.session.documents.get(id)!.readability);
+    return canShow && html`<span data-document="${this.#address(id, "page=1")}"></span>`;
+  }
+
+  #address(id: string, place: string): string {
+    return `id=${hexOf(id)}&text=${textMarkOf(this.session.documents.get(id))}&${place}`;
   }
 
   /** The pages of a scan. */

@@ -13,7 +13,7 @@ const JOBS_BEFORE: Partial<Record<Summary["next"], RegExp>> = {
 
 /** What the next step would leave undone, and why. Null if all its jobs were answered. */
 export function undoneBefore({ next, parked_jobs }: Summary): string | null {
-  const undone = parked_jobs.filter(({ job_id }) => JOBS_BEFORE[next]?.test(job_id));
+  const undone = parked_jobs.filter(({ job_id, made_good }) => !made_good && JOBS_BEFORE[next]?.test(job_id));
   const reasons = [...new Set(undone.map(({ reason }) => reason))].slice(0, 3);
   return undone.length > 0
     ? `The work is not done, since ${counted(undone.length, "job")} failed: ${reasons.join("; ")}.`

@@ -25,7 +25,8 @@ export interface Summary {
   parked_documents: { path: string; reason: string | null }[];
   audit_failures: { path: string; differs: string[] }[];
   jobs: Partial<Record<JobKind, { total: number; accepted: number; parked: number; pending: number }>>;
-  parked_jobs: { job_id: string; reason: string }[];
+  /** `made_good` marks a read for which a person has given the details. */
+  parked_jobs: { job_id: string; reason: string; made_good?: true }[];
   /** From the journal: the attempts that were rejected, and their problems by code. */
   rejected: { attempts: number; problems: Partial<Record<Problem["code"], number>> };
   families: { families: number; lone_documents: number; absent: number; confirmed: boolean } | null;
@@ -96,7 +97,9 @@ export async function summarise(session: Session, state: State): Promise<Summary
     const counts = jobs[task.contract.kind] ??= { total: 0, accepted: 0, parked: 0, pending: 0 };
     counts.total++;
     counts[outcome.state]++;
-    if (outcome.state === "parked") parked_jobs.push({ job_id: task.id, reason: parkedReason(outcome) });
+    if (outcome.state !== "parked") continue;
+    const isMadeGood = task.contract.kind === "reader" && merged.records.has(task.identity.document_id!);
+    parked_jobs.push({ job_id: task.id, reason: parkedReason(outcome), ...isMadeGood && { made_good: true } });
   }
   const rejections = (await readJournal(session.run)).filter(({ event }) => event === "rejected");
   const problems = rejections.flatMap((entry) => entry.problems as Problem[]);

@@ -6,10 +6,10 @@ import type { Tree } from "./tree.ts";
 
 const MAX_CHOICES = 100;
 
-/** A document as a choice, with its title, its date and parties, and its paths in full. */
+/** A document as a choice, with its title, its date and parties, its paths in full, and its signing. */
 function choiceOf(id: string, card: HTMLElement): HTMLElement {
   const radio = Object.assign(element("input", ""), { type: "radio", name: "target", value: id });
-  const [name, ...rest] = all("h4, .particulars, .file", card).map(({ textContent }) => textContent!);
+  const [name, ...rest] = all("h4, .particulars, .file, .signing", card).map(({ textContent }) => textContent!);
   const words = element("span", "", element("strong", "", name!), ...rest.map((text) => element("span", "", text)));
   return element("label", "target", radio, words);
 }
@@ -18,6 +18,7 @@ function choiceOf(id: string, card: HTMLElement): HTMLElement {
 export function enablePicker(tree: Tree): void {
   const [picker, search] = [byId<HTMLDialogElement>("picker"), byId<HTMLInputElement>("search")];
   const labels = [...tree.cards].map(([id, card]) => ({ id, label: card.dataset.label!.toLowerCase() }));
+  const relation = picker.querySelector("select")!;
   let moving = "";
   const offer = (): void => {
     const words = search.value.toLowerCase().split(" ");
@@ -35,6 +36,7 @@ export function enablePicker(tree: Tree): void {
     card.querySelector(".linker")!.addEventListener("click", () => {
       moving = id;
       byId("moving").textContent = card.dataset.label!;
+      relation.value = card.dataset.relation!;
       search.value = "";
       byId("objection").textContent = "";
       offer();
@@ -46,9 +48,8 @@ export function enablePicker(tree: Tree): void {
   byId("cancel").addEventListener("click", () => picker.close());
   byId("add").addEventListener("click", () => {
     const dst = picker.querySelector<HTMLInputElement>("[name=target]:checked")!.value;
-    const relation = picker.querySelector("select")!.value as Link["relation"];
-    const link = { src: moving, dst, relation };
-    byId("objection").textContent = tree.objectionTo(link);
+    const link = { src: moving, dst, relation: relation.value as Link["relation"] };
+    byId("objection").textContent = relation.value ? tree.objectionTo(link) : "Choose how it is linked.";
     if (byId("objection").textContent) return;
     picker.close();
     tree.add(link);
