@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { submitAnswer, type Submitted } from "../../review/jobs/exchange.ts";
 import { publish, resume } from "../../review/run/advance.ts";
 import type { Call, Outcome } from "../cli/command.ts";
@@ -6,7 +7,11 @@ import { readUserText } from "./user_files.ts";
 
 /** `annals review submit`. */
 export function run(call: Call): Promise<Outcome | void> {
-  const answers = call.args.slice(1).map((file) => ({ file, reply: readUserText(file) }));
+  const answers = call.args.slice(1).map((file) => ({
+    file,
+    reply: readUserText(file),
+    savedMs: statSync(file).mtimeMs,
+  }));
   return withRun(call, async (session, { tasks }) => {
     const submitted: Submitted[] = [];
     for (const answer of answers) {

@@ -1,6 +1,6 @@
 import { tryOrNull, unlessDamaged } from "../../lib/base/errors.ts";
 import { contentId, type RunFiles } from "../base/files.ts";
-import { writeJournal } from "../base/journal.ts";
+import { type JournalEntry, readJournal, writeJournal } from "../base/journal.ts";
 import { Memory } from "../base/memory.ts";
 import type { Task } from "./job.ts";
 import { describeIssue, type Problem, Problems } from "./problems.ts";
@@ -86,6 +86,7 @@ export class Answers {
   #validated: Map<string, { text: string; outcome: Outcome }>;
   #run: RunFiles;
   #outcomes = new Map<string, Outcome>();
+  #journal: JournalEntry[] | undefined;
 
   constructor(run: RunFiles, memory = new Memory()) {
     this.#run = run;
@@ -106,32 +107,50 @@ export class Answers {
     return stored?.seal === contentId([path, answer]);
   }
 
+  /** Whether an answer's file that was written at `savedMs` is another than each that was rejected for `task`. */
+  async isSavedAfresh(task: Task, savedMs: number | undefined): Promise<boolean> {
+    this.#journal ??= await readJournal(this.#run);
+    return savedMs !== undefined &&
+      !this.#journal.some(({ job_id, saved_ms }) => job_id === task.id && saved_ms === savedMs);
+  }
+
   /** Validates a reply to a pending job, and stores it or counts the attempt. `source` names who sent it. */
-  async receive(task: Task, { reply, source }: { reply: string; source: string }): Promise<Outcome> {
+  async receive(task: Task, { reply, ...sent }: { reply: string; source: string; savedMs?: number }): Promise<Outcome> {
     const answer = parseReply(reply);
     if (answer) await task.onReceipt?.(answer);
     const notJson: Problem = { code: "not-json", message: "the reply does not hold exactly one whole JSON object" };
     const checked = answer ? await validate(task, answer) : [notJson];
-    if (Array.isArray(checked)) return this.reject(task, { problems: checked, reply_id: contentId(reply), source });
+    if (Array.isArray(checked)) return this.reject(task, { problems: checked, reply_id: contentId(reply), ...sent });
 
     await this.#writeSealed(answerPath(task.id), answer);
     const before = await this.outcomeOf(task);
     if (before.state !== "accepted" && before.rejections.length > 0) await this.#run.delete([attemptsPath(task.id)]);
-    writeJournal(this.#run, { event: "accepted", job_id: task.id, kind: task.contract.kind, source });
+    writeJournal(this.#run, { event: "accepted", job_id: task.id, kind: task.contract.kind, source: sent.source });
     const outcome: Outcome = { state: "accepted", value: checked.value, answer_id: contentId(answer) };
     this.#outcomes.set(task.id, outcome);
     return outcome;
   }
 
   /** Counts a failed attempt at a pending job, and parks the job if that was the last. */
-  async reject(task: Task, attempt: Rejection & { source: string; detail?: string }): Promise<Outcome> {
+  async reject(
+    task: Task,
+    attempt: Rejection & { source: string; detail?: string; savedMs?: number },
+  ): Promise<Outcome> {
     const before = await this.outcomeOf(task);
-    const { problems, reply_id, source, detail } = attempt;
+    const { problems, reply_id, source, detail, savedMs: saved_ms } = attempt;
     const rejections = [...before.state === "accepted" ? [] : before.rejections, { problems, reply_id }];
     await this.#writeSealed(attemptsPath(task.id), rejections);
     const outcome = unsettled(rejections);
     const job = { job_id: task.id, kind: task.contract.kind };
-    writeJournal(this.#run, { event: "rejected", ...job, source, attempt: rejections.length, problems, detail });
+    writeJournal(this.#run, {
+      event: "rejected",
+      ...job,
+      source,
+      attempt: rejections.length,
+      problems,
+      detail,
+      saved_ms,
+    });
     if (outcome.state === "parked") writeJournal(this.#run, { event: "parked", ...job });
     this.#outcomes.set(task.id, outcome);
     return outcome;

@@ -8,7 +8,7 @@ import { contentId } from "../base/files.ts";
 import { type Answers, MAX_ATTEMPTS } from "./answers.ts";
 import { parseReply } from "./reply.ts";
 import { pendingJob } from "./dispatch.ts";
-import type { Job, Task } from "./job.ts";
+import { type Job, JOB_KINDS, type Task } from "./job.ts";
 import { jobAsText } from "./text.ts";
 
 /** What became of one submitted answer. */
@@ -20,7 +20,7 @@ export interface Submitted {
 }
 
 /** The name of a job's file, or of one of its page images. */
-const JOB_FILE = /^(reader|resolver|maker|checker)-.*-[0-9a-f]{10}\.job(\.json|\.md|-\d+\.(png|jpeg))$/;
+const JOB_FILE = new RegExp(String.raw`^(${JOB_KINDS.join("|")})-.*-[0-9a-f]{10}\.job(\.json|\.md|-\d+\.(png|jpeg))$`);
 
 async function writeAsText(job: Job, folder: string): Promise<string> {
   const names = job.images.map(({ media_type }, i) => `${job.job_id}.job-${i + 1}.${media_type.split("/")[1]}`);
@@ -47,9 +47,12 @@ export async function writeJobs(
   return paths;
 }
 
-/** Validates one answer. It is for the job that its file is named after, or else for the job that it names. */
+/**
+ * Validates one answer. It is for the job that its file is named after, or else for the job that it names.
+ * `savedMs` is when the file was written, if it is one on a disk.
+ */
 export async function submitAnswer(
-  { file, reply }: { file: string; reply: string },
+  { file, reply, savedMs }: { file: string; reply: string; savedMs?: number },
   { tasks, answers }: { tasks: Map<string, Task>; answers: Answers },
 ): Promise<Submitted> {
   const answer = parseReply(reply);
@@ -68,10 +71,10 @@ export async function submitAnswer(
     if (outcome.answer_id !== contentId(answer)) return rejected("the job has another answer, which stands");
     return { file, job_id: task.id, result: "already-accepted", reasons: [] };
   }
-  // Handing in the same file twice is not a second attempt.
+  // Handing in the same file twice is not a second attempt. Writing the same answer again is one, or it might never end.
   let rejection = outcome.rejections.find(({ reply_id }) => reply_id === contentId(reply));
-  if (!rejection && outcome.state === "pending") {
-    outcome = await answers.receive(task, { reply, source: "submit" });
+  if (outcome.state === "pending" && (!rejection || await answers.isSavedAfresh(task, savedMs))) {
+    outcome = await answers.receive(task, { reply, source: "submit", savedMs });
     if (outcome.state === "accepted") return { file, job_id: task.id, result: "accepted", reasons: [] };
     rejection = outcome.rejections.at(-1);
   }

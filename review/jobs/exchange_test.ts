@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { readdirSync } from "node:fs";
 import { annals, ok, tempFolder, writeFiles } from "../../tools/testing/cli.ts";
 import { Framework } from "../framework/framework.ts";
-import { ROOM, SCAN, TestRun } from "../../tools/testing/review/room.ts";
+import { contract, ROOM, SCAN, TestRun } from "../../tools/testing/review/room.ts";
 import { standIn } from "../../tools/testing/review/stand_in.ts";
 
 const readJson = (path: string) => JSON.parse(Deno.readTextFileSync(path));
@@ -97,4 +97,61 @@ Deno.test("the contracts hold each prompt and schema, a usable framework, and wh
   assert.equal(Framework.parse(readJson(`${temp.path}/commercial-diligence.json`)).lenses.length, 2);
   assert.match(Deno.readTextFileSync(`${temp.path}/PROCEDURE.md`), /These checks were not done/);
   assert.equal((await annals(["review", "contracts", temp.path])).code, 3);
+});
+
+Deno.test("a model that repeats a wrong answer has its job parked, so that the rounds end", async () => {
+  using run = await TestRun.scanned();
+  const [job] = (await run.ok("jobs", "--out", `${run.top}/jobs`)).files.map(readJson);
+  const attempts = [];
+  for (const second of [1, 1, 2, 2, 3, 4]) {
+    const file = save(run, `${job.job_id}.json`, "I cannot help with that.");
+    Deno.utimeSync(file, second, second);
+    attempts.push((await run.try("submit", file, "--json")).json().rejected.attempts);
+  }
+  assert.deepEqual(attempts, [1, 1, 2, 2, 3, 3]);
+  assert.deepEqual((await run.ok("status")).parked_jobs.map(({ job_id }) => job_id), [job.job_id]);
+});
+
+/** A run with banked contracts whose terms no pattern settles. */
+function withTermJobs(more = ""): Promise<TestRun> {
+  const body = `This Agreement runs for two years, and then renews automatically.${more}`;
+  const supply = (name: string) =>
+    contract("Supply Agreement", { parties: `${name} Mills, Inc. and Birch Foods LLC`, body });
+  return TestRun.scanned(
+    Object.fromEntries(["Ash", "Elm", "Oak", "Yew"].map((name) => [`${name}.txt`, supply(name)])),
+    [],
+  );
+}
+
+Deno.test("a term job is withdrawn, with its file, while its document is held", async () => {
+  using run = await withTermJobs();
+  const folder = `${run.top}/jobs`;
+  const job = (await run.ok("jobs", "--out", folder)).files.map(readJson).find(({ kind }) => kind === "term");
+  const { document_id } = job.input;
+  const rule = (ruling: string) => {
+    const form = { ...run.json("gates/privilege.json"), privilege: [{ document_id, ruling }] };
+    return run.ok("confirm", save(run, "form.json", JSON.stringify(form)), "--by", "A. Tester");
+  };
+  await rule("privileged");
+  const { files } = await run.ok("jobs", "--out", folder);
+  assert.equal(readdirSync(folder).length, files.length);
+  assert.ok(!readdirSync(folder).includes(`${job.job_id}.job.json`));
+  assert.equal((await run.work()).next, "gate-1");
+  assert.ok(run.sent.every(({ input }) => input.document_id !== document_id));
+
+  await rule("not-privileged");
+  await run.ok("jobs", "--out", folder);
+  assert.ok(readdirSync(folder).includes(`${job.job_id}.job.json`));
+});
+
+Deno.test("a term job that failed is work that is not done", async () => {
+  using run = await withTermJobs();
+  await run.work((answer, { kind }) => kind === "term" && Object.assign(answer, { term: "none" }));
+  assert.match((await run.try("status")).stdout, /The work is not done, since \d jobs? failed/);
+});
+
+Deno.test("a banked contract with a privilege legend is in no job", async () => {
+  using run = await withTermJobs("\n\nPRIVILEGED AND CONFIDENTIAL\nATTORNEY-CLIENT COMMUNICATION");
+  const { documents, held_files } = await run.work();
+  assert.deepEqual([documents.banked, held_files.length, run.sent], [2, 4, []]);
 });

@@ -4,7 +4,10 @@ import { contentId, hexOf } from "../base/files.ts";
 import type { Problem, Problems } from "./problems.ts";
 
 /** The kinds of work that a model does. */
-export type JobKind = "reader" | "term" | "resolver" | "maker" | "checker";
+export const JOB_KINDS = ["reader", "term", "resolver", "maker", "checker"] as const;
+
+/** One of {@link JOB_KINDS}. */
+export type JobKind = typeof JOB_KINDS[number];
 
 /** What every job of one kind asks, and the shape of its answer. */
 export interface Contract<Answer = unknown> {

@@ -114,14 +114,21 @@ async function wasRead({ run, documents, answers, readPlan }: Corpus, id: string
     (await answers.outcomeOf(readerTask(run, documents.get(id)!))).state === "accepted";
 }
 
-async function settleRow(corpus: Corpus, { row, merged }: { row: ReadRow; merged: Merged }): Promise<Verdict> {
+async function settleRow(
+  corpus: Corpus,
+  { row, merged, isHeld }: { row: ReadRow; merged: Merged; isHeld: boolean },
+): Promise<Verdict> {
   const { id, disposition } = row;
   if (disposition === "parked-unreadable") return parked(corpus.documents.get(id)!.reason);
   if (disposition === "deferred-to-review") return { state: "deferred", reason: null };
   if (row.read_mode === "image") return readScan(corpus, { id, merged });
   const regex = corpus.inventory.evidence.get(id)!;
   if (disposition === "regex-banked" && !await wasRead(corpus, id)) {
-    const record = await withTermRead(corpus, { record: { ...regex, status: "regex-banked" }, tasks: merged.tasks });
+    const record = await withTermRead(corpus, {
+      record: { ...regex, status: "regex-banked" },
+      tasks: merged.tasks,
+      isHeld,
+    });
     return record ? { state: "banked", reason: null, record } : PENDING;
   }
   const verdict = await read(corpus, { id, merged });
@@ -155,7 +162,11 @@ export async function mergeReads(
   for (const planned of rows) {
     const row: ReadRow = standIns.has(planned.id) ? { ...planned, disposition: "regex-audit" } : planned;
     const isKeptBack = row.read_mode !== null && unsent.has(row.id);
-    verdicts.push(isKeptBack ? parked(UNSENT[held.get(row.id)!]) : await settleRow(corpus, { row, merged }));
+    verdicts.push(
+      isKeptBack
+        ? parked(UNSENT[held.get(row.id)!])
+        : await settleRow(corpus, { row, merged, isHeld: held.has(row.id) }),
+    );
   }
 
   const recognised = new Set(recognisedToConfirm(corpus).filter((id) => !corrected.has(id)));

@@ -47,17 +47,18 @@ function termTask({ run, documents }: Corpus, id: string): Task<Term<Citation | 
 
 /**
  * A banked record with its term settled, or null while the job for that is pending. Any such job is added to `tasks`.
- * If it is parked, the end stays unknown.
+ * If it is parked, or the document is held before it is answered, the end stays unknown.
  */
 export async function withTermRead(
   corpus: Corpus,
-  { record, tasks }: { record: AnyMetadata; tasks: Task[] },
+  { record, tasks, isHeld }: { record: AnyMetadata; tasks: Task[]; isHeld: boolean },
 ): Promise<AnyMetadata | null> {
   const { standing } = record;
   if (!standing?.term || standing.term.kind === "fixed") return record;
   const task = termTask(corpus, record.id);
-  tasks.push(task);
   const outcome = await corpus.answers.outcomeOf(task);
+  if (isHeld && outcome.state === "pending") return record;
+  tasks.push(task);
   if (outcome.state === "accepted") return { ...record, standing: { ...standing, term: outcome.value } };
   return outcome.state === "parked" ? record : null;
 }

@@ -6,7 +6,7 @@ import type { Summary } from "./summary.ts";
 /** The jobs on which each step rests. Once a step is passed, its parked jobs have been accepted as they are. */
 const JOBS_BEFORE: Partial<Record<Summary["next"], RegExp>> = {
   "expand-bank": /^reader-/,
-  "gate-1": /^(?:reader|resolver)-/,
+  "gate-1": /^(?:reader|term|resolver)-/,
   "gate-2": /^(?:maker|checker)-/,
   "gate-3": /^(?:maker|checker)-/,
 };
