@@ -31,7 +31,8 @@ Deno.test("a large room's gates are paged and filtered, and are saved from the k
     assert.match(await page.innerText("#hint"), /mill-33.txt: corrected. Next, judge the framework/);
     assert.match(await shown(".document").innerText(), /Flour Agreement/, "a save keeps the filter");
     await page.keyboard.press("Enter");
-    await page.getByText("Judge the framework").click();
+    await page.getByRole("link", { name: "Judge the framework", exact: true }).click();
+    await page.waitForURL(/gate-2/);
 
     await page.keyboard.press("Tab");
     await page.keyboard.press("Tab");
