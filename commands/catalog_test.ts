@@ -90,6 +90,13 @@ Deno.test("bad input gets one message and the right exit code, and nothing is wr
     [["show", catalog, "--at", "2025-02-30"], 2, /as a version/],
     [["show", catalog, "--at", "99"], 3, /history runs from/],
     [["show", catalog, "--at", "2024-01-01"], 3, /history runs from/],
+    [["show", catalog, "--at", "2024"], 3, /end of that year, give 2024-12-31/],
+    [["seal", catalog, EDITION], 2, /It needs CATALOG PRODUCT PATH\./],
+    ...["http://127.0.0.1:1/a.git", "git@127.0.0.1:a.git"].map((url) => [
+      ["import", catalog, "p", "--git", url],
+      2,
+      /run "git clone" first/,
+    ]),
     [["log", catalog, "--product", "q"], 3, /Cannot find the product/],
     [["verify", catalog, "--expect-record-sha256", "abc"], 2, /64 hex digits/],
     [["expire", catalog, "--keep-versions", "1"], 3, /at least 2, received 1/],
@@ -112,7 +119,7 @@ Deno.test("a folder that is not a catalog gives exit 4, and is left as it was", 
         "config",
       ], ["seal", "p", EDITION, "--force"]]
     ) {
-      await assertFails([command, folder, ...rest], { code: 4, message: /not a catalog/ });
+      await assertFails([command, folder, ...rest], { code: 4, message: /not a catalog.*"annals init"/ });
     }
   }
   assert.deepEqual([...Deno.readDirSync(temp.path)], []);
@@ -359,4 +366,10 @@ Deno.test("stored text never reaches a terminal with its control characters", as
     assert.ok(stdout.includes("a\\u001b[31m\\n\\u009b\\u202eb"), stdout);
   }
   assert.equal((await logged(world.catalog))[0].event.reason, reason);
+});
+
+Deno.test("repair with no copy says how editions' files are mended", async () => {
+  using temp = tempFolder();
+  await ok(["init", temp.path]);
+  assert.match((await ok(["repair", temp.path])).stdout, /^Nothing to repair\..*--from BACKUP mends them/);
 });

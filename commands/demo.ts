@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { concat, toBytes, toText } from "../lib/base/bytes.ts";
 import { refused, unfinished } from "../lib/base/errors.ts";
 import { shellWord } from "../lib/base/escape.ts";
@@ -18,6 +18,7 @@ export async function run(call: Call): Promise<void> {
   await files.create(Object.entries(inputs()).map(([path, text]) => ({ path, content: toBytes(text) })));
 
   const demo = new Demo(call, folder);
+  demo.show(`$ cd ${shellWord(folder)}`);
   await importPast(demo);
   await release(demo);
   const { site, verifier } = await publish(demo);
@@ -112,6 +113,15 @@ class Demo {
     return join(this.folder, ...names);
   }
 
+  show(line: string): void {
+    if (!this.#isQuiet) this.call.out.line(line);
+  }
+
+  /** A text as it reads from inside the demo's folder. */
+  #fromInside(text: string): string {
+    return text.replaceAll(` ${this.path(sep)}`, " ");
+  }
+
   say(...lines: string[]): void {
     if (this.#isQuiet) return;
     if (this.commands.length > 0) this.call.out.line();
@@ -121,22 +131,25 @@ class Demo {
   /** Sets the clock of the commands that follow. With no time, they have the true one. */
   setClock(now?: string): void {
     this.#now = now;
-    if (!this.#isQuiet) this.call.out.line(now ? `$ export ANNALS_NOW=${now}` : "$ unset ANNALS_NOW");
+    this.show(now ? `$ export ANNALS_NOW=${now}` : "$ unset ANNALS_NOW");
   }
 
   async run(argv: string[], { expect = 0 }: { expect?: number } = {}): Promise<void> {
-    const { out, host } = this.call;
+    const { host } = this.call;
     const command = ["annals", ...argv.map(shellWord)].join(" ");
     const chunks: Uint8Array[] = [];
     const stdout: Sink = { isTerminal: false, write: (bytes) => chunks.push(new Uint8Array(bytes)) };
-    if (!this.#isQuiet) out.line(`$ ${command}`);
+    this.show(["$ annals", ...argv.map((word) => shellWord(this.#fromInside(` ${word}`).slice(1)))].join(" "));
+    // A command's notices belong to what the demo prints, after the line that shows the command.
+    this.call.out.flush();
+    const stderr = this.#isQuiet ? host.stderr : { isTerminal: false, write: host.stdout.write.bind(host.stdout) };
     const own: Record<string, string | undefined> = { ANNALS_NOW: this.#now, ANNALS_ACTOR: "publisher" };
     const env = (name: string): string | undefined => name in own ? own[name] : host.env(name);
-    const exit_code = await this.call.annals(argv, { ...host, stdout, env });
+    const exit_code = await this.call.annals(argv, { ...host, stdout, stderr, env });
 
     const output = toText(concat(chunks));
     this.commands.push({ command, exit_code, output });
-    for (const line of this.#isQuiet ? [] : output.split("\n").slice(0, -1)) out.line(line);
+    for (const line of this.#fromInside(output).split("\n").slice(0, -1)) this.show(line);
     if (exit_code !== expect) {
       throw unfinished(`Cannot finish the demo: "${command}" ended with ${exit_code}, not ${expect}`);
     }

@@ -21,6 +21,14 @@ Deno.test("the demo catches its bad draft and its tampered copy, and publishes a
   assert.match(again.stderr, /must be empty/);
 });
 
+Deno.test("the demo shows its commands as they are typed in its folder, and prints nothing on stderr", async () => {
+  using temp = tempFolder();
+  const { stdout, stderr } = await ok(["demo", temp.path]);
+  assert.match(stdout, /^\$ cd .*\n[^]*^\$ annals init catalog\nMade an empty catalog in catalog,/m);
+  assert.match(stdout, /^\$ annals revisions site .*\nannals: sales.csv has 4 rows/m);
+  assert.equal(stderr, "");
+});
+
 Deno.test("the demo's releases are on Thursdays, and each revises a few figures by a little", () => {
   const figures = (release) =>
     new Map(tableOf(release).trim().split("\n").slice(1).map((row) => row.split(/,(?=[^,]*$)/)));

@@ -12,6 +12,9 @@ import { FORMAT_BY_EXTENSION } from "./cli/formats.ts";
 
 const CATALOG_PARTS = [CATALOG_PATH, CURRENT_PATH, "LOCK", "inventory", "history", "products", "archive", "quarantine"];
 
+/** Turtle under one of these names would not open in the program that the name promises. */
+const OTHER_FORMATS = ["xlsx", "xls", "ods", "tsv", "parquet", "pdf", "docx", "xml"];
+
 /** Exports a catalog's history. */
 export async function run(call: Call): Promise<Outcome | void> {
   const { out } = call;
@@ -52,6 +55,9 @@ function formatOf(call: Call, file: string | undefined): ExportFormat {
   const named = call.text("format") as ExportFormat | undefined;
   if (file !== undefined) {
     const extension = extname(file).slice(1).toLowerCase();
+    if (!named && OTHER_FORMATS.includes(extension)) {
+      throw usage(`Cannot export as .${extension}: use .csv for a spreadsheet, .html for a report, or .ttl for PROV`);
+    }
     return named ??
       (Object.hasOwn(FORMAT_BY_EXTENSION, extension) ? FORMAT_BY_EXTENSION[extension] as ExportFormat : "turtle");
   }

@@ -1,5 +1,6 @@
 import { counted, sizeText } from "../lib/base/counted.ts";
 import { usage } from "../lib/base/errors.ts";
+import { isUrl } from "../lib/base/location.ts";
 import { shortName } from "../lib/format/paths.ts";
 import { isWhen, parseWhen } from "../lib/read/when.ts";
 import { type ImportedEdition, importPast, type ImportResult } from "../lib/write/import.ts";
@@ -46,6 +47,9 @@ async function pastOf(call: Call, untilUs: number): Promise<{ editions: PastEdit
     throw usage('Cannot run "import": give one of --git PATH, --list FILE, or paths with dates in their names');
   }
   if (tags !== undefined && git === undefined) throw usage('Cannot run "import": --tags goes with --git');
+  if (git !== undefined && (isUrl(git) || /^git@.*:/.test(git))) {
+    throw usage('Cannot import from a URL: run "git clone" first, and give --git the folder that it makes');
+  }
   const filters = { exclude: call.texts("exclude"), include: call.texts("include") };
   const options = { ...observerOf(call), ...filters, productId: call.arg(1) };
   if (git !== undefined) {

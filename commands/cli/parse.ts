@@ -99,7 +99,11 @@ function checkArgumentCount(spec: CommandSpec, args: string[]): void {
   const words = (text: string): string[] => text.match(/[^\s[\]…]+(\[@\w+\])?/g) ?? [];
   const required = words(spec.args.replace(/(^| )\[.*\]/, ""));
   const most = spec.args.includes("…") ? Infinity : words(spec.args).length;
-  if (args.length < required.length) throw misuse(spec, `${required[args.length]} is missing.`);
+  if (args.length < required.length) {
+    // What was left out may not be the last argument, so the message names them all.
+    const all = required.length > 1 ? ` It needs ${required.join(" ")}.` : "";
+    throw misuse(spec, `${required[args.length]} is missing.${all}`);
+  }
   if (args.length > most) throw misuse(spec, `"${args[most]}" is one argument too many.`);
   if (args.includes("")) throw misuse(spec, `argument ${args.indexOf("") + 1} is empty.`);
 }

@@ -25,7 +25,7 @@ export function notACatalog(store: Store): AnnalsError {
     ? ". Give the URL of the site's top folder."
     : /^(localhost|[\w-]+(\.[\w-]+)+)(:\d+|\/)/.test(store.location)
     ? ". A URL starts with http:// or https://."
-    : "";
+    : '. "annals init" makes a new one.';
   return unfinished(`Cannot open ${store.location}: it is not a catalog, since it has no ${CATALOG_PATH}${hint}`);
 }
 

@@ -230,6 +230,7 @@ Deno.test("the file's extension chooses the format, and bad requests write nothi
   const requests: [number, ...string[]][] = [
     [2, "--base", "example.org/a b", "-o", out],
     [2, "--json", "--format", "csv"],
+    [2, "-o", `${temp.path}/b.xlsx`],
     [3, "--product", "absent", "-o", out],
     [3, "-o", `${catalog}/catalog.json`],
     [3, "-o", `${catalog}/history/new.ttl`],

@@ -144,5 +144,6 @@ export async function* changesIn(
 
 function noVersionAt({ text }: When, oldest: Version, newest: VersionId): AnnalsError {
   const start = `${shortName(oldest)}, made at ${formatInstant(instantUs(oldest.created_at))}`;
-  return refused(`Cannot find the version at ${text}: the history runs from ${start}, to ${shortName(newest)}`);
+  const hint = /^(19|20)\d\d$/.test(text) ? `. For the end of that year, give ${text}-12-31.` : "";
+  return refused(`Cannot find the version at ${text}: the history runs from ${start}, to ${shortName(newest)}${hint}`);
 }

@@ -21,7 +21,7 @@ export function parseWhen(text: string): When {
   const isDate = /^\d{4}-\d\d-\d\d$/.test(text);
   const startUs = parseInstant(isDate ? `${text}T00:00:00Z` : text);
   if (startUs === null) {
-    throw usage(`Cannot read "${text}" as a version: use 42, 0:42, 2026-03-31 or 2026-03-31T08:30:00Z`);
+    throw usage(`Cannot read "${text}" as a version or a date: use 42, 0:42, 2026-03-31 or 2026-03-31T08:30:00Z`);
   }
   return { text, startUs, endUs: isDate ? startUs + DAY_US - 1 : startUs };
 }
