@@ -90,7 +90,7 @@ Deno.test("the vocabulary has a version, and defines every term that an export u
 });
 
 Deno.test("the queries in the docs answer on the worked example", async () => {
-  const queries = Deno.readTextFileSync(`${PROJECT}docs/analyst/export.md`).match(/(?<=```sparql\r?\n)[^`]+/g)!;
+  const queries = Deno.readTextFileSync(`${PROJECT}docs/implementer/export.md`).match(/(?<=```sparql\r?\n)[^`]+/g)!;
   const [live, undone, lineage] = queries.map(queryable(await exported(EXAMPLE)));
   assert.deepEqual(live!.map(({ product, since }) => [product, since]), [["prices", "2025-02-16T08:30:00Z"]]);
   assert.deepEqual(undone!.map(({ actor, reason }) => `${actor}: ${reason}`), [

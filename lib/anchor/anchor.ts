@@ -1,4 +1,4 @@
-/** An anchor: a signed note of a tree's origin, size and root. docs/publisher/anchors.md names the standard. */
+/** An anchor: a signed note of a tree's origin, size and root. docs/implementer/anchors.md names the standard. */
 
 import { toBase64 } from "../base/bytes.ts";
 import { damaged, decodedOrNull, usage } from "../base/errors.ts";

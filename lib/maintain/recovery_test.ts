@@ -1,4 +1,4 @@
-// The recovery tables of docs/operator/operating.md, row by row, through the real commands.
+// The recovery guide of docs/operator/operating.md, case by case, through the real commands.
 
 import assert from "node:assert/strict";
 import { cpSync, existsSync, rmSync } from "node:fs";
@@ -88,7 +88,7 @@ async function forked(site, { own = 2, original = 3 } = {}) {
   return { backup, lives };
 }
 
-const ROWS = {
+const CASES = {
   async "A command was killed"(site) {
     const { child, done } = spawn(["seal", site.path, "q", `${PROJECT}testdata/edition`]);
     while (!existsSync(`${site.path}/products/q`)) await new Promise((go) => setTimeout(go, 2));
@@ -275,18 +275,39 @@ const ROWS = {
   },
 };
 
-Deno.test("every row of the recovery tables has a test, and none asks for an edit to catalog.json", () => {
+/** The cases that each heading of the guide covers. */
+const HEADINGS = {
+  "A command was killed": ["A command was killed"],
+  "A file is missing or damaged": [
+    "A root, leaf, record, `CURRENT` or `catalog.json` is missing or damaged",
+    "A segment is missing or damaged",
+    "`inventory/` is gone",
+    "An edition's file, a pack or a plan is missing or damaged",
+  ],
+  "A wrong edition was published": ["A wrong edition was published"],
+  "An older backup came back": [
+    "A backup came back, and the later editions' files survive",
+    "A backup came back, and they do not",
+  ],
+  "Two copies were both written to": ["Two copies were written to, and their histories came together"],
+  "The clock ran far ahead": ["A commit was made with the clock far ahead"],
+  "There is no backup": [
+    "`CURRENT` and the last record name different roots",
+    "Several of the newest records are lost",
+    "A plan is damaged",
+  ],
+};
+
+Deno.test("every heading of the recovery guide has a test, and none asks for an edit to catalog.json", () => {
   const section = Deno.readTextFileSync(`${PROJECT}docs/operator/operating.md`).split(/^## /m).find((text) =>
     text.startsWith("Recovery")
   );
-  const rows = Array.from(section.matchAll(/^\| (.*?) +\|/gm), ([, what]) => what).filter((what) =>
-    !/^(-+|What happened|Damage)$/.test(what)
-  );
-  assert.deepEqual(rows, Object.keys(ROWS));
+  assert.deepEqual(section.match(/(?<=^### ).*/gm), Object.keys(HEADINGS));
+  assert.deepEqual(Object.values(HEADINGS).flat(), Object.keys(CASES));
   assert.doesNotMatch(section, /format_version/);
 });
 
-for (const [what, recover] of Object.entries(ROWS)) {
+for (const [what, recover] of Object.entries(CASES)) {
   Deno.test(`recovery: ${what}`, async () => {
     using temp = tempFolder();
     const site = await Site.grown(temp.path, 2);

@@ -1,4 +1,4 @@
-/** The documents of StatCat's own history. docs/operator/statcat.md describes them. */
+/** The documents of StatCat's own history. docs/implementer/statcat.md describes them. */
 
 import { toText } from "../../base/bytes.ts";
 import { damaged } from "../../base/errors.ts";
