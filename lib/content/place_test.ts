@@ -132,7 +132,8 @@ Deno.test("publishing new content reads one older manifest, and content that cam
   const dest = new lib.DiskStore(site);
   const [read, paths] = [dest.read.bind(dest), new Set()];
   dest.read = (path, options) => paths.add(path) && read(path, options);
-  await publishCopy(new lib.DiskStore(catalog), dest, { writePages: () => Promise.resolve(true) });
+  const pages = { areCurrent: false, write: () => Promise.resolve(true) };
+  await publishCopy(new lib.DiskStore(catalog), dest, { openPages: () => Promise.resolve(pages) });
   assert.deepEqual(older.filter((path) => paths.has(path)), [older.sort().at(-1)]);
 
   await seal("A");
