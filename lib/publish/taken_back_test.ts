@@ -131,11 +131,13 @@ Deno.test("a site that 0.2.0 published, with editions since taken back, goes on 
   const publish = async () =>
     (await ok(["publish", at("source"), at("site"), "--key", at("test.key"), "--json"])).json();
   const { verifier, versions } = await publish();
-  const anchor = Deno.readTextFileSync(at("site/anchor.txt"));
+  // The anchor's last line covers the audit report, which says when it was made.
+  const signedHistory = () => Deno.readTextFileSync(at("site/anchor.txt")).split("derived ")[0];
+  const before = signedHistory();
   cpSync(at("site/anchor.txt"), at("old.txt"));
   Deno.removeSync(at("site/anchor.txt"));
   assert.deepEqual([versions, (await publish()).versions], [0, 0]);
-  assert.equal(Deno.readTextFileSync(at("site/anchor.txt")), anchor);
+  assert.equal(signedHistory(), before);
 
   await ok(["release", at("source"), "p"]);
   assert.deepEqual([named(await publish()), Deno.readTextFileSync(at("site/latest/p/a.csv"))], [[], "early\n"]);
