@@ -47,7 +47,9 @@ function seriesRow(name: string, restic: string): number[] {
   const folders = SERIES[name]!.map((version) => download(name, version));
   sh(`${NEW_CATALOG}; rm -rf plain loose restic; cp -a archived plain; git init -q --bare loose; ${restic} init`);
   for (const [i, folder] of folders.entries()) {
-    sh(`for to in archived plain; do ${ANNALS} seal $to data ${folder} --label v${i} --include '**'; done; ${PRUNE}`);
+    sh(
+      `for to in archived plain; do ${ANNALS} seal $to data ${folder} --label v${i} --include '**' --force; done; ${PRUNE}`,
+    );
     // npm gives every file one time, so Git must not go by what its index remembers.
     const git = `${GIT} --git-dir loose --work-tree ${folder}`;
     sh(`rm -f loose/index; ${git} add -Af; ${git} commit -qm v${i}; ${git} tag v${i}; ${restic} backup ${folder}`);
