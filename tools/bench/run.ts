@@ -1,5 +1,6 @@
 /** `deno task bench FOLDER [SUITE …]`: makes its inputs in FOLDER, keeps them for the next run, and prints tables. */
 
+import process from "node:process";
 import { archiveTable } from "./archive.ts";
 import { archive, bucket, data } from "./data.ts";
 import { descriptor } from "./descriptor.ts";
@@ -40,6 +41,7 @@ const [folder = `${Deno.env.get("TMPDIR") ?? "/tmp"}/annals-bench`, ...chosen] =
 const unknown = chosen.find((name) => !(name in SUITES));
 if (unknown) throw new Error(`Cannot run "${unknown}": the suites are ${Object.keys(SUITES).join(", ")}`);
 Deno.mkdirSync(folder, { recursive: true });
-Deno.chdir(folder);
+// After `Deno.chdir`, `node:path` here would go on resolving paths from the old folder.
+process.chdir(folder);
 installHere();
 for (const name of chosen.length > 0 ? chosen : Object.keys(SUITES)) await SUITES[name]!();
