@@ -169,8 +169,12 @@ export function repeatsInSample(
   columns: string[],
   placeIn = (table: Table, name: string): number => table.indexOf(name),
 ): boolean {
-  const places = columns.map((name) => placeIn(table, name));
-  return new Set(table.sample.map(({ cells }) => places.map((at) => cells[at]).join("\0"))).size < table.sample.length;
+  return sampleKeys(table, columns.map((name) => placeIn(table, name))).size < table.sample.length;
+}
+
+/** The distinct keys of the first rows, by the columns at `places`. A zero byte separates a key's cells. */
+export function sampleKeys({ sample }: Table, places: Iterable<number>): Set<string> {
+  return new Set(sample.map(({ cells }) => Array.from(places, (place) => cells[place] ?? "").join("\0")));
 }
 
 /** How many of `columns`, from the first, tell as many of the first rows apart as all of them do. */

@@ -1,5 +1,6 @@
 /** Which column of one table is which of another, and whether two of their records are the same. */
 
+import { sampleKeys } from "./keys.ts";
 import { isSameRun, type Scanner } from "./scanner.ts";
 import type { Table } from "./table.ts";
 import { holdsCodes, joined, PLAIN, type Reading, readingsOf, shortNumber, valueOf } from "./values.ts";
@@ -47,11 +48,9 @@ export class Pairing {
       this.values.every(({ isReadAlike }) => isReadAlike);
   }
 
-  /** The keys of the first rows of the earlier table, and of the later. A zero byte separates a key's cells. */
+  /** The keys of the first rows of the earlier table, and of the later. */
   firstKeys(): [Set<string>, Set<string>] {
-    const keysOf = ({ sample }: Table, places: Int32Array): Set<string> =>
-      new Set(sample.map(({ cells }) => Array.from(places, (place) => cells[place] ?? "").join("\0")));
-    return [keysOf(this.before, this.keyBefore), keysOf(this.after, this.keyAfter)];
+    return [sampleKeys(this.before, this.keyBefore), sampleKeys(this.after, this.keyAfter)];
   }
 
   /** Whether the two tables start with much the same keys, and so are likely to be in the same order. */
