@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { modifiedMsAt } from "../../lib/base/local.ts";
 import { submitAnswer, type Submitted } from "../../review/jobs/exchange.ts";
 import { publish, resume } from "../../review/run/advance.ts";
 import type { Call, Outcome } from "../cli/command.ts";
@@ -7,11 +7,7 @@ import { readUserText } from "./user_files.ts";
 
 /** `annals review submit`. */
 export function run(call: Call): Promise<Outcome | void> {
-  const answers = call.args.slice(1).map((file) => ({
-    file,
-    reply: readUserText(file),
-    savedMs: statSync(file).mtimeMs,
-  }));
+  const answers = call.args.slice(1).map((file) => ({ file, reply: readUserText(file), savedMs: modifiedMsAt(file) }));
   return withRun(call, async (session, { tasks }) => {
     const submitted: Submitted[] = [];
     for (const answer of answers) {

@@ -329,6 +329,11 @@ function localFile(name: string, path: string, { size, mtime, mode }: Deno.FileI
   return { name, path, sizeBytes: size, modifiedMs: mtime?.getTime(), isExecutable: ((mode ?? 0) & 0o100) !== 0 };
 }
 
+/** When a file was last written, if the system says. It may be a pipe. */
+export function modifiedMsAt(path: string): number | undefined {
+  return tryOrNull(() => Deno.statSync(path))?.mtime?.getTime();
+}
+
 /** Whether a file still has the size and the time that it was found with. */
 export function isUnchanged({ path, sizeBytes, modifiedMs }: LocalFile): boolean {
   const info = tryOrNull(() => Deno.statSync(path));
