@@ -29,10 +29,10 @@ export function shareOut<T>(items: T[], { count, costOf }: { count: number; cost
   const fairCost = items.reduce((sum, item) => sum + costOf(item), 0) / count;
   const isDear = (item: T): boolean => costOf(item) > fairCost / 16;
   const lightest = (): typeof shares[number] => shares.reduce((a, b) => b.cost < a.cost ? b : a);
+  const dearestFirst = items.filter(isDear).sort((a, b) => costOf(b) - costOf(a));
+  const cheap = items.filter((item) => !isDear(item));
   let share = lightest();
-  for (
-    const item of items.filter(isDear).sort((a, b) => costOf(b) - costOf(a)).concat(items.filter((i) => !isDear(i)))
-  ) {
+  for (const item of dearestFirst.concat(cheap)) {
     share.items.push(item);
     share.cost += costOf(item);
     if (isDear(item) || share.cost >= fairCost) share = lightest();
