@@ -6,9 +6,9 @@ import type { Link } from "../lib/chain/link.ts";
 import { readRecords, recordBytes } from "../lib/chain/records.ts";
 import type { Version } from "../lib/chain/timeline.ts";
 import { fieldsOf, items, objectText } from "../lib/format/json.ts";
+import { type LogQuery, selectRecords } from "../lib/read/chain.ts";
 import { editionKey, type StateChange, stateChanges } from "../lib/read/changes.ts";
 import type { History } from "../lib/read/history.ts";
-import { type LogQuery, selectRecords } from "../lib/read/log.ts";
 import type { Store } from "../lib/store/store.ts";
 
 /** The text of each selected record, with `record_sha256` added, and `from_seq` in each of its entries. */

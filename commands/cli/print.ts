@@ -5,7 +5,7 @@ import { counted } from "../../lib/base/counted.ts";
 import { shellWord } from "../../lib/base/escape.ts";
 import type { Finding } from "../../lib/base/findings.ts";
 import { editionName } from "../../lib/format/edition_id.ts";
-import { liveSince } from "../../lib/format/imported.ts";
+import { claimOf } from "../../lib/format/imported.ts";
 import type { Entry } from "../../lib/format/leaf.ts";
 import { shortName } from "../../lib/format/paths.ts";
 import type { HistoryRecord } from "../../lib/format/record.ts";
@@ -26,10 +26,11 @@ export function durationText(text: string): string {
   return counted(parseInt(text, 10), present(UNIT_NAMES[text.slice(-1)], "a duration's unit"));
 }
 
-/** Since when a live edition has been live. */
+/** Since when a live edition has been live: its claimed date, unless its state has changed since it was imported. */
 export function sinceText(entry: Entry): string {
-  const { from, imported } = liveSince(entry);
-  return `live since ${from}${imported ? " (imported)" : ""}`;
+  const claim = claimOf(entry);
+  if (claim?.at === entry.state_changed_at) return `live since ${claim.live_from} (imported)`;
+  return `live since ${entry.state_changed_at}`;
 }
 
 /** An edition's state. It has none once a correction or a restore has taken it out. */

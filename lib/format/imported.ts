@@ -40,10 +40,3 @@ export function claimField(entry: Entry | null | undefined): { imported?: Import
   const imported = claimOf(entry);
   return imported ? { imported } : {};
 }
-
-/** Since when a live edition has been live: its claimed date, unless its state has changed since it was imported. */
-export function liveSince(entry: Entry): { from: string; imported: boolean } {
-  const claim = claimOf(entry);
-  const imported = claim?.at === entry.state_changed_at;
-  return { from: claim && imported ? claim.live_from : entry.state_changed_at, imported };
-}

@@ -1,6 +1,5 @@
 /** A published copy's lookup: what its records say, laid out so that a reader of a web host needs only a few files. */
 
-import { toBytes } from "../base/bytes.ts";
 import { sha256 } from "../base/hash.ts";
 import type { Feature } from "./catalog.ts";
 import { ENTRY_SHAPE } from "./leaf.ts";
@@ -70,11 +69,6 @@ const LOOKUP_SHAPE: Shape<Lookup> = {
 export interface PartRows {
   versions: ListedVersion[];
   products: ListedChanges[];
-}
-
-/** Writes a lookup, or a part. */
-export function encodeLookup(fields: Lookup | { rows: PartRows[keyof PartRows] }): Uint8Array {
-  return toBytes(`${JSON.stringify({ format_version: "1.0", ...fields })}\n`);
 }
 
 /** Reads a lookup. */

@@ -2,12 +2,13 @@
 
 import { posix } from "node:path";
 import { present } from "../base/assert.ts";
+import { inGroups } from "../base/concurrent.ts";
 import { damaged } from "../base/errors.ts";
 import { concat, toBytes } from "../base/bytes.ts";
 import { BATCH_OBJECTS } from "../base/limits.ts";
+import { PRODUCER } from "../base/version.ts";
 import { prettyValue } from "./json.ts";
 import { editionFolder, manifestPath } from "./paths.ts";
-import type { Producer } from "./root.ts";
 import { checkShape, is, parseStored, reading, type Shape } from "./shape.ts";
 
 /** The `schema_version` of an edition that is just a folder of files. */
@@ -24,9 +25,7 @@ export interface ManifestFile {
 }
 
 /** The fields of a manifest that annals uses. */
-export interface Manifest {
-  product_id: string;
-  edition_id: string;
+export interface Manifest extends EditionId {
   previous: string | null;
   schema_version: string;
   data_path: string;
@@ -67,53 +66,37 @@ export function decodeManifest(bytes: Uint8Array, id: EditionId): Manifest {
     if (manifest.product_id !== id.product_id || manifest.edition_id !== id.edition_id) {
       throw damaged(`it is for the edition ${manifest.edition_id} of ${JSON.stringify(manifest.product_id)}`);
     }
-    const { product_id, edition_id, previous, schema_version, data_path, files } = manifest;
-    return {
-      product_id,
-      edition_id,
-      previous: previous ?? null,
-      schema_version,
-      data_path: data_path ?? DATA_PATH,
-      files,
-      artefacts: manifest.artefacts,
-      extensions: manifest.extensions,
-    };
+    // No other field is kept, so that none can make it look like a finding.
+    const { product_id, edition_id, schema_version, files, artefacts, extensions } = manifest;
+    const [previous, data_path] = [manifest.previous ?? null, manifest.data_path ?? DATA_PATH];
+    return { product_id, edition_id, previous, schema_version, data_path, files, artefacts, extensions };
   });
 }
 
-/** A file of a sealed folder, as its manifest lists it. */
-export function toManifestFile(
-  { name, sizeBytes, sha256 }: { name: string; sizeBytes: number; sha256?: string },
-): ManifestFile {
+/** A file of a sealed folder. It must have been hashed by the time that its manifest is written. */
+type SealedFile = { name: string; sizeBytes: number; sha256?: string };
+
+function toManifestFile({ name, sizeBytes, sha256 }: SealedFile): ManifestFile {
   const digests = { sha256: present(sha256, `the hash of ${name}`) };
   return { path: name, size: sizeBytes, root: "edition", tier: "required", digests };
 }
 
 /** Writes the manifest of a folder of files. */
 export function encodeManifest(
-  manifest: Omit<Manifest, "schema_version" | "data_path"> & { created_at: string; producer: Producer },
+  edition: EditionId & { previous: string | null; created_at: string; files: SealedFile[] },
 ): Uint8Array {
-  const { product_id, edition_id, previous, created_at, producer, files } = manifest;
-  const fields = {
-    product_id,
-    edition_id,
-    previous,
-    created_at,
-    producer,
-    schema_version: FILES_SCHEMA,
-    data_path: DATA_PATH,
-    files: [],
-  };
-  const empty = prettyValue({ format_version: "3.0", ...fields }) + "\n";
+  const { product_id, edition_id, previous, created_at, files } = edition;
+  const own = { product_id, edition_id, previous, created_at, producer: PRODUCER };
+  const layout = { schema_version: FILES_SCHEMA, data_path: DATA_PATH, files: [] };
+  const empty = prettyValue({ format_version: "3.0", ...own, ...layout }) + "\n";
   if (files.length === 0) return toBytes(empty);
   // One text for 100,000 files would take several times the memory of its bytes.
-  const parts = [toBytes(empty.slice(0, empty.lastIndexOf("]")))];
-  for (let start = 0; start < files.length; start += BATCH_OBJECTS) {
+  const parts = Array.from(inGroups(files, BATCH_OBJECTS), (group, i) => {
     // Inside another list, the entries get the indent that they have in a manifest.
-    const list = JSON.stringify([files.slice(start, start + BATCH_OBJECTS)], null, 2);
-    parts.push(toBytes((start > 0 ? "," : "") + list.slice("[\n  [".length, -"\n  ]\n]".length)));
-  }
-  return concat([...parts, toBytes("\n  ]\n}\n")]);
+    const list = JSON.stringify([group.map(toManifestFile)], null, 2);
+    return toBytes((i > 0 ? "," : "") + list.slice("[\n  [".length, -"\n  ]\n]".length));
+  });
+  return concat([toBytes(empty.slice(0, empty.lastIndexOf("]"))), ...parts, toBytes("\n  ]\n}\n")]);
 }
 
 /** Where a manifest's file is in the catalog. The store refuses the result if it leads outside. */

@@ -3,7 +3,7 @@
 import { concat, sameBytes, toBytes } from "../base/bytes.ts";
 import { damaged } from "../base/errors.ts";
 import { padded } from "./paths.ts";
-import { is, isObject, knownFields, parseStored, type Shape, type Test } from "./shape.ts";
+import { encodeStored, is, isObject, knownFields, parseStored, type Shape, type Test } from "./shape.ts";
 
 /** The most that a frame may unpack to. */
 export const MAX_FRAME_BYTES = 64 * 1024 * 1024;
@@ -89,11 +89,6 @@ const INDEX_SHAPE: Shape<PackIndex> = {
   contents: isObject,
 };
 
-/** Writes an index. */
-export function encodePackIndex(index: PackIndex): Uint8Array {
-  return toBytes(JSON.stringify({ format_version: "1.0", ...index }) + "\n");
-}
-
 /** Reads the index that follows `framesBytes` of frames. They must fill that space, and slices must fill them. */
 export function decodePackIndex(bytes: Uint8Array, framesBytes: number): PackIndex {
   const index = knownFields(parseStored(bytes, 1), INDEX_SHAPE);
@@ -138,5 +133,5 @@ export function decodePackList(bytes: Uint8Array): ListedPack[] {
 
 /** Writes `packs.json`. */
 export function encodePackList(packs: ListedPack[]): Uint8Array {
-  return toBytes(JSON.stringify({ format_version: "1.0", packs }) + "\n");
+  return encodeStored({ packs });
 }

@@ -1,6 +1,5 @@
 /** The deletion log: each expiry's plan, and the entry that says what it really deleted. */
 
-import { toBytes } from "../base/bytes.ts";
 import { ROOT_ID_SHAPE } from "./catalog.ts";
 import { donePath, planPath, type RootId } from "./paths.ts";
 import { is, knownFields, parseStored, reading, type Shape } from "./shape.ts";
@@ -76,9 +75,4 @@ export function decodeDone(bytes: Uint8Array, n: number): Done {
     donePath(n),
     () => knownFields<Done>(parseStored(bytes, 1), { ...DONE_SHAPE, plan: (plan) => plan === n }),
   );
-}
-
-/** Writes a plan, or the entry that closes one. */
-export function encodeLogEntry(entry: Plan | Done): Uint8Array {
-  return toBytes(JSON.stringify({ format_version: "1.0", ...entry }) + "\n");
 }

@@ -1,6 +1,6 @@
 /** Checks that parsed JSON has the fields that annals needs. Fields that it does not know are left alone. */
 
-import { toText } from "../base/bytes.ts";
+import { toBytes, toText } from "../base/bytes.ts";
 import { damaged, isDamage } from "../base/errors.ts";
 import { isSha256 } from "../base/hash.ts";
 import { parseJson } from "./json.ts";
@@ -65,6 +65,11 @@ export function parseStored(bytes: Uint8Array, major: number): unknown {
   const value = parseJson(toText(bytes));
   checkMajor(value, major);
   return value;
+}
+
+/** Writes one of annals' own JSON objects of format 1.0, on one line: a plan, a pack's index, a lookup and the like. */
+export function encodeStored(fields: object): Uint8Array {
+  return toBytes(JSON.stringify({ format_version: "1.0", ...fields }) + "\n");
 }
 
 /** Runs a decoder, and puts the path of what it reads into the damage that it reports. */

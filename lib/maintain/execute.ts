@@ -12,8 +12,9 @@ import { type DeletionLog, type Expiry, rootKey } from "../chain/deletion_log.ts
 import { storedRootSha256 } from "../chain/objects.ts";
 import type { Catalog } from "../format/catalog.ts";
 import { donePath, leafPath, planPath, type RootId, rootPath } from "../format/paths.ts";
-import { type Done, encodeLogEntry, type Plan, type Salvage } from "../format/plan.ts";
+import type { Done, Plan, Salvage } from "../format/plan.ts";
 import { PRODUCTS } from "../format/root.ts";
+import { encodeStored } from "../format/shape.ts";
 import { formatInstant } from "../format/time.ts";
 import { readHead } from "../sources/head.ts";
 import { nowUs } from "../store/clock.ts";
@@ -58,7 +59,7 @@ export async function planDeletion(store: Store, context: PlanContext): Promise<
     sweep,
     salvage: await mapConcurrent(irreplaceable, store.concurrency, (path) => salvage(store, path)),
   };
-  const bytes = encodeLogEntry(plan);
+  const bytes = encodeStored(plan);
   checkLimit(planPath(plan.plan), bytes.length);
   return { ...context, entry: { plan, plan_sha256: sha256(bytes), done: null, bytes } };
 }
@@ -116,7 +117,7 @@ async function carryOut(
   const swept = await filterConcurrent(plan.sweep, store.concurrency, async (path) => await store.size(path) === null);
   const done_at = formatInstant(await nowUs(store, options));
   const done: Done = { catalog_id: plan.catalog_id, plan: plan.plan, plan_sha256, done_at, roots, swept };
-  await createAll(store, [{ path: donePath(plan.plan), content: encodeLogEntry(done) }]);
+  await createAll(store, [{ path: donePath(plan.plan), content: encodeStored(done) }]);
   const gone = new Set(swept);
   return deletions.sweep.filter((path) => !gone.has(path));
 }

@@ -9,15 +9,9 @@ import type { Observer } from "../base/progress.ts";
 import { Spool } from "../base/spool.ts";
 import { compressFrame } from "../base/zstd.ts";
 import { readFiles } from "../content/read.ts";
-import {
-  encodePackIndex,
-  encodeTrailer,
-  MAX_INDEX_BYTES,
-  nextPackName,
-  type PackedEdition,
-  type PackIndex,
-} from "../format/pack.ts";
+import { encodeTrailer, MAX_INDEX_BYTES, nextPackName, type PackedEdition, type PackIndex } from "../format/pack.ts";
 import { packPath } from "../format/paths.ts";
+import { encodeStored } from "../format/shape.ts";
 import { storedPackNames } from "../read/archive.ts";
 import { totalBytes } from "../read/files.ts";
 import type { EditionFile, PinnedEdition } from "../read/needs.ts";
@@ -130,7 +124,7 @@ export class Packer {
     }
     base?.forget();
     for (const sha256 of this.#layout.hashes) index.contents[sha256] ??= [];
-    const text = encodePackIndex(index);
+    const text = encodeStored(index);
     if (text.length > MAX_INDEX_BYTES) throw refused(`Cannot pack ${productId}: it has too many files for one index`);
     const stored = await compressFrame(text);
     yield stored;

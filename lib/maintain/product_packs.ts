@@ -10,7 +10,7 @@ import type { Expunction } from "../format/expunged.ts";
 import { encodePackList, type ListedPack } from "../format/pack.ts";
 import { packListPath, packPath } from "../format/paths.ts";
 import { onlyIn, readPackList, storedPackNames } from "../read/archive.ts";
-import { doomedIn } from "../read/doomed.ts";
+import { doomedIn } from "../read/needs.ts";
 import { Pack, unlessGone } from "../read/pack.ts";
 import type { Store } from "../store/store.ts";
 import { Packer } from "./packer.ts";

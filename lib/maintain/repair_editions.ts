@@ -19,10 +19,9 @@ import { manifestPath, packListPath, packPath, type RootId } from "../format/pat
 import { PRODUCTS } from "../format/root.ts";
 import { Archive, readPackList, storedPackNames } from "../read/archive.ts";
 import { editionKey } from "../read/changes.ts";
-import { doomedIn } from "../read/doomed.ts";
 import type { FileSet } from "../read/files.ts";
 import { areLinked, latestFolders, readSite } from "../read/latest.ts";
-import { type EditionFile, filesIn, filesOf, isOwn, loadManifest } from "../read/needs.ts";
+import { doomedIn, type EditionFile, filesIn, filesOf, isOwn, loadManifest } from "../read/needs.ts";
 import { Pack, unlessGone } from "../read/pack.ts";
 import type { ChainScan } from "../sources/scan.ts";
 import type { Store } from "../store/store.ts";

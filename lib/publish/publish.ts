@@ -44,10 +44,9 @@ import { SourceSeals } from "./descriptions.ts";
 import { claimDestination, findPublished, type FoundCopy, pointAt, storeVersions } from "./destination.ts";
 import { checkNoKey, publishEditions } from "./editions.ts";
 import { deleteLeftovers, findLeftovers } from "./leftovers.ts";
-import { storeLookup } from "./lookup.ts";
 import { Originals } from "./originals.ts";
 import { PublicChain, type PublicVersion } from "./public_chain.ts";
-import { isUpToDate, type Pages, unpackAll, updateSite } from "./site.ts";
+import { isUpToDate, type Pages, storeLookup, unpackAll, updateSite } from "./site.ts";
 import { provedSteps, tailAfter } from "./steps.ts";
 import { type HeldBack, TakenBack } from "./taken_back.ts";
 

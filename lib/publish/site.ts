@@ -1,19 +1,24 @@
-/** What a published copy has for those who come without annals: `latest/` and the pages. */
+/** What a published copy has besides its catalog: the lookup, `latest/` and the pages. */
 
 import type { CheckOptions } from "../anchor/check.ts";
 import { pinOf } from "../anchor/pin.ts";
 import { inGroups } from "../base/concurrent.ts";
+import { unlessDamaged } from "../base/errors.ts";
 import { BATCH_OBJECTS } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
+import type { Link } from "../chain/link.ts";
 import { namesInLatest, type Placer } from "../content/place.ts";
 import { expunctionsOf, withExpunged } from "../format/expunged.ts";
+import { decodeLookup, lookupPath, partPath, PARTS_FOLDER, partsOf } from "../format/lookup.ts";
 import { REPORT_PATH, type Site } from "../format/published.ts";
 import { PRODUCTS } from "../format/root.ts";
 import { carryOut } from "../maintain/expunge.ts";
 import { knownEditions } from "../read/editions.ts";
 import type { History } from "../read/history.ts";
 import { areLinked, latestFolders, relivedSince, strangersInLatest } from "../read/latest.ts";
+import { makeLookup } from "../read/lookup.ts";
 import type { Clock } from "../store/clock.ts";
+import type { Store } from "../store/store.ts";
 import type { Verified } from "../verify/inspect.ts";
 import { verifyChain } from "../verify/verify.ts";
 import { putBack } from "../write/unpack.ts";
@@ -120,4 +125,30 @@ export async function unpackAll(history: History, { onProgress }: Observer): Pro
     if (!entry || !products.has(product_id)) continue;
     await putBack(store, withExpunged({ ...entry, product_id }, expunctions), { onProgress });
   }
+}
+
+/**
+ * Stores the lookup of these records, and returns its hash. It keeps the parts of the `previous` one, which caches may
+ * still name, and deletes all others. With `refresh`, it does not take a stored part to be sound.
+ */
+export async function storeLookup(
+  store: Store,
+  { links, previous, refresh }: { links: Link[]; previous: string | null; refresh?: boolean },
+): Promise<string> {
+  const { sha256, bytes, parts } = await makeLookup(store, links);
+  const stored = new Set((await store.list(PARTS_FOLDER)).map(({ name }) => `${PARTS_FOLDER}/${name}`));
+  const objects = Array.from(parts, ([hash, content]) => ({ path: partPath(hash), content }))
+    .filter(({ path }) => refresh || !stored.has(path))
+    .concat({ path: lookupPath(sha256), content: bytes });
+  const created = await store.create(objects);
+  for (const [i, { path, content }] of objects.entries()) {
+    if (created[i] === "different") await store.replace(path, content);
+  }
+  if (previous === sha256) return sha256;
+
+  const older = previous && await store.read(lookupPath(previous));
+  const kept = older ? await unlessDamaged(() => partsOf(decodeLookup(older)), []) : [];
+  for (const hash of [...parts.keys(), ...kept]) stored.delete(partPath(hash));
+  await store.delete([...stored]);
+  return sha256;
 }

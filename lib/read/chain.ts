@@ -1,12 +1,14 @@
-/** The versions of a chain, by their numbers and times. */
+/** The versions of a chain and their records, by number, time and product. */
 
 import { assert } from "../base/assert.ts";
 import { type AnnalsError, refused, usage } from "../base/errors.ts";
+import { RECORDS_AHEAD } from "../base/limits.ts";
 import type { Gap, Lineage, Link } from "../chain/link.ts";
 import { readRecords } from "../chain/records.ts";
 import { lossTracker, type TimedVersion, timeline, type Version, withEffectiveTimes } from "../chain/timeline.ts";
 import { unbroken } from "../chain/walk.ts";
 import { byChainOrder, shortName, type VersionId } from "../format/paths.ts";
+import type { HistoryRecord } from "../format/record.ts";
 import { formatInstant, instantUs } from "../format/time.ts";
 import type { Store } from "../store/store.ts";
 import { type ChangesAt, stateChanges } from "./changes.ts";
@@ -146,4 +148,37 @@ function noVersionAt({ text }: When, oldest: Version, newest: VersionId): Annals
   const start = `${shortName(oldest)}, made at ${formatInstant(instantUs(oldest.created_at))}`;
   const hint = /^(19|20)\d\d$/.test(text) ? `. For the end of that year, give ${text}-12-31.` : "";
   return refused(`Cannot find the version at ${text}: the history runs from ${start}, to ${shortName(newest)}${hint}`);
+}
+
+/** Which records to list. */
+export interface LogQuery extends Range {
+  /** Only versions that change this product. */
+  productId?: string;
+  limit?: number;
+}
+
+/** The records that a query selects, newest first. The history is read no further back than they go. */
+export async function* selectRecords(history: Chain, query: LogQuery): AsyncGenerator<[Version, HistoryRecord]> {
+  const { productId, limit = Infinity } = query;
+  const concerns = ({ product_id }: { product_id: string }): boolean => product_id === productId;
+  const versions = history.within(query);
+  let count = 0;
+  for (let isLast = false; !isLast && count < limit;) {
+    const batch: Version[] = [];
+    const wanted = productId === undefined ? Math.min(RECORDS_AHEAD, limit - count) : RECORDS_AHEAD;
+    while (!isLast && batch.length < wanted) {
+      const next = await versions.next();
+      if (next.done) isLast = true;
+      else batch.push(next.value);
+    }
+    for await (const [version, record] of readRecords(history.store, batch, productId)) {
+      const lists = [record.changes, record.retired_added, record.retired_removed];
+      if (productId !== undefined && !lists.some((list) => list.some(concerns))) continue;
+      yield [version, record];
+      if (++count === limit) return;
+    }
+  }
+  if (count === 0 && limit > 0 && productId !== undefined && !query.since && !query.until) {
+    throw refused(`Cannot find the product ${JSON.stringify(productId)} in the history`);
+  }
 }

@@ -5,9 +5,8 @@ import { claimOf } from "../format/imported.ts";
 import type { Entry } from "../format/leaf.ts";
 import type { EditionId } from "../format/manifest.ts";
 import type { VersionId } from "../format/paths.ts";
-import { Chain } from "./chain.ts";
+import { Chain, selectRecords } from "./chain.ts";
 import { type ChangingVersion, editionKey, type StateChange, stateChanges } from "./changes.ts";
-import { selectRecords } from "./log.ts";
 
 /** An edition going to another state, and the version that moved it. */
 export interface Transit<V = Version> extends StateChange {

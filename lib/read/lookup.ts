@@ -13,7 +13,6 @@ import { claimOf } from "../format/imported.ts";
 import { byCodePoint } from "../format/json.ts";
 import {
   decodePart,
-  encodeLookup,
   type ListedChanges,
   type ListedVersion,
   type Lookup,
@@ -25,6 +24,7 @@ import {
 } from "../format/lookup.ts";
 import type { VersionId } from "../format/paths.ts";
 import { pointerTo } from "../format/record.ts";
+import { encodeStored } from "../format/shape.ts";
 import { formatInstant, instantUs } from "../format/time.ts";
 import type { Store } from "../store/store.ts";
 import { type ChangesAt, editionKey, stateChanges } from "./changes.ts";
@@ -61,19 +61,21 @@ export async function makeLookup(store: Store, links: Link[]): Promise<MadeLooku
   }
   const parts = new Map<string, Uint8Array>();
   const add = (rows: PartRows[keyof PartRows]): string => {
-    const bytes = encodeLookup({ rows });
+    const bytes = encodeStored({ rows });
     const hash = sha256(bytes);
     parts.set(hash, bytes);
     return hash;
   };
-  const bytes = encodeLookup({
-    requires: hasImports ? ["import"] : [],
-    head: lastOf(versions),
-    versions: Array.from(inGroups(versions, VERSIONS_PER_PART), (rows) => (
-      { sha256: add(rows), effective_at: present(rows[0], "a version").effective_at }
-    )),
-    products: products.map(add),
-  });
+  const bytes = encodeStored(
+    {
+      requires: hasImports ? ["import"] : [],
+      head: lastOf(versions),
+      versions: Array.from(inGroups(versions, VERSIONS_PER_PART), (rows) => (
+        { sha256: add(rows), effective_at: present(rows[0], "a version").effective_at }
+      )),
+      products: products.map(add),
+    } satisfies Lookup,
+  );
   return { sha256: sha256(bytes), bytes, parts };
 }
 

@@ -6,7 +6,7 @@ import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts
 import { sha256 } from "../base/hash.ts";
 import { MAX_HELD_FILES } from "../base/limits.ts";
 import { readObject } from "../chain/objects.ts";
-import { coverOf, type Expunction } from "../format/expunged.ts";
+import { coverOf, type Expunction, ofEdition } from "../format/expunged.ts";
 import { decodeManifest, type EditionId, fileNames, filePath, type Manifest } from "../format/manifest.ts";
 import { editionFolder, manifestPath } from "../format/paths.ts";
 import type { Store } from "../store/store.ts";
@@ -125,4 +125,27 @@ export function isOwn({ product_id, edition_id }: EditionId, { path }: PinnedFil
 export function manifestFile(edition: PinnedEdition, sizeBytes: number): EditionFile {
   const path = manifestPath(edition.product_id, edition.edition_id);
   return { name: "", path, sizeBytes, sha256: edition.manifest_sha256 };
+}
+
+/** The hashes of a pack's contents that were expunged, and that no other file of its editions needs. */
+export async function doomedIn(pack: Pack, expunctions: Expunction[]): Promise<Set<string>> {
+  const { product_id, contents } = pack.index;
+  const editions = pack.index.editions.map((packed) => (
+    { ...packed, product_id, expunged: ofEdition(expunctions, { ...packed, product_id }) }
+  ));
+  const hashesOf = async (edition: typeof editions[number], areExpunged: boolean): Promise<string[]> => {
+    const bytes = await pack.read(edition.manifest_sha256);
+    if (sha256(bytes) !== edition.manifest_sha256) throw damaged("a manifest in it does not have its hash");
+    return filesIn(decodeManifest(bytes, edition), edition)
+      .filter((file) => isOwn(edition, file) && !!file.expunged === areExpunged).map((file) => file.sha256);
+  };
+  const doomed = new Set<string>();
+  for (const edition of editions.filter(({ expunged }) => expunged.length > 0)) {
+    for (const hash of await hashesOf(edition, true)) if (contents[hash]) doomed.add(hash);
+  }
+  for (const edition of editions) {
+    if (doomed.size === 0) break;
+    for (const hash of [edition.manifest_sha256, ...await hashesOf(edition, false)]) doomed.delete(hash);
+  }
+  return doomed;
 }

@@ -11,9 +11,9 @@ import { MAX_DEPTH, parseJson, pretty, withPlainStrings } from "../format/json.t
 import { EDITIONS, type Entry } from "../format/leaf.ts";
 import type { EditionId } from "../format/manifest.ts";
 import { isObject } from "../format/shape.ts";
+import { selectRecords } from "../read/chain.ts";
 import { editionKey } from "../read/changes.ts";
 import type { History } from "../read/history.ts";
-import { selectRecords } from "../read/log.ts";
 import type { Store } from "../store/store.ts";
 import { commitChecked } from "./checked.ts";
 import { commit, type Committed, made, type Transition } from "./commit.ts";

@@ -5,13 +5,12 @@ import { isSafePath } from "../base/content.ts";
 import { AnnalsError, refused } from "../base/errors.ts";
 import { hasher, sha256 } from "../base/hash.ts";
 import { PLAN_FILES } from "../base/limits.ts";
-import { PRODUCER } from "../base/version.ts";
 import { Placer } from "../content/place.ts";
 import type { WantedFile } from "../content/plan.ts";
 import { toMember } from "../format/block.ts";
 import { byCodePoint } from "../format/json.ts";
 import { EDITIONS, type Entry } from "../format/leaf.ts";
-import { encodeManifest, FILES_SCHEMA, needsNesting, NESTED_FOLDER, toManifestFile } from "../format/manifest.ts";
+import { encodeManifest, FILES_SCHEMA, needsNesting, NESTED_FOLDER } from "../format/manifest.ts";
 import { editionFolder, manifestPath, sameRoot } from "../format/paths.ts";
 import { formatInstant, uuidAt } from "../format/time.ts";
 import { totalBytes } from "../read/files.ts";
@@ -212,15 +211,7 @@ async function storeEditions(
         isUnseen: true,
       });
     }
-    const files = job.files.map(toManifestFile);
-    const content = encodeManifest({
-      product_id,
-      edition_id,
-      previous,
-      created_at: createdAt,
-      producer: PRODUCER,
-      files,
-    });
+    const content = encodeManifest({ product_id, edition_id, previous, created_at: createdAt, files: job.files });
     job.manifestSha256 = sha256(content);
     manifests.push({ path: manifestPath(product_id, edition_id), content });
     if (wanted.length < PLAN_FILES && job !== jobs.at(-1)) continue;

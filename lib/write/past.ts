@@ -7,10 +7,9 @@ import { type EditionId, FILES_SCHEMA } from "../format/manifest.ts";
 import type { Entry } from "../format/leaf.ts";
 import { byChainOrder } from "../format/paths.ts";
 import { instantUs } from "../format/time.ts";
-import type { Chain } from "../read/chain.ts";
+import { type Chain, selectRecords } from "../read/chain.ts";
 import { editionKey, stateChanges } from "../read/changes.ts";
 import { showsLive, type Transit, transitsOf } from "../read/editions.ts";
-import { selectRecords } from "../read/log.ts";
 import { listEditions } from "../read/summaries.ts";
 
 /** Whether a version takes its entries from an older one, so that it says nothing of how they came to be. */

@@ -4,11 +4,10 @@ import { mapConcurrent } from "../base/concurrent.ts";
 import { refused } from "../base/errors.ts";
 import { type Finding, isError, isFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
-import { PRODUCER } from "../base/version.ts";
 import { toMember } from "../format/block.ts";
 import { coverOf, expungedText } from "../format/expunged.ts";
 import { EDITIONS, type Entry } from "../format/leaf.ts";
-import { encodeManifest, FILES_SCHEMA, toManifestFile } from "../format/manifest.ts";
+import { encodeManifest, FILES_SCHEMA } from "../format/manifest.ts";
 import { manifestPath, sameRoot } from "../format/paths.ts";
 import { formatInstant, instantUs, uuidAt } from "../format/time.ts";
 import { knownEditions } from "../read/editions.ts";
@@ -279,9 +278,8 @@ async function addManifest(
   { store, job, previous }: { store: Store; job: Job; previous: string | null },
 ): Promise<string> {
   const { product_id, edition_id } = job;
-  const files = job.files.map(toManifestFile);
   const [path, created_at] = [manifestPath(product_id, edition_id), draft.createdAt];
-  const content = encodeManifest({ product_id, edition_id, previous, created_at, producer: PRODUCER, files });
+  const content = encodeManifest({ product_id, edition_id, previous, created_at, files: job.files });
   if (job.manifestSha256) await store.delete([path]);
   draft.manifests.push({ path, content });
   return job.manifestSha256 = sha256(content);
