@@ -1,10 +1,13 @@
-/** The second half of `prune`: packs retired editions with no lock, and hands what is then redundant to `sweepCopies`. */
+/** The second half of `prune`: packs retired editions with no lock, and then marks or sweeps what is redundant. */
 
 import { present } from "../base/assert.ts";
-import { mapConcurrent } from "../base/concurrent.ts";
+import { filterConcurrent, mapConcurrent } from "../base/concurrent.ts";
 import { isDamage, unlessDamaged } from "../base/errors.ts";
-import { isFinding } from "../base/findings.ts";
+import { isFinding, stopAtErrors } from "../base/findings.ts";
+import { PLAN_FILES } from "../base/limits.ts";
 import { hasZstd, NO_ZSTD } from "../base/zstd.ts";
+import { readDeletionLog } from "../chain/deletion_log.ts";
+import { exists, readCatalog } from "../chain/objects.ts";
 import { isArchiving } from "../format/catalog.ts";
 import { expunctionsOf, ofEdition } from "../format/expunged.ts";
 import type { EditionId } from "../format/manifest.ts";
@@ -16,23 +19,38 @@ import { selectRecords } from "../read/chain.ts";
 import { editionKey, stateChanges } from "../read/changes.ts";
 import { totalBytes } from "../read/files.ts";
 import { History } from "../read/history.ts";
-import { eachWithFiles, type EditionFiles, filesOf, type PinnedEdition } from "../read/needs.ts";
+import { eachWithFiles, type EditionFile, type EditionFiles, filesOf, type PinnedEdition } from "../read/needs.ts";
+import { type Clock, nowUs } from "../store/clock.ts";
 import type { Store } from "../store/store.ts";
-import type { DryRunOptions } from "../write/writer.ts";
+import { writableHistory } from "../write/commit.ts";
+import { type DryRunOptions, withLock } from "../write/writer.ts";
 import { byProduct, SMALL_BYTES, unpackedBytes } from "./by_product.ts";
+import { execute, planDeletion } from "./execute.ts";
 import { Packer } from "./packer.ts";
+import { markOrSweep } from "./plan.ts";
 import { ProductPacks } from "./product_packs.ts";
-import { filesToPack, type PlainEdition, type RedundantCopy, redundantEdition, redundantPacks } from "./redundant.ts";
-import { sweepCopies, type Swept } from "./sweep_copies.ts";
+import {
+  filesToPack,
+  listedFiles,
+  type PlainEdition,
+  type RedundantCopy,
+  redundantEdition,
+  redundantPacks,
+} from "./redundant.ts";
 
 /** What archiving did, or would do. */
-export interface Archived extends Swept {
+export interface Archived {
   /** The editions that went into packs. */
   packed: EditionId[];
   /** The packs that were written. None in a dry run. */
   packs: { path: string; size: number }[];
   /** What is damaged, and so was left as it is. */
   damaged: { path: string; message: string }[];
+  /** The numbers of the new plans. */
+  plans: number[];
+  marked: string[];
+  swept: string[];
+  bytes_freed: number;
 }
 
 /** A retired edition that still has a plain manifest. */
@@ -52,48 +70,44 @@ interface Run extends Pick<Archived, "packed" | "packs" | "damaged"> {
 
 /** Archives every retired edition. Whatever is damaged is left alone, and the rest is done. */
 export async function archive(store: Store, options: ArchiveOptions): Promise<Archived> {
-  const nothing: Archived = { packed: [], packs: [], damaged: [], plans: [], marked: [], swept: [], bytes_freed: 0 };
+  const result: Archived = { packed: [], packs: [], damaged: [], plans: [], marked: [], swept: [], bytes_freed: 0 };
   const history = await History.open(store);
   const retired = Map.groupBy(
     isArchiving(history.catalog) ? await findRetired(history, options) : [],
     ({ product_id }) => product_id,
   );
   const products = new Set([...retired.keys(), ...await archivedProducts(store)]);
-  if (products.size === 0) return nothing;
+  if (products.size === 0) return result;
   if (!await hasZstd()) {
     options.onNotice?.(`Nothing is archived: ${NO_ZSTD}.`);
-    return nothing;
+    return result;
   }
 
   Archive.forget(store);
   const expunctions = expunctionsOf(history.head.root());
   const runs = await byProduct([...products], {
     sizeOf: async (id) => await unpackedBytes(store, id) + await plainBytes(store, retired.get(id) ?? []),
-    async work(id): Promise<Omit<Run, "stored">> {
-      const stored = await ProductPacks.open(store, id, { ...options, expunctions });
-      return await archiveProduct(stored, retired.get(id) ?? [], options);
-    },
+    work: async (id) =>
+      await archiveProduct(await ProductPacks.open(store, id, { ...options, expunctions }), retired.get(id) ?? []),
   });
-  const [packed, packs] = [runs.flatMap((run) => run.packed), runs.flatMap((run) => run.packs)];
-  const [damaged, copies] = [runs.flatMap((run) => run.damaged), runs.flatMap((run) => run.copies)];
+  result.packed = runs.flatMap((run) => run.packed);
+  result.packs = runs.flatMap((run) => run.packs);
+  result.damaged = runs.flatMap((run) => run.damaged);
   // An expunge that ran meanwhile may have missed the packs that were being written.
-  const latest = packs.length > 0 ? expunctionsOf((await History.open(store)).head.root()) : [];
+  const latest = result.packs.length > 0 ? expunctionsOf((await History.open(store)).head.root()) : [];
   for (const productId of new Set(latest.slice(expunctions.length).map(({ product_id }) => product_id))) {
     await (await ProductPacks.open(store, productId, { ...options, expunctions: latest })).purge();
   }
-  return { packed, packs, damaged, ...await sweepCopies(store, copies, options) };
+  await sweepCopies(store, runs.flatMap((run) => run.copies), { ...options, result });
+  return result;
 }
 
 /** Packs the editions that no sound pack holds, and finds the plain copies and old packs that are then redundant. */
-async function archiveProduct(
-  stored: ProductPacks,
-  editions: RetiredEdition[],
-  { dryRun }: DryRunOptions,
-): Promise<Omit<Run, "stored">> {
+async function archiveProduct(stored: ProductPacks, editions: RetiredEdition[]): Promise<Omit<Run, "stored">> {
   const run: Run = { stored, packed: [], packs: [], damaged: [], copies: [] };
   const isListed = (edition: RetiredEdition): boolean => stored.listing(edition).length > 0;
   const fresh = editions.filter((edition) => !isListed(edition));
-  if (dryRun) {
+  if (stored.options.dryRun) {
     run.packed = [...fresh, ...await proveEditions(run, editions.filter(isListed))].map(idOf);
   } else {
     if (stored.options.expunctions.length > 0) await stored.purge();
@@ -215,4 +229,72 @@ async function fillPacks(run: Run, editions: RetiredEdition[], newest?: ListedPa
     run.packed.push(...added);
   }
   return failed;
+}
+
+type SweepOptions = DryRunOptions & { result: Archived };
+
+/** A copy in a batch. One whose grace period was over when the batch was made has the `files` that go before it. */
+type Batched = RedundantCopy & { files?: EditionFile[] };
+
+/** Marks or sweeps each copy, and adds that to `result`. It takes the lock for {@link PLAN_FILES} files at a time. */
+async function sweepCopies(store: Store, copies: RedundantCopy[], options: SweepOptions): Promise<void> {
+  if (copies.length === 0) return;
+  const { sweep } = await readMarks(store, copies, options);
+  let batch: Batched[] = copies.filter(({ path }) => !sweep.has(path));
+  let count = 0;
+  const flush = async (): Promise<void> => {
+    await mapConcurrent(batch, store.concurrency, async (copy) => {
+      if (copy.edition && copy.files?.length) copy.files = await listedFiles(store, copy.edition, copy.files);
+    });
+    await withLock(store, options, () => sweepBatch(store, batch, options));
+    [batch, count] = [[], 0];
+  };
+  const due = copies.filter(({ path }) => sweep.has(path));
+  const manifests = eachWithFiles(store, due.flatMap(({ edition }) => edition ?? []));
+  for (const copy of due) {
+    const files: EditionFiles["files"] = copy.edition ? (await manifests.next()).value.files : [];
+    if (isFinding(files)) continue;
+    batch.push({ ...copy, files });
+    count += files.length + 1;
+    if (count >= PLAN_FILES) await flush();
+  }
+  if (batch.length > 0) await flush();
+}
+
+/** Reads the deletion log, to tell the copies that need a mark from those whose grace period is over. */
+async function readMarks(store: Store, copies: RedundantCopy[], clock: Clock) {
+  const { catalog_id, retention } = await readCatalog(store);
+  const [log, startedUs] = [await readDeletionLog(store, catalog_id), await nowUs(store, clock)];
+  const unwanted = new Map(copies.map(({ path, since }) => [path, since ?? null]));
+  return { log, startedUs, ...markOrSweep(unwanted, { expiries: log.expiries, retention, nowUs: startedUs }) };
+}
+
+/**
+ * Under the lock, makes one plan and carries it out. The proof was made with no lock, so this checks again that each
+ * edition is retired, and that the pack which holds each copy is there.
+ */
+async function sweepBatch(store: Store, batch: Batched[], { result, ...options }: SweepOptions): Promise<void> {
+  const { head, catalog } = await writableHistory(store);
+  const tombstones = head.root().block(RETIRED);
+  const copies = batch.filter(({ edition }) => !edition || tombstones.get(editionKey(edition)));
+  const { log, startedUs, marks, sweep } = await readMarks(store, copies, options);
+  stopAtErrors(log.findings, `sweep ${store.location}`);
+  const going = await filterConcurrent(copies, store.concurrency, async ({ path, holder, files }) => {
+    const size = files && sweep.has(path) && await exists(store, holder) ? await store.size(path) : null;
+    if (size !== null) result.bytes_freed += size + totalBytes(files ?? []);
+    return size !== null;
+  });
+  const swept = going.map(({ path }) => path);
+  const editionFiles = going.flatMap(({ files = [] }) => files.map(({ path }) => path));
+  const decision = { roots: [], marks, sweep: swept, editionFiles, irreplaceable: new Set<string>(), unfinished: [] };
+  const deletion = await planDeletion(store, { ...options, catalog, log, head: head.id, startedUs, decision });
+  if (!deletion.entry) return;
+  result.plans.push(deletion.entry.plan.plan);
+  result.marked = result.marked.concat(marks);
+  result.swept = result.swept.concat(swept);
+  if (options.dryRun) return;
+  await execute(store, deletion);
+  for (const { edition } of going) {
+    if (edition) await store.dropEmptyFolders?.(editionFolder(edition.product_id, edition.edition_id));
+  }
 }

@@ -10,8 +10,8 @@ import { type Expunction, expunctionsOf } from "../format/expunged.ts";
 import { CATALOG_PATH } from "../format/paths.ts";
 import { eachWithFiles } from "../read/needs.ts";
 import { readHead } from "../sources/head.ts";
-import { scanChain } from "../sources/source.ts";
 import type { ChainScan } from "../sources/scan.ts";
+import { scanChain } from "../sources/source.ts";
 import type { Store } from "../store/store.ts";
 import { NamedEditions } from "../verify/named_editions.ts";
 

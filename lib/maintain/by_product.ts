@@ -11,15 +11,14 @@ import type { Store } from "../store/store.ts";
 /** A product with no more than this in its packs, or on its way there, needs little memory. */
 export const SMALL_BYTES = 2 * 1024 * 1024;
 
-/** What to do with each product. */
-export interface ProductWork<R> {
-  /** How much it will hold in memory, at most. Anything past {@link SMALL_BYTES} may be given as infinite. */
-  sizeOf(productId: string): Promise<number>;
-  work(productId: string): Promise<R>;
-}
-
-/** Works on the small products several at a time, and then on the others one by one. The results keep their order. */
-export async function byProduct<R>(ids: string[], { sizeOf, work }: ProductWork<R>): Promise<R[]> {
+/**
+ * Works on the small products several at a time, and then on the others one by one. The results keep their order.
+ * `sizeOf` says how much a product will hold in memory at most, and may say infinity for anything that is not small.
+ */
+export async function byProduct<R>(
+  ids: string[],
+  { sizeOf, work }: { sizeOf(id: string): Promise<number>; work(id: string): Promise<R> },
+): Promise<R[]> {
   const results = new Map<string, R>();
   await mapConcurrent(ids.length > 1 ? ids : [], WRITES_AT_ONCE, async (id) => {
     if (await sizeOf(id) <= SMALL_BYTES) results.set(id, await work(id));

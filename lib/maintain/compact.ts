@@ -1,16 +1,16 @@
 /** Gathers each closed interval's records into one segment. */
 
-import { present } from "../base/assert.ts";
+import { lastOf } from "../base/assert.ts";
 import type { Content } from "../base/content.ts";
 import { damaged } from "../base/errors.ts";
 import { SEE_REPAIR } from "../base/findings.ts";
-import type { Observer } from "../base/progress.ts";
 import type { Link } from "../chain/link.ts";
 import { listHistory } from "../chain/listing.ts";
 import { recordBytes } from "../chain/records.ts";
 import { holdsExactly, readSegment } from "../chain/segment.ts";
-import { intervalsOf } from "../chain/timeline.ts";
+import { intervalsOf, type Slot } from "../chain/timeline.ts";
 import { segmentPath } from "../format/paths.ts";
+import { totalBytes } from "../read/files.ts";
 import { createAll, type Store } from "../store/store.ts";
 import { writableHistory } from "../write/commit.ts";
 import { type DryRunOptions, withOwnedCatalog } from "../write/writer.ts";
@@ -24,6 +24,11 @@ export interface Compacted {
   first: number;
   last: number;
   size_bytes: number;
+}
+
+/** Each closed interval, by the path of its segment. The last interval is still open, and so has none. */
+export function closedIntervals<V extends Link | Slot>(oldestFirst: V[]): Map<string, V[]> {
+  return new Map(intervalsOf(oldestFirst).slice(0, -1).map((interval) => [segmentPath(interval[0]!), interval]));
 }
 
 /** The bytes of the segment for `interval`. */
@@ -50,36 +55,26 @@ export function compact(
   });
 }
 
-/** Compacts for a caller that holds the lock. `existing` is the paths of the stored segments. */
+/**
+ * Compacts for a caller that holds the lock. `existing` is the paths of the stored segments. Each new one is read back,
+ * since its records' own objects may be swept later.
+ */
 export async function compactLocked(
   store: Store,
   { versions, existing, ...options }: DryRunOptions & { versions: Link[]; existing: Set<string> },
 ): Promise<Compacted[]> {
-  const planned = planSegments(versions, existing);
-  if (!options.dryRun) await writeSegments(store, planned, options);
-  return [...planned.keys()];
-}
-
-/** The segments that are missing, each with its records. The last interval is still open, and so gets none. */
-export function planSegments(versions: Link[], existing: Set<string>): Map<Compacted, Link[]> {
-  const planned = new Map<Compacted, Link[]>();
-  for (const interval of intervalsOf(versions).slice(0, -1)) {
-    const first = present(interval[0], "an interval's checkpoint");
-    const [path, last] = [segmentPath(first), interval.at(-1) ?? first];
-    const size_bytes = interval.reduce((sum, { sizeBytes }) => sum + sizeBytes + 1, 0);
-    if (!existing.has(path)) planned.set({ path, first: first.seq, last: last.seq, size_bytes }, interval);
-  }
-  return planned;
-}
-
-/** Creates each segment and reads it back, since its records' own objects may be swept later. */
-export async function writeSegments(store: Store, planned: Map<Compacted, Link[]>, observer: Observer): Promise<void> {
-  for (const [i, [{ path }, interval]] of [...planned].entries()) {
+  const missing = [...closedIntervals(versions)].filter(([path]) => !existing.has(path));
+  const segments: Compacted[] = [];
+  for (const [path, interval] of missing) {
+    const size_bytes = totalBytes(interval) + interval.length * LINE_FEED.length;
+    segments.push({ path, first: interval[0]!.seq, last: lastOf(interval).seq, size_bytes });
+    if (options.dryRun) continue;
     await createAll(store, [{ path, content: segmentContent(store, interval) }]);
     const stored = await readSegment(store, path);
     if (!stored || !holdsExactly(stored, interval)) {
       throw damaged(`Cannot compact: ${path} does not read back as written. ${SEE_REPAIR}`);
     }
-    observer.onProgress?.("Writing segments", { done: i + 1, total: planned.size });
+    options.onProgress?.("Writing segments", { done: segments.length, total: missing.length });
   }
+  return segments;
 }

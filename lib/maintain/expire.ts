@@ -3,13 +3,14 @@
  * stops after the plan. docs/implementer/design.md walks through it.
  */
 
-import { present } from "../base/assert.ts";
+import { lastOf, present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { counted } from "../base/counted.ts";
 import { AnnalsError, refused, unfinished, unlessDamaged } from "../base/errors.ts";
 import { type Finding, stopAtErrors } from "../base/findings.ts";
+import type { Observer } from "../base/progress.ts";
+import type { DeletionLog } from "../chain/deletion_log.ts";
 import { MIN_GATHERED_LEAVES } from "../chain/gathered.ts";
-import type { Link } from "../chain/link.ts";
 import { exists } from "../chain/objects.ts";
 import { type TimedVersion, timeline, type Version } from "../chain/timeline.ts";
 import type { Catalog, Retention } from "../format/catalog.ts";
@@ -30,7 +31,7 @@ import { nowUs } from "../store/clock.ts";
 import type { Store } from "../store/store.ts";
 import { prepareToDelete } from "../store/traits.ts";
 import { sortRecords } from "../verify/copies.ts";
-import { type Expendable, proveExpendable } from "../verify/expendable.ts";
+import { proveExpendable } from "../verify/expendable.ts";
 import {
   commitLocked,
   type Committed,
@@ -42,10 +43,10 @@ import {
 import { retireOlder } from "../write/events.ts";
 import { advanceCurrent, checkCatalogAllows, type DryRunOptions, withLock } from "../write/writer.ts";
 import { archive, type Archived } from "./archive.ts";
-import { type Compacted, planSegments, writeSegments } from "./compact.ts";
-import { execute, planDeletion, type PlannedDeletion } from "./execute.ts";
+import { type Compacted, compactLocked } from "./compact.ts";
+import { execute, planDeletion } from "./execute.ts";
 import { gatherLeaves } from "./gather.ts";
-import { decide, type KeepReason, keepReasons, type Stock } from "./plan.ts";
+import { decide, type KeepReason, keepReasons, type Situation, type Stock } from "./plan.ts";
 import { listTemporaries, openSeals } from "./reclaim.ts";
 import { unsafeBecause } from "./settings.ts";
 
@@ -123,12 +124,12 @@ async function retireAndExpire(store: Store, options: PruneOptions): Promise<Omi
     // With so few leaves in all, no checkpoint's root need be read to count its own.
     if (proof.leaves.length >= MIN_GATHERED_LEAVES) toGather = proof.scan.recorded as Version[];
     const { retirement } = proof;
-    const planning = { ...options, startedUs: await nowUs(store, options) };
-    if (options.dryRun) return (await planExpiry(proof, retirement?.planned ?? null, planning)).result;
+    const run = { ...options, startedUs: await nowUs(store, options) };
+    if (options.dryRun) return await expireProved(proof, retirement?.planned ?? null, run);
 
     const retired = retirement && await commitLocked(store, options, retirement.transition);
     try {
-      return await carryOutExpiry(store, await planExpiry(proof, retired, planning));
+      return await expireProved(proof, retired, run);
     } catch (error) {
       if (!retired || !(error instanceof AnnalsError)) throw error;
       const editions = counted(retired.record.retired_added.length, "edition");
@@ -137,24 +138,17 @@ async function retireAndExpire(store: Store, options: PruneOptions): Promise<Omi
     }
   });
   if (options.dryRun || toGather.length === 0) return result;
-  // The expiry is done, and a hint is no reason to withhold its result.
-  await gatherLeaves(store, { ...options, versions: toGather }).catch((error) => {
-    if (!(error instanceof AnnalsError)) throw error;
-    options.onNotice?.(`${error.message.replace(/\.$/, "")}. Readers do without it, and are only slower.`);
-  });
+  await gatherLeaves(store, { ...options, versions: toGather })
+    .catch(noticeOnly(options, "Readers do without it, and are only slower."));
   return result;
 }
 
-/** What has been proved before anything is written. */
-interface Proof extends Pick<Expendable, "log" | "leafUse"> {
+/** What has been proved before anything is written. The retirement's version is among the `reasons`. */
+interface Proof extends Pick<Situation, "retention" | "reasons" | "leaves" | "leafUse"> {
   scan: ChainScan;
-  retention: Retention;
+  log: DeletionLog;
   /** If there are editions to retire: the transition that does it, and the version that it would make. */
   retirement: { transition: Transition; planned: LinkedVersion } | null;
-  /** Why each version stays, oldest first. The retirement's version is among them. */
-  reasons: KeepReason[][];
-  /** The hash of every stored leaf. */
-  leaves: string[];
 }
 
 /** Proves that the history rebuilds each root and leaf that may go. It skips the versions whose records are in `proved`. */
@@ -213,81 +207,56 @@ function checkSound(store: Store, findings: Finding[]): void {
   stopAtErrors(findings, `expire versions of ${store.location}, and nothing was deleted`);
 }
 
-/** All that an expiry will write and delete, and its result if nothing is spared. */
-interface ExpiryPlan {
-  segments: Map<Compacted, Link[]>;
-  deletion: PlannedDeletion;
-  /** The size of each object that will be deleted, by its path. */
-  sizes: Map<string, number>;
-  result: Omit<Pruned, "archive">;
-}
-
-/** Decides what to compact, delete and mark, given the version that `retired` editions. It writes nothing. */
-async function planExpiry(
-  { scan, retention, reasons, log, leaves, leafUse }: Proof,
+/** Decides what to delete and mark, given the version that `retired` editions, and then compacts and does that. */
+async function expireProved(
+  { scan, log, ...proof }: Proof,
   retired: LinkedVersion | null,
   options: ExpireOptions & { startedUs: number },
-): Promise<ExpiryPlan> {
+): Promise<Omit<Pruned, "archive">> {
   const { store } = scan;
   const { head, catalog } = await writableHistory(store);
   const versions = await versionsWith(scan, retired);
-  const lastProved = present(scan.recorded.at(-1), "the newest version");
+  const lastProved = lastOf(scan.recorded);
   const isOvertaken = byChainOrder(head.id, { ...lastProved, seq: lastProved.seq + 1 }) > 0;
-  if (versions.length !== reasons.length || (retired && isOvertaken)) {
+  if (versions.length !== proof.reasons.length || (retired && isOvertaken)) {
     throw unfinished(`Cannot expire versions of ${store.location}: another writer has committed meanwhile`);
   }
   const storedRoots = new Set(scan.roots);
   if (retired) storedRoots.add(retired.record.seq);
-  for (const { leaf_sha256: { to } } of retired?.record.changes ?? []) if (to) leafUse.kept.add(to);
+  for (const { leaf_sha256: { to } } of retired?.record.changes ?? []) if (to) proof.leafUse.kept.add(to);
   await prepareToDelete(store, LEAVES_FOLDER);
-  const stock = { ...await takeStock({ ...scan, recorded: versions }), leaves };
-  const situation = { versions, reasons, storedRoots, leafUse, stock, retention };
-  const decision = decide({ ...situation, expiries: log.expiries, nowUs: options.startedUs });
+  const stock = await takeStock({ ...scan, recorded: versions });
+  const situation = { ...proof, versions, storedRoots, stock, expiries: log.expiries, nowUs: options.startedUs };
+  const decision = decide(situation);
   const deletion = await planDeletion(store, { ...options, catalog, log, head: head.id, decision });
-  const segments = planSegments(versions, new Set(present(scan.listing, "the listing").segments.map(segmentPath)));
 
   const all = [...decision.unfinished, decision];
-  const [roots, swept] = [all.flatMap(({ roots }) => roots), all.flatMap(({ sweep }) => sweep)];
-  const sizes = new Map<string, number>();
-  await mapConcurrent([...roots.map(({ seq }) => rootPath(seq)), ...swept], store.concurrency, async (path) => {
-    sizes.set(path, await store.size(path) ?? 0);
-  });
-  const kept: Expired["kept"] = [...storedRoots].filter((seq) => seq < scan.startsAt)
-    .map((seq) => ({ restore_epoch: null, seq, reasons: ["before-history"] }));
-  for (const [i, { restore_epoch, seq }] of versions.entries()) {
-    if (reasons[i]?.length && storedRoots.has(seq)) kept.push({ restore_epoch, seq, reasons: reasons[i] });
+  const [roots, sweep] = [all.flatMap(({ roots }) => roots), all.flatMap(({ sweep }) => sweep)];
+  const going = [...roots.map(({ seq }) => rootPath(seq)), ...sweep];
+  const sizes = await mapConcurrent(going, store.concurrency, async (path) => await store.size(path) ?? 0);
+  if (!options.dryRun) await advanceCurrent(store, head.id);
+  // The segments come first, since the plan may mark the records that they hold.
+  const existing = new Set(present(scan.listing, "the listing").segments.map(segmentPath));
+  const segments = await compactLocked(store, { ...options, versions, existing });
+  const spared = new Set(options.dryRun ? [] : await execute(store, deletion));
+  if (!options.dryRun) {
+    await store.abortAbandoned?.(options.startedUs / 1000)
+      .catch(noticeOnly(options, "The parts of killed uploads, if there are any, stay."));
   }
-  const result = {
+  return {
     plan: deletion.entry?.plan.plan ?? null,
     closed_plans: decision.unfinished.map(({ expiry }) => expiry.plan.plan),
-    segments: [...segments.keys()],
+    segments,
     roots,
     marked: decision.marks,
-    swept,
-    bytes_freed: [...sizes.values()].reduce((sum, size) => sum + size, 0),
-    kept,
+    swept: sweep.filter((path) => !spared.has(path)),
+    bytes_freed: going.reduce((sum, path, i) => spared.has(path) ? sum : sum + sizes[i]!, 0),
+    kept: keptRoots(situation, scan.startsAt),
     retired,
   };
-  return { segments, deletion, sizes, result };
 }
 
-/** Writes the segments first, since the plan may mark the records that they hold. */
-async function carryOutExpiry(
-  store: Store,
-  { segments, deletion, sizes, result }: ExpiryPlan,
-): Promise<ExpiryPlan["result"]> {
-  await advanceCurrent(store, deletion.head);
-  await writeSegments(store, segments, deletion);
-  const spared = new Set(await execute(store, deletion));
-  await store.abortAbandoned?.(deletion.startedUs / 1000).catch((error) => {
-    if (!(error instanceof AnnalsError)) throw error;
-    deletion.onNotice?.(`${error.message}. The parts of killed uploads, if there are any, stay.`);
-  });
-  const bytes_freed = [...spared].reduce((left, path) => left - (sizes.get(path) ?? 0), result.bytes_freed);
-  return { ...result, swept: result.swept.filter((path) => !spared.has(path)), bytes_freed };
-}
-
-async function takeStock(scan: ChainScan): Promise<Omit<Stock, "leaves">> {
+async function takeStock(scan: ChainScan): Promise<Stock> {
   const { onChain, orphans } = sortRecords(scan);
   const lastCheckpoint = present(scan.recorded.findLast(({ checkpoint }) => checkpoint), "a checkpoint");
   return {
@@ -295,5 +264,22 @@ async function takeStock(scan: ChainScan): Promise<Omit<Stock, "leaves">> {
     orphans: orphans.map(recordPath),
     temporaries: await listTemporaries(scan.store),
     seals: await openSeals(scan.store, orphans.map(recordPath)),
+  };
+}
+
+function keptRoots({ versions, reasons, storedRoots }: Situation, historyStartsAt: number): Expired["kept"] {
+  const kept: Expired["kept"] = [...storedRoots].filter((seq) => seq < historyStartsAt)
+    .map((seq) => ({ restore_epoch: null, seq, reasons: ["before-history"] }));
+  for (const [i, { restore_epoch, seq }] of versions.entries()) {
+    if (reasons[i]?.length && storedRoots.has(seq)) kept.push({ restore_epoch, seq, reasons: reasons[i] });
+  }
+  return kept;
+}
+
+/** Handles the failure of a step that follows the expiry, and so is no reason to withhold its result. */
+function noticeOnly({ onNotice }: Observer, consequence: string): (error: unknown) => void {
+  return (error) => {
+    if (!(error instanceof AnnalsError)) throw error;
+    onNotice?.(`${error.message.replace(/\.$/, "")}. ${consequence}`);
   };
 }

@@ -1,20 +1,23 @@
 /** The one way to destroy data. The version that says so comes first, and running it again finishes the destruction. */
 
 import { present } from "../base/assert.ts";
+import { mapConcurrent } from "../base/concurrent.ts";
 import { refused, unlessDamaged, usage } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
 import { digestStream, sha256 } from "../base/hash.ts";
+import type { Observer } from "../base/progress.ts";
 import { hasZstd, NO_ZSTD } from "../base/zstd.ts";
+import { exists } from "../chain/objects.ts";
 import { referenceTo } from "../format/edition_id.ts";
 import { coverOf, type Expunction, expunctionsOf, isWhollyExpunged, ofEdition } from "../format/expunged.ts";
-import { labelOf } from "../format/leaf.ts";
 import { editionFolder, manifestPath, packPath } from "../format/paths.ts";
-import { Archive, hasPacks } from "../read/archive.ts";
+import { Archive, hasPacks, storedPackNames } from "../read/archive.ts";
 import { editionKey } from "../read/changes.ts";
 import { knownEditions } from "../read/editions.ts";
-import { listFiles, plainPath, totalBytes } from "../read/files.ts";
+import { type FileSet, listFiles, plainPath, totalBytes } from "../read/files.ts";
 import { History } from "../read/history.ts";
-import { type EditionFile, isOwn, openManifest } from "../read/needs.ts";
+import { doomedIn, type EditionFile, isOwn, openManifest } from "../read/needs.ts";
+import { Pack } from "../read/pack.ts";
 import { findEdition, type FoundEdition, type Reference } from "../read/refs.ts";
 import { listEditions, withFiles } from "../read/summaries.ts";
 import { filesBelow, type Store } from "../store/store.ts";
@@ -55,6 +58,9 @@ export interface Expunged {
   left: string[];
 }
 
+/** The files to destroy. */
+type Target = FileSet & { isWhole: boolean };
+
 /**
  * Destroys files of an edition that is neither live nor embargoed. Their names and hashes stay.
  *
@@ -76,7 +82,8 @@ export async function expunge(store: Store, options: ExpungeOptions): Promise<Ex
     throw refused(`Cannot expunge from a product that has packs: ${NO_ZSTD}`);
   }
   const { files, paths } = await select(store, edition, options.paths ?? []);
-  const { elsewhere, shared } = await findElsewhere(history, { edition, files, options });
+  const target = { edition, files, isWhole: paths === null };
+  const { elsewhere, shared } = await findElsewhere(history, target, options);
   const result = { edition, files, size: totalBytes(files), elsewhere };
   if (options.dryRun) return { ...result, committed: null, deleted: [], left: [] };
 
@@ -92,30 +99,49 @@ export async function expunge(store: Store, options: ExpungeOptions): Promise<Ex
 
   // The lock makes sure that no commit is using a temporary file.
   const copies = await withLock(store, options, () => deleteTemporaries(store));
-  const { deleted, left } = await destroy(store, { edition, files, shared, isWhole: paths === null }, options);
+  const { deleted, left } = await destroy(store, { ...target, shared }, options);
   return { ...result, committed, deleted: [...copies, ...deleted], left };
 }
 
 /** Destroys what a version says is expunged, for a caller that holds the lock. It returns {@link Expunged.left}. */
 export async function carryOut(history: History, expunction: Expunction, options: DryRunOptions): Promise<string[]> {
-  const [{ store }, edition] = [history, await editionOfExpunction(history, expunction)];
-  const cover = coverOf([expunction]);
-  const files = (await select(store, edition, [])).files.filter(({ name }) => cover(name));
-  const sharesNone = files.every((file) => isOwn(edition, file));
-  const shared = sharesNone ? new Set<string>() : (await findElsewhere(history, { edition, files, options })).shared;
-  await deleteTemporaries(store);
-  return (await destroy(store, { edition, files, shared, isWhole: expunction.paths === null }, options)).left;
+  const target = await targetOf(history, expunction);
+  const sharesNone = target.files.every((file) => isOwn(target.edition, file));
+  const shared = sharesNone ? new Set<string>() : (await findElsewhere(history, target, options)).shared;
+  await deleteTemporaries(history.store);
+  return (await destroy(history.store, { ...target, shared }, options)).left;
 }
 
-/** The edition that an expunction names. If only a set-aside branch had it, the hash is that of its stored manifest. */
-export async function editionOfExpunction(
-  history: History,
-  { product_id, edition_id }: Expunction,
-): Promise<FoundEdition> {
+/** The expunctions in a history whose content its store may still hold, as a mirror does until it is told otherwise. */
+export async function heldExpunged(history: History): Promise<Expunction[]> {
+  const { store } = history;
+  const all = expunctionsOf(history.head.root());
+  const held: Expunction[] = [];
+  for (const one of all) {
+    const target = await targetOf(history, one);
+    let isHeld = (await mapConcurrent(target.files, store.concurrency, ({ path }) => exists(store, path))).includes(
+      true,
+    );
+    for (const name of await storedPackNames(store, one.product_id)) {
+      isHeld ||= await unlessDamaged(
+        async () => (await doomedIn(await Pack.open(store, one.product_id, { name }), ofEdition(all, one))).size > 0,
+        true,
+      );
+    }
+    if (isHeld || (await quarantined(store, target)).length > 0) held.push(one);
+  }
+  return held;
+}
+
+/** The files that an expunction covers. If only a set-aside branch had the edition, its stored manifest is believed. */
+async function targetOf(history: History, expunction: Expunction): Promise<Target> {
+  const { product_id, edition_id, paths } = expunction;
   const known = (await knownEditions(history, product_id)).find((one) => one.edition_id === edition_id);
   const manifest_sha256 = known?.entry?.manifest_sha256 ??
     sha256(await unlessDamaged(() => history.store.read(manifestPath(product_id, edition_id))) ?? "");
-  return { product_id, edition_id, manifest_sha256, label: labelOf(known?.entry ?? null), state: known?.state ?? null };
+  const edition = { product_id, edition_id, manifest_sha256, expunged: [expunction] };
+  const { files } = await openManifest(history.store, edition);
+  return { edition, files: isFinding(files) ? [] : files.filter(({ expunged }) => expunged), isWhole: paths === null };
 }
 
 /** Deletes the quarantined copies first: `verify` does not see those, so after a kill it must still find one of the others. */
@@ -125,7 +151,7 @@ async function destroy(
   options: DryRunOptions,
 ): Promise<Pick<Expunged, "deleted" | "left">> {
   const { product_id, edition_id } = target.edition;
-  const plain = await plainCopies(store, target);
+  const plain = await plainCopies(store, target, target.shared);
   const doomed = [...await quarantined(store, target), ...plain];
   await store.delete(doomed);
   await store.dropEmptyFolders?.(editionFolder(product_id, edition_id));
@@ -167,7 +193,8 @@ async function select(
 /** Where else the content is, and the paths in StatCat's shared folder that other files still need. */
 async function findElsewhere(
   history: History,
-  { edition, files, options }: { edition: FoundEdition; files: EditionFile[]; options: DryRunOptions },
+  { edition, files }: Target,
+  options: Observer,
 ): Promise<{ elsewhere: Elsewhere[]; shared: Set<string> }> {
   const { store } = history;
   const [names, paths] = [new Set(files.map(({ name }) => name)), new Set(files.map(({ path }) => path))];
@@ -214,18 +241,8 @@ export async function deleteTemporaries(store: Store): Promise<string[]> {
   return paths;
 }
 
-/** The files to destroy. */
-interface Target {
-  edition: FoundEdition;
-  files: EditionFile[];
-  isWhole: boolean;
-}
-
 /** The plain files to delete. A whole edition keeps only its manifest and its signature. No link is followed. */
-async function plainCopies(
-  store: Store,
-  { edition, files, isWhole, shared }: Target & { shared: Set<string> },
-): Promise<string[]> {
+async function plainCopies(store: Store, { edition, files, isWhole }: Target, shared: Set<string>): Promise<string[]> {
   const { product_id, edition_id } = edition;
   const manifest = manifestPath(product_id, edition_id);
   const named = new Set(files.map(({ path }) => path.normalize()));
@@ -238,10 +255,8 @@ async function plainCopies(
 }
 
 /** What `repair` has set aside of the files, of anything with their content, and of the product's packs. */
-export async function quarantined(
-  store: Store,
-  { edition: { product_id, edition_id }, files, isWhole }: Target,
-): Promise<string[]> {
+async function quarantined(store: Store, { edition, files, isWhole }: Target): Promise<string[]> {
+  const { product_id, edition_id } = edition;
   const paths = new Set(files.flatMap(({ path }) => [path, quarantinedAs(path)]));
   const hashes = new Set(files.map(({ sha256 }) => sha256));
   const folders = [packPath(product_id, ""), ...isWhole ? [`${editionFolder(product_id, edition_id)}/`] : []];

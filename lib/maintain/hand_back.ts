@@ -43,14 +43,12 @@ export function handBack(store: Store, options: DryRunOptions): Promise<HandedBa
     const id = rootIdOf(head as RootId);
     if (!options.dryRun) {
       await advanceCurrent(store, id);
-      await store.replace(
-        HANDED_BACK_PATH,
-        encodeHandBack({ ...id, last_plan: log.last, retention: scan.catalog.retention }),
-      );
+      const { retention } = scan.catalog;
+      await store.replace(HANDED_BACK_PATH, encodeHandBack({ ...id, last_plan: log.last, retention }));
       await store.replace(CATALOG_PATH, encodeStatcatCatalog(scan.catalog));
     }
-    const leaves = writer.mended.filter(({ path }) => path.startsWith(LEAVES_FOLDER)).length;
-    return { roots: writer.mended.length - leaves, leaves, unpacked, head: id };
+    const leaves = [...writer.mended.keys()].filter((path) => path.startsWith(LEAVES_FOLDER)).length;
+    return { roots: writer.mended.size - leaves, leaves, unpacked, head: id };
   });
 }
 

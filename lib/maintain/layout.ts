@@ -2,6 +2,7 @@
 
 import { present } from "../base/assert.ts";
 import { MAX_FRAME_BYTES, type PackIndex } from "../format/pack.ts";
+import { totalBytes } from "../read/files.ts";
 import type { Cut } from "./slices.ts";
 
 /** Reading a byte unpacks its whole frame, so one that grows to twice this is split. */
@@ -36,24 +37,21 @@ export interface NewContent {
   cuts: Cut[];
 }
 
-/** The size of some pieces together. */
-export const piecesBytes = (pieces: Cut[]): number => pieces.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
-
 /** The frames of the next pack: those of an old one, less what is dropped, with each new slice beside those that are like it. */
 export class Layout {
   sizeBytes = 0;
+  /** Every content by its hash, with the group of its last slice. An empty content has none. */
+  readonly contents = new Map<string, Group | null>();
   /** The empty head of each old frame's list of groups. New manifests go into the first list, and new files the last. */
   #heads: Group[];
   #byLikeness = new Map<number, Group>();
-  /** The group of each content's last slice. An empty content has none. */
-  #contents = new Map<string, Group | null>();
 
   constructor(readonly old?: PackIndex, dropped: ReadonlySet<string> = new Set()) {
     this.#heads = Array.from({ length: Math.max(2, old?.frames.length ?? 0) }, () => ({ pieces: [], next: null }));
     const placed: { piece: Piece; group: number; isLast: boolean }[] = [];
     for (const [sha256, slices] of Object.entries(old?.contents ?? {})) {
       if (dropped.has(sha256)) continue;
-      this.#contents.set(sha256, null);
+      this.contents.set(sha256, null);
       slices.forEach(([source, offset, sizeBytes, likeness = 0, group = offset], position) => {
         const piece = { sha256, position, source, offset, sizeBytes, likeness };
         placed.push({ piece, group, isLast: position === slices.length - 1 });
@@ -66,33 +64,18 @@ export class Layout {
       if (before?.piece.source !== piece.source) current = insertAfter(this.#heads[piece.source as number]!);
       else if (before.group !== group) current = insertAfter(current);
       this.#put(piece, current);
-      if (isLast) this.#contents.set(piece.sha256, current);
+      if (isLast) this.contents.set(piece.sha256, current);
     });
-  }
-
-  /** The hash of every content. */
-  get hashes(): string[] {
-    return [...this.#contents.keys()];
-  }
-
-  /** How many contents it has. */
-  get count(): number {
-    return this.#contents.size;
-  }
-
-  /** Whether it has the content with this hash. */
-  has(sha256: string): boolean {
-    return this.#contents.has(sha256);
   }
 
   /** Adds an edition: the hashes of its manifest and of its files in their order, and those contents that are new. */
   add([manifest = "", ...files]: string[], fresh: Map<string, NewContent>): void {
-    if (!this.has(manifest)) this.#place(present(fresh.get(manifest), "a new manifest's slices"), this.#heads[0]!);
+    if (!this.contents.has(manifest)) this.#place(present(fresh.get(manifest), "a new manifest"), this.#heads[0]!);
     let before = this.#heads.at(-1)!;
     while (before.next) before = before.next;
     for (const sha256 of files) {
-      if (!this.has(sha256)) this.#place(present(fresh.get(sha256), "a new file's slices"), before);
-      before = this.#contents.get(sha256) ?? before;
+      if (!this.contents.has(sha256)) this.#place(present(fresh.get(sha256), "a new file's slices"), before);
+      before = this.contents.get(sha256) ?? before;
     }
   }
 
@@ -102,13 +85,13 @@ export class Layout {
       const groups: Piece[][] = [];
       for (let group = head.next; group; group = group.next) groups.push(group.pieces);
       const pieces = groups.flat();
-      const sizeBytes = piecesBytes(pieces);
+      const sizeBytes = totalBytes(pieces);
       if (sizeBytes === this.old?.frames[n]?.[2] && pieces.every(({ source }) => source === n)) {
         return [{ groups, unchanged: n }];
       }
       const shareBytes = sizeBytes / Math.max(1, Math.floor(sizeBytes / FRAME_BYTES));
       const fitting = groups.flatMap((group) => runsOf(group, { sizeOf: (piece) => piece.sizeBytes }));
-      const frames = runsOf<Piece[]>(fitting, { sizeOf: piecesBytes, shareBytes });
+      const frames = runsOf<Piece[]>(fitting, { sizeOf: totalBytes, shareBytes });
       return frames.map((groups) => ({ groups, unchanged: null }));
     });
   }
@@ -124,7 +107,7 @@ export class Layout {
       this.#put({ ...cut, sha256, position, source: path, offset }, before);
       offset += cut.sizeBytes;
     });
-    this.#contents.set(sha256, cuts.length > 0 ? before : null);
+    this.contents.set(sha256, cuts.length > 0 ? before : null);
   }
 
   /** The group after the last one of an old frame. */

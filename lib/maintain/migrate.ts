@@ -6,14 +6,13 @@ import { damaged, refused, unfinished } from "../base/errors.ts";
 import { type Finding, type FindingCode, isError, stopAtErrors } from "../base/findings.ts";
 import { BATCH_OBJECTS } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
-import type { DeletionLog } from "../chain/deletion_log.ts";
 import { isLink, type Lineage, type Link } from "../chain/link.ts";
 import { listRoots } from "../chain/objects.ts";
 import { intervalsOf, unbrokenTail } from "../chain/timeline.ts";
 import { type RootId, rootIdOf, rootPath, segmentPath } from "../format/paths.ts";
 import { deriveRecords } from "../sources/derive.ts";
-import { scanChain } from "../sources/source.ts";
 import { type ChainScan, hasLostRecord } from "../sources/scan.ts";
+import { scanChain } from "../sources/source.ts";
 import { createAll, type Store } from "../store/store.ts";
 import { inspect } from "../verify/inspect.ts";
 import { derivedCatalog } from "../verify/pointers.ts";
@@ -48,29 +47,19 @@ export interface Migrated {
 /** Records every root that has no record, oldest first, and then locks StatCat's writers out. It can be run again. */
 export function migrate(store: Store, options: MigrateOptions): Promise<Migrated> {
   return withOwnedCatalog(store, { ...options, use: "write" }, async () => {
-    let plan = await planMigration(store, options);
-    const { result } = plan;
-    if (options.dryRun) return result;
-    for (let round = 1;; round++) {
-      await carryOut(plan, options);
-      if (round === MAX_ROUNDS || (await listRoots(store)).every((seq) => seq <= result.head.seq)) return result;
-      plan = await planMigration(store, options);
-      result.recorded += plan.result.recorded;
-      result.head = plan.result.head;
+    const result = await migrateOnce(store, options);
+    for (let round = 1; round < MAX_ROUNDS && !options.dryRun; round++) {
+      if ((await listRoots(store)).every((seq) => seq <= result.head.seq)) break;
+      const { recorded, head } = await migrateOnce(store, options);
+      result.recorded += recorded;
+      result.head = head;
     }
+    return result;
   });
 }
 
-/** A migration that has passed every check. */
-interface MigrationPlan {
-  scan: ChainScan;
-  /** The records to write, oldest first. */
-  links: Link[];
-  log: DeletionLog;
-  result: Migrated;
-}
-
-async function planMigration(store: Store, options: MigrateOptions): Promise<MigrationPlan> {
+/** Migrates the roots that are there now. It writes only after every check has passed. */
+async function migrateOnce(store: Store, options: MigrateOptions): Promise<Migrated> {
   const scan = await scanChain(store, { ...options, maxHeldBytes: MAX_HELD_BYTES });
   checkStart(scan, options.startAt);
   const links = scan.derived.filter(isLink);
@@ -93,16 +82,16 @@ async function planMigration(store: Store, options: MigrateOptions): Promise<Mig
     head: { ...rootIdOf(head as RootId), record_sha256: present(head?.record_sha256, "the head's record") },
     took_over: !options.follow && !scan.source.recordsFirst,
   };
-  return { scan, links, log, result };
-}
+  if (options.dryRun) return result;
 
-async function carryOut({ scan, links, log, result }: MigrationPlan, options: MigrateOptions): Promise<void> {
   await writeRecords(scan, links, options);
   // On a 2.0 catalog readers need `CURRENT`, so it is in place first.
-  if (!options.follow) await advanceCurrent(scan.store, rootIdOf(result.head));
-  if (!result.took_over) return;
-  const retention = { ...scan.catalog.retention, ...scan.handBack?.retention };
-  await writeCatalog(scan.store, { ...derivedCatalog(scan, log), restore_epoch: result.head.restore_epoch, retention });
+  if (!options.follow) await advanceCurrent(store, rootIdOf(result.head));
+  if (result.took_over) {
+    const retention = { ...scan.catalog.retention, ...scan.handBack?.retention };
+    await writeCatalog(store, { ...derivedCatalog(scan, log), restore_epoch: result.head.restore_epoch, retention });
+  }
+  return result;
 }
 
 /** Refuses a root whose record has been lost. A record made from it now would hide any change made to it since. */

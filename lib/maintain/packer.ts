@@ -2,8 +2,8 @@
 
 import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
-import { refused, unfinished } from "../base/errors.ts";
 import { sized } from "../base/content.ts";
+import { refused, unfinished } from "../base/errors.ts";
 import { hasher } from "../base/hash.ts";
 import type { Observer } from "../base/progress.ts";
 import { Spool } from "../base/spool.ts";
@@ -17,23 +17,10 @@ import { totalBytes } from "../read/files.ts";
 import type { EditionFile, PinnedEdition } from "../read/needs.ts";
 import type { Pack } from "../read/pack.ts";
 import { createAll, type Store } from "../store/store.ts";
-import { Layout, type NewContent, type Piece, piecesBytes } from "./layout.ts";
+import { Layout, type NewContent, type Piece } from "./layout.ts";
 import { cutSlices } from "./slices.ts";
 
 const MIB = 1024 * 1024;
-
-/**
- * Whether a pack takes no more editions. A merge rewrites it, and a new pack starts with a whole copy, so it grows for
- * as long as it is small, or has few editions that share much.
- */
-function isFull(
-  editions: PackedEdition[],
-  { sizeBytes, count, storedBytes }: { sizeBytes: number; count: number; storedBytes: number },
-): boolean {
-  const sharesLittle = editions.length >= 4 && 2 * storedBytes > editions.reduce((sum, { size }) => sum + size, 0);
-  return count >= 500_000 || editions.length >= 1000 || (editions.length >= 24 && sizeBytes >= 64 * MIB) ||
-    (sharesLittle && storedBytes >= 256 * MIB);
-}
 
 /** The next pack of a product. */
 export class Packer {
@@ -50,17 +37,23 @@ export class Packer {
     this.#editions = [...options.base?.index.editions ?? []];
   }
 
-  /** Whether it should be written now. A pack is put together in a temporary file, which the 16 GiB bounds. */
+  /**
+   * Whether it takes no more editions. A merge rewrites it, and a new pack starts with a whole copy, so it grows for as
+   * long as it is small, or has few editions that share much. It is put together in a temporary file, hence the 16 GiB.
+   */
   get isFull(): boolean {
-    const { sizeBytes, count } = this.#layout;
-    return this.#addedBytes >= 16 * 1024 * MIB ||
-      isFull(this.#editions, { sizeBytes, count, storedBytes: this.options.base?.place.size ?? 0 });
+    const { sizeBytes, contents } = this.#layout;
+    const editions = this.#editions;
+    const storedBytes = this.options.base?.place.size ?? 0;
+    const sharesLittle = editions.length >= 4 && 2 * storedBytes > editions.reduce((sum, { size }) => sum + size, 0);
+    return this.#addedBytes >= 16 * 1024 * MIB || contents.size >= 500_000 || editions.length >= 1000 ||
+      (editions.length >= 24 && sizeBytes >= 64 * MIB) || (sharesLittle && storedBytes >= 256 * MIB);
   }
 
   /** Adds an edition, from the plain copies of its manifest and then its files. If one is damaged, it throws and adds none. */
   async add(edition: PinnedEdition, files: EditionFile[]): Promise<void> {
     const unseen = new Map(
-      files.toReversed().filter(({ sha256 }) => !this.#layout.has(sha256)).map((f) => [f.sha256, f]),
+      files.toReversed().filter(({ sha256 }) => !this.#layout.contents.has(sha256)).map((f) => [f.sha256, f]),
     );
     const fresh = new Map<string, NewContent>();
     const set = { edition, files: [...unseen.values()].reverse() };
@@ -102,7 +95,7 @@ export class Packer {
     const { productId, base, onProgress } = this.options;
     const index: PackIndex = { product_id: productId, editions: this.#editions, frames: [], contents: {} };
     const planned = this.#layout.frames();
-    const largest = planned.reduce((most, { groups }) => Math.max(most, piecesBytes(groups.flat())), 0);
+    const largest = planned.reduce((most, { groups }) => Math.max(most, totalBytes(groups.flat())), 0);
     const buffer = new Uint8Array(largest);
     let [offset, done] = [0, 0];
     for (const [n, { groups, unchanged }] of planned.entries()) {
@@ -123,7 +116,7 @@ export class Packer {
       onProgress?.(`Packing ${productId}`, { done: done += at, total: this.#layout.sizeBytes, unit: "bytes" });
     }
     base?.forget();
-    for (const sha256 of this.#layout.hashes) index.contents[sha256] ??= [];
+    for (const sha256 of this.#layout.contents.keys()) index.contents[sha256] ??= [];
     const text = encodeStored(index);
     if (text.length > MAX_INDEX_BYTES) throw refused(`Cannot pack ${productId}: it has too many files for one index`);
     const stored = await compressFrame(text);

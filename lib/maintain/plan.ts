@@ -33,10 +33,8 @@ export function keepReasons(
   });
 }
 
-/** What is stored besides roots. */
+/** What is stored besides roots and leaves. */
 export interface Stock {
-  /** The hash of every stored leaf. */
-  leaves: string[];
   /** The paths of the single records that a segment holds too, or is about to. */
   compacted: string[];
   /** The paths of the records that are on no chain, because their commits were cut short. */
@@ -48,8 +46,11 @@ export interface Stock {
 /** All that a plan depends on. */
 export interface Situation {
   versions: TimedVersion[];
+  /** Why each version stays. */
   reasons: KeepReason[][];
   storedRoots: Set<number>;
+  /** The hash of every stored leaf. */
+  leaves: string[];
   leafUse: LeafUse;
   stock: Stock;
   expiries: Expiry[];
@@ -106,11 +107,11 @@ export function decide(situation: Situation): Decision {
 
 /** Each object that nothing kept needs, with the last version that names it, if any does. */
 function unwantedObjects(
-  { versions, leafUse, stock }: Situation,
+  { versions, leaves, leafUse, stock }: Situation,
 ): { unwanted: Map<string, VersionId | null>; irreplaceable: Set<string> } {
   const unwanted = new Map<string, VersionId | null>();
   const irreplaceable = new Set(stock.orphans);
-  for (const hash of stock.leaves) {
+  for (const hash of leaves) {
     if (leafUse.kept.has(hash)) continue;
     const lastNamed = versions[leafUse.lastNamed.get(hash) ?? -1];
     unwanted.set(leafPath(hash), lastNamed ?? null);

@@ -5,9 +5,10 @@
 
 import { sameBytes } from "../base/bytes.ts";
 import { damaged, isDamage, unlessDamaged } from "../base/errors.ts";
+import { hasher } from "../base/hash.ts";
 import type { Observer } from "../base/progress.ts";
 import type { Expunction } from "../format/expunged.ts";
-import { encodePackList, type ListedPack } from "../format/pack.ts";
+import { encodePackList, type ListedPack, packSha256 } from "../format/pack.ts";
 import { packListPath, packPath } from "../format/paths.ts";
 import { onlyIn, readPackList, storedPackNames } from "../read/archive.ts";
 import { doomedIn } from "../read/needs.ts";
@@ -19,6 +20,7 @@ interface ProductPacksOptions extends Observer {
   expunctions: Expunction[];
   /** Read each pack's own index to learn its editions, and do not rely on `packs.json`. */
   doubtsList?: boolean;
+  dryRun?: boolean;
 }
 
 const newestFirst = (a: ListedPack, b: ListedPack): number => a.name < b.name ? 1 : -1;
@@ -147,7 +149,7 @@ export class ProductPacks {
    * Brings `packs.json` up to date, keeping what another run has added, and says whether it had to. A missing pack
    * stays in it while it is the only copy of an edition, so that `verify` can say what was lost.
    */
-  async publish({ dryRun = false } = {}): Promise<"created" | "replaced" | null> {
+  async publish(): Promise<"created" | "replaced" | null> {
     const { store, productId } = this;
     const hinted = await readPackList(store, productId);
     const all = [...new Map([...hinted, ...this.current].map((pack) => [pack.name, pack])).values()].sort(newestFirst);
@@ -163,7 +165,7 @@ export class ProductPacks {
     const [path, bytes] = [packListPath(productId), encodePackList(packs)];
     const before = await unlessDamaged(() => store.read(path), new Uint8Array());
     if (before ? sameBytes(before, bytes) : packs.length === 0) return null;
-    if (!dryRun) await store.replace(path, bytes);
+    if (!this.options.dryRun) await store.replace(path, bytes);
     return before ? "replaced" : "created";
   }
 
@@ -177,4 +179,20 @@ export class ProductPacks {
       return null;
     }
   }
+}
+
+/** A pack's bytes, for a copy in another catalog. It throws at their end unless they have the hash in its name. */
+export async function* packChunks(
+  store: Store,
+  { productId, name, onProgress }: { productId: string; name: string } & Observer,
+): AsyncGenerator<Uint8Array> {
+  const [path, hash] = [packPath(productId, name), hasher()];
+  const progress = { done: 0, total: onProgress && await store.size(path) || 0, unit: "bytes" as const };
+  for await (const chunk of await store.stream(path) ?? []) {
+    hash.update(chunk);
+    progress.done += chunk.length;
+    yield chunk;
+    onProgress?.(`Copying a pack of ${productId}`, progress);
+  }
+  if (hash.digest("hex") !== packSha256(name)) throw damaged("it does not have the hash in its name");
 }

@@ -5,7 +5,7 @@ import { distinct, type Finding, type FindingCode, FROM_BACKUP, isError, isFindi
 import { isLink } from "../chain/link.ts";
 import { exists, hintOf, storedRootSha256 } from "../chain/objects.ts";
 import { recordBytes } from "../chain/records.ts";
-import { intervalsOf, unbrokenTail, type Version } from "../chain/timeline.ts";
+import { unbrokenTail, type Version } from "../chain/timeline.ts";
 import { encodeCatalog, encodeCurrent, salvageRetention } from "../format/catalog.ts";
 import { expunctionsOf } from "../format/expunged.ts";
 import {
@@ -16,7 +16,6 @@ import {
   type RootId,
   rootPath,
   sameRoot,
-  segmentPath,
 } from "../format/paths.ts";
 import { archivedProducts } from "../read/archive.ts";
 import { History } from "../read/history.ts";
@@ -28,8 +27,8 @@ import { derivedCatalog, isHeadDisputed, wasTakenOver } from "../verify/pointers
 import type { Mender } from "../verify/span.ts";
 import { checkVersions } from "../verify/versions.ts";
 import { checkWritable, type DryRunOptions, withLock } from "../write/writer.ts";
-import { segmentContent } from "./compact.ts";
 import { Backup } from "./backup.ts";
+import { closedIntervals, segmentContent } from "./compact.ts";
 import { checkRecovered } from "./recovered.ts";
 import { mendArchive } from "./repair_archive.ts";
 import { remakeRecords } from "./repair_chain.ts";
@@ -70,42 +69,44 @@ export async function repair(store: Store, options: RepairOptions): Promise<Repa
 export async function repairLocked(store: Store, options: RepairOptions): Promise<Repaired> {
   const writer = new RepairWriter(options.dryRun ? new OverlayStore(store) : store, options);
   const look = (depth: Depth): Promise<Verified> =>
-    inspectCatalog(writer.mended.length > 0 ? writer.store : store, { ...options, depth });
+    inspectCatalog(writer.mended.size > 0 ? writer.store : store, { ...options, depth });
 
   let looked = await look("structure");
+  const isForked = (): boolean => looked.branches.fork.length > 0;
+  /** Takes a step, and says whether it changed anything. If so, the catalog has been looked at again. */
+  const changes = async (step: (writer: RepairWriter, looked: Verified) => Promise<void>): Promise<boolean> => {
+    const count = writer.mended.size;
+    await step(writer, looked);
+    await writer.flush();
+    if (writer.mended.size > count) looked = await look("structure");
+    return writer.mended.size > count;
+  };
   const backup = options.from && await Backup.open(options.from);
   for (const step of backup ? [takeRecords, takePlans, takeUnrecorded] : []) {
     // What a root that comes back names may be missing too.
-    for (let count = -1; writer.mended.length > count && looked.branches.fork.length === 0;) {
-      count = writer.mended.length;
-      await step(writer, looked, backup!);
-      if (writer.mended.length > count) looked = await look("structure");
-    }
+    while (!isForked() && await changes(() => step(writer, looked, backup!)));
   }
   if (looked.scan.recorded.length === 0 && isFinding(looked.scan.stored)) {
     throw refused(`Cannot repair ${store.location}: it has neither a history nor a ${CATALOG_PATH} to work from`);
   }
   for (const step of [mendRecords, mendSegments, mendDeletionLog]) {
     // Whatever is mended for one branch of a fork is damage to the other.
-    if (looked.branches.fork.length > 0) return { mended: writer.mended, remaining: withCode(looked, "chain-forked") };
-    const count = writer.mended.length;
-    await step(writer, looked);
-    if (writer.mended.length > count) looked = await look("structure");
+    if (isForked()) return { mended: [...writer.mended.values()], remaining: withCode(looked, "chain-forked") };
+    await changes(step);
   }
   const ofEditions = backup && await takeEditions(writer, { store, backup });
   if (ofEditions === null) {
     options.onNotice?.("Editions' files were not checked, since the newest version cannot be read.");
   }
-  const count = writer.mended.length;
+  const count = writer.mended.size;
   const proved = await inspect(looked.scan, { ...options, depth: "versions" });
   // A dry run has not written the files that it would take.
-  const taken = new Set(options.dryRun ? writer.mended.map(({ path }) => path) : []);
-  const lacking = (await checkLostTail(proved)).filter(({ path }) => !taken.has(path));
+  const lacking = (await checkLostTail(proved)).filter(({ path }) => !options.dryRun || !writer.mended.has(path));
   await mendInventory(writer, proved, { mendsTail: lacking.length === 0 });
   for (const step of lacking.length === 0 ? [mendCatalog, mendCurrent] : []) await step(writer, proved);
 
   // What was rebuilt is what has just been proved. Only what the pointers now mean is looked at again.
-  const paths = new Set(writer.mended.slice(count).map(({ path }) => path));
+  const paths = new Set([...writer.mended.keys()].slice(count));
   const unmended = (findings: Finding[]): Finding[] => findings.filter(({ path }) => !paths.has(path));
   const left = paths.size === 0 || options.dryRun
     ? unmended(proved.findings)
@@ -119,7 +120,7 @@ export async function repairLocked(store: Store, options: RepairOptions): Promis
       ? { ...found, fix, command: undefined }
       : beyondRepair(found, options)
   );
-  return { mended: [...writer.mended, ...unpacked], remaining };
+  return { mended: [...writer.mended.values(), ...unpacked], remaining };
 }
 
 /** What the versions past the newest stored root lack. Rebuilding their roots would make their editions live. */
@@ -159,20 +160,18 @@ async function mendRecords(writer: RepairWriter, looked: Verified): Promise<void
   for (const { path, bytes } of await remakeRecords(scan, { ...writer.options, isHeadWrong })) {
     await writer.ensure(path, bytes);
   }
-  await writer.flush();
 }
 
 /** Rewrites or removes bad segments, but only if the chain has no gap: otherwise one may hold the only copy of a record. */
 async function mendSegments(writer: RepairWriter, looked: Verified): Promise<void> {
   const slots = looked.scan.recorded;
   if (!slots.every(isLink)) return;
-  const closed = new Map(intervalsOf(slots).slice(0, -1).map((interval) => [segmentPath(interval[0]!), interval]));
+  const closed = closedIntervals(slots);
   for (const { path } of withCode(looked, "segment-damaged", "segment-overlap")) {
     const interval = closed.get(path);
     if (interval) await writer.put(path, segmentContent(writer.store, interval));
     else if (slots.every((version) => version.path !== path)) await writer.put(path, null);
   }
-  await writer.flush();
 }
 
 /** Removes damaged done entries. Their plans then count as cut short, and the next expiry writes new ones. */
@@ -240,10 +239,8 @@ async function mendCurrent(writer: RepairWriter, looked: Verified): Promise<void
   }
   const inHistory = (scan.recorded.at(-1) as Version | undefined)?.path;
   const headPaths = [rootPath(head.seq), recordPath(head as RootId), inHistory];
-  const mended = new Set(writer.mended.map(({ path }) => path));
-  const isHeadSound = !looked.findings.some((found) =>
-    isError(found) && headPaths.includes(found.path) && !mended.has(found.path)
-  );
+  const isWrong = (found: Finding): boolean => isError(found) && !writer.mended.has(found.path);
+  const isHeadSound = !looked.findings.some((found) => headPaths.includes(found.path) && isWrong(found));
   // Moving it back would hide that later versions were made.
   const isAhead = current && byChainOrder(current, head) > 0;
   if (isHeadSound && !isAhead && !isHeadDisputed(scan)) {

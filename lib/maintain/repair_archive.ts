@@ -11,8 +11,8 @@ import type { Store } from "../store/store.ts";
 import { putBack } from "../write/unpack.ts";
 import type { DryRunOptions } from "../write/writer.ts";
 import { byProduct, unpackedBytes } from "./by_product.ts";
-import type { Mended } from "./repair_writer.ts";
 import { ProductPacks } from "./product_packs.ts";
+import type { Mended } from "./repair_writer.ts";
 
 /** `head` is the newest version, or what is about to be. It never touches a pack. */
 export async function mendArchive(
@@ -29,7 +29,7 @@ export async function mendArchive(
       const packs = await ProductPacks.open(store, id, { ...options, doubtsList: true });
       const held = new Set([...packs.current, ...packs.superseded].flatMap(({ editions }) => editions));
       const editions = await unlessDamaged(() => head.editionsOf(id)) ?? [];
-      return { id, action: await packs.publish(options), packed: editions.filter((one) => held.has(one.edition_id)) };
+      return { id, action: await packs.publish(), packed: editions.filter((one) => held.has(one.edition_id)) };
     },
   });
   // Readers share a few open packs, so files come back one product at a time.

@@ -15,6 +15,7 @@ import { ByContent, type WantedFile } from "../content/plan.ts";
 import { hasContent } from "../content/read.ts";
 import { type Expunction, expunctionsOf, isWhollyExpunged, ofEdition, withExpunged } from "../format/expunged.ts";
 import { FILES_SCHEMA } from "../format/manifest.ts";
+import type { ListedPack } from "../format/pack.ts";
 import { manifestPath, packListPath, packPath, type RootId } from "../format/paths.ts";
 import { PRODUCTS } from "../format/root.ts";
 import { Archive, readPackList, storedPackNames } from "../read/archive.ts";
@@ -26,12 +27,11 @@ import { Pack, unlessGone } from "../read/pack.ts";
 import type { ChainScan } from "../sources/scan.ts";
 import type { Store } from "../store/store.ts";
 import { checkEditions } from "../verify/editions.ts";
-import { PackCheck } from "../verify/packs.ts";
 import type { NamedEdition } from "../verify/named_editions.ts";
+import { PackCheck } from "../verify/packs.ts";
 import { type Backup, scanEditions } from "./backup.ts";
-import { packChunks } from "./copy_pack.ts";
+import { packChunks, ProductPacks } from "./product_packs.ts";
 import type { RepairWriter } from "./repair_writer.ts";
-import { ProductPacks } from "./product_packs.ts";
 
 /** What the steps share. */
 interface Work {
@@ -41,6 +41,8 @@ interface Work {
   placer: Placer;
   backup: Backup;
   expunctions: Expunction[];
+  /** The paths of the objects that were found wrong. */
+  bad: Set<string>;
 }
 
 /** Checks every edition, and mends what the copy can. Returns the errors that are left, or null if it cannot tell. */
@@ -69,42 +71,42 @@ export async function takeEditions(
   // Once all its files are expunged, an edition can be absent with no fault. Its manifest still tells what it had.
   const emptied = await filesOf(store, all.filter((edition) => isWhollyExpunged(ofEdition(own, edition))));
   const bad = new Set([...found, ...emptied.map(({ files }) => files).filter(isFinding)].map(({ path }) => path));
-  const placer = new Placer(store, {
-    dryRun,
-    readsInDryRun: true,
-    setAside: writer.setAside,
-    task: "Mending files",
-    onProgress,
-  });
-  const work = { writer, store, placer, backup, expunctions: own };
-  if (bad.size === 0) {
-    await mendLatest(work, { head, scan });
-    return found;
-  }
+  const { setAside } = writer;
+  const placer = new Placer(store, { dryRun, readsInDryRun: true, setAside, task: "Mending files", onProgress });
+  const expunctions = bad.size === 0 ? own : [...own, ...await backup.expunctions()];
+  const work = { writer, store, placer, backup, expunctions, bad };
 
   const productIds = new Set(Array.from(bad, (path) => present(path.split("/")[1], "a product in a path")));
   const named = all.filter(({ product_id }) => productIds.has(product_id));
-  work.expunctions = [...own, ...await backup.expunctions()];
-  const editions = named.map((edition) => withExpunged(edition, work.expunctions));
-  const packed = await takePacks(work, { editions, bad });
-  await takePlain(work, { editions: editions.filter((edition) => !packed.has(edition)), bad });
+  const editions = named.map((edition) => withExpunged(edition, expunctions));
+  const packed = await takePacks(work, editions);
+  await takePlain(
+    work,
+    editions.filter((edition) => !packed.has(manifestPath(edition.product_id, edition.edition_id))),
+  );
   await mendLatest(work, { head, scan });
   if (dryRun) {
-    const mended = new Set(writer.mended.map(({ path }) => path));
-    for (const { product_id, edition_id } of packed) mended.add(manifestPath(product_id, edition_id));
-    return found.filter(({ code, path }) => code !== "packs-damaged" && !mended.has(path));
+    return found.filter(({ code, path }) => code !== "packs-damaged" && !writer.mended.has(path) && !packed.has(path));
   }
-  for (const productId of await hasZstd() ? productIds : []) await settlePacks(work, { productId, editions, bad });
+  for (const productId of await hasZstd() ? productIds : []) await settlePacks(work, productId, editions);
   return await check(named, productIds);
 }
 
-/** Takes the packs that are damaged here, and those that have what is missing. Returns the editions that they alone hold. */
-async function takePacks(
-  { writer, store, backup, expunctions }: Work,
-  { editions, bad }: { editions: NamedEdition[]; bad: Set<string> },
-): Promise<Set<NamedEdition>> {
+const isStillBad = ({ bad, writer }: Work, path: string): boolean => bad.has(path) && !writer.mended.has(path);
+
+/** The packs that a product lists, and that are damaged or missing still. */
+async function badPacksOf(work: Work, productId: string): Promise<ListedPack[]> {
+  return (await readPackList(work.store, productId)).filter(({ name }) => isStillBad(work, packPath(productId, name)));
+}
+
+/**
+ * Takes the packs that are damaged here, and those that have what is missing. A dry run does not write them, so it
+ * returns the paths of the manifests that they alone would hold.
+ */
+async function takePacks(work: Work, editions: NamedEdition[]): Promise<Set<string>> {
+  const { writer, store, backup, expunctions, bad } = work;
   const byKey = new Map(editions.map((edition) => [editionKey(edition), edition]));
-  const held = new Set<NamedEdition>();
+  const held = new Set<string>();
   for (const productId of await hasZstd() ? new Set(editions.map(({ product_id }) => product_id)) : []) {
     const listed = (await readPackList(backup.store, productId)).map(({ name }) => name);
     const stored = await storedPackNames(store, productId);
@@ -118,22 +120,16 @@ async function takePacks(
       const inside = pack.index.editions.map((one) => byKey.get(editionKey({ ...one, product_id: productId })));
       // A newer copy's pack may have editions that this history has never heard of.
       if (!inside.every((edition): edition is NamedEdition => !!edition && pack.lists(edition))) continue;
-      const lost = inside.filter((edition) =>
-        edition.isOut && !held.has(edition) && bad.has(manifestPath(productId, edition.edition_id))
-      );
+      const lost = inside.filter(({ isOut }) => isOut).map(({ edition_id }) => manifestPath(productId, edition_id))
+        .filter((path) => bad.has(path) && !held.has(path));
       if (lost.length === 0 && !wanted.includes(name)) continue;
       const isFit = await unlessDamaged(async () =>
         (await doomedIn(pack, expunctions)).size === 0 && !(await pack.prove(writer.options)).fault
       );
       if (!isFit) continue;
-      await writer.put(
-        packPath(productId, name),
-        () => packChunks(backup.store, { ...writer.options, productId, name }),
-      );
+      await writer.put(pack.place.path, () => packChunks(backup.store, { ...writer.options, productId, name }));
       await writer.flush();
-      for (const edition of lost) {
-        if (!await exists(store, manifestPath(productId, edition.edition_id))) held.add(edition);
-      }
+      for (const path of lost) if (!await exists(store, path)) held.add(path);
     }
   }
   Archive.forget(store);
@@ -141,32 +137,29 @@ async function takePacks(
 }
 
 /** Sets aside each damaged pack whose editions are all whole without it, and brings `packs.json` up to date. */
-async function settlePacks(
-  { writer, store, expunctions }: Work,
-  { productId, editions, bad }: { productId: string; editions: NamedEdition[]; bad: Set<string> },
-): Promise<void> {
-  const mended = new Set(writer.mended.map(({ path }) => path));
-  const listed = await readPackList(store, productId);
-  const isBad = (name: string): boolean => bad.has(packPath(productId, name)) && !mended.has(packPath(productId, name));
-  const productPacks = await ProductPacks.open(store, productId, { ...writer.options, expunctions, doubtsList: true });
-  for (const { name, editions: ids } of listed.filter(({ name }) => isBad(name))) {
-    const elsewhere = new Set(productPacks.current.flatMap((pack) => isBad(pack.name) ? [] : pack.editions));
+async function settlePacks(work: Work, productId: string, editions: NamedEdition[]): Promise<void> {
+  const { writer, store, expunctions } = work;
+  const options = { ...writer.options, expunctions, doubtsList: true };
+  const { current } = await ProductPacks.open(store, productId, options);
+  const elsewhere = new Set(
+    current.flatMap((pack) => isStillBad(work, packPath(productId, pack.name)) ? [] : pack.editions),
+  );
+  for (const { name, editions: ids } of await badPacksOf(work, productId)) {
     const only = editions.filter(({ product_id, edition_id }) =>
       product_id === productId && ids.includes(edition_id) && !elsewhere.has(edition_id)
     ).map((edition) => ({ ...edition, isOut: false, excuse: undefined }));
     const { findings } = await checkEditions(store, { editions: only, expunctions });
     if (!findings.some(isError)) await writer.put(packPath(productId, name), null);
   }
-  const action = await (await ProductPacks.open(store, productId, productPacks.options)).publish();
-  if (action) writer.mended.push({ path: packListPath(productId), action, quarantine: null });
+  const action = await (await ProductPacks.open(store, productId, options)).publish();
+  const path = packListPath(productId);
+  if (action) writer.mended.set(path, { path, action, quarantine: null });
 }
 
 /** Gives editions the plain manifests and files that they lack, and that no sound pack here stands in for. */
-async function takePlain(work: Work, { editions, bad }: { editions: NamedEdition[]; bad: Set<string> }): Promise<void> {
-  const { writer, store, backup, expunctions } = work;
+async function takePlain(work: Work, editions: NamedEdition[]): Promise<void> {
+  const { writer, store, backup, expunctions, bad } = work;
   const packs = new PackCheck(store, { expunctions });
-  const isPackBad = (productId: string, name: string): boolean =>
-    bad.has(packPath(productId, name)) && !writer.mended.some(({ path }) => path === packPath(productId, name));
   const wrong: WantedFile[] = [];
   let soundPaths = new ByContent<string>();
   let fileCount = 0;
@@ -183,8 +176,7 @@ async function takePlain(work: Work, { editions, bad }: { editions: NamedEdition
     if (product_id !== product) {
       if (fileCount >= PLAN_FILES) await mend();
       product = product_id;
-      const listed = await readPackList(store, product_id);
-      stranded = new Set(listed.flatMap(({ name, editions }) => isPackBad(product_id, name) ? editions : []));
+      stranded = new Set((await badPacksOf(work, product_id)).flatMap(({ editions }) => editions));
     }
     const path = manifestPath(product_id, edition_id);
     const ours = await loadManifest(store, edition);
@@ -229,13 +221,8 @@ async function mendFiles(work: Work, wanted: WantedFile[]): Promise<void> {
   await work.writer.flush();
   const lacking = await placeAndList(work, wanted);
   const elsewhere = await work.backup.search(new Set(lacking.flatMap(({ sha256 }) => sha256 ?? [])));
-  await placeAndList(
-    work,
-    lacking.flatMap((file) => {
-      const origins = elsewhere.get(file.sha256 ?? "");
-      return origins ? { ...file, origins } : [];
-    }),
-  );
+  const sought = lacking.map((file) => ({ ...file, origins: elsewhere.get(file.sha256 ?? "") ?? [] }));
+  await placeAndList(work, sought.filter(({ origins }) => origins.length > 0));
 }
 
 /** Places files, lists them among what was mended, and returns those that it could not place. */
@@ -243,7 +230,7 @@ async function placeAndList({ writer, placer }: Work, wanted: WantedFile[]): Pro
   const { fetched, linked, failed } = await placer.place(wanted);
   for (const { path, found } of [...fetched, ...linked]) {
     // The writer has listed the others, as it set their old bytes aside.
-    if (found === "nothing") writer.mended.push({ path, action: "created", quarantine: null });
+    if (found === "nothing") writer.mended.set(path, { path, action: "created", quarantine: null });
   }
   return wanted.filter(({ path }) => failed.has(path));
 }
@@ -252,14 +239,13 @@ async function placeAndList({ writer, placer }: Work, wanted: WantedFile[]): Pro
 async function mendLatest(work: Work, { head, scan }: { head: Snapshot; scan: ChainScan }): Promise<void> {
   const { writer, store } = work;
   if (!scan.catalog.published || (await readSite(store)).latest !== head.id.seq) return;
-  const mended = new Set(writer.mended.map(({ path }) => path));
   for (const { product_id } of head.root.block(PRODUCTS).values()) {
     const folders = await unlessDamaged(() => latestFolders(head, [product_id]), []);
     const names = folders.flatMap((folder) => namesInLatest(store, folder));
     const wanted = await mapConcurrent(names, store.concurrency, async (file) => {
       if (!areLinked(store, file.path, file.heldAt)) return { ...file, found: await lookAtPath(store, file) };
       // A dry run has left the old bytes under both names.
-      return mended.has(file.heldAt) ? file : [];
+      return writer.mended.has(file.heldAt) ? file : [];
     });
     await placeAndList(work, wanted.flat());
   }

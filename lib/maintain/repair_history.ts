@@ -27,8 +27,8 @@ import { decodeRoot } from "../format/root.ts";
 import type { ChainScan } from "../sources/scan.ts";
 import type { Store } from "../store/store.ts";
 import type { Verified } from "../verify/inspect.ts";
-import { segmentContent } from "./compact.ts";
 import type { Backup } from "./backup.ts";
+import { segmentContent } from "./compact.ts";
 import type { RepairWriter } from "./repair_writer.ts";
 
 /** Takes each record whose hash the next record gives. The newest must be that of a stored root, or of `CURRENT`. */
@@ -41,13 +41,13 @@ export async function takeRecords(writer: RepairWriter, { scan, findings }: Veri
   const taken = new Set<Link>(theirs);
   const chain = joined(scan, { theirs: theirs ?? [], bad });
   const intervals = intervalsOf(chain);
-  for (const interval of intervals.filter((interval) => interval.some((link) => taken.has(link)))) {
-    const [path, lacking] = [segmentPath(interval[0]!), interval.filter((link) => taken.has(link))];
-    const next = intervals[intervals.indexOf(interval) + 1]?.[0];
+  for (const [n, interval] of intervals.entries()) {
+    const lacking = interval.filter((link) => taken.has(link));
+    const next = intervals[n + 1]?.[0];
     const isClosed = interval[0]!.checkpoint && !!next &&
       [...interval.slice(1), next].every((link, i) => predecessorSha256(link) === interval[i]!.record_sha256);
     if (isClosed && lacking.some(({ offset }) => offset !== null)) {
-      await writer.put(path, async function* (): AsyncGenerator<Uint8Array> {
+      await writer.put(segmentPath(interval[0]!), async function* (): AsyncGenerator<Uint8Array> {
         for (let start = 0, end = 0; start < interval.length; start = end) {
           const isTheirs = taken.has(interval[start]!);
           while (end < interval.length && taken.has(interval[end]!) === isTheirs) end++;
@@ -64,7 +64,6 @@ export async function takeRecords(writer: RepairWriter, { scan, findings }: Veri
     const links = await readKeptBranch(backup.store, path.slice(BRANCHES_FOLDER.length + 1, -".jsonl".length));
     if (Array.isArray(links)) await writer.put(path, segmentContent(backup.store, links));
   }
-  await writer.flush();
 }
 
 /** As much of the chain as the two copies have between them, oldest first. */
@@ -118,14 +117,11 @@ export async function takePlans(writer: RepairWriter, looked: Verified, backup: 
     const hashes = [own, byDone, byNext].filter((hash) => hash !== null);
     if (hashes.length > 0 ? !hashes.includes(plan_sha256) : !versions.has(rootKey(plan.head))) continue;
     const isDoneWrong = findings.some(({ code, path }) => code === "plan-damaged" && path === donePath(n));
-    const paths = [
-      ...own !== plan_sha256 ? [planPath(n)] : [],
-      ...done?.plan_sha256 === plan_sha256 && (byDone !== plan_sha256 || isDoneWrong) ? [donePath(n)] : [],
-    ];
-    for (const path of paths) {
-      const bytes = await backup.store.read(path);
-      if (bytes && (path === donePath(n) || sha256(bytes) === plan_sha256)) await writer.ensure(path, bytes);
-    }
+    const planBytes = own !== plan_sha256 && await backup.store.read(planPath(n));
+    if (planBytes && sha256(planBytes) === plan_sha256) await writer.ensure(planPath(n), planBytes);
+    const needsDone = done?.plan_sha256 === plan_sha256 && (byDone !== plan_sha256 || isDoneWrong);
+    const doneBytes = needsDone && await backup.store.read(donePath(n));
+    if (doneBytes) await writer.ensure(donePath(n), doneBytes);
     await writer.flush();
   }
 }
@@ -134,10 +130,8 @@ export async function takePlans(writer: RepairWriter, looked: Verified, backup: 
 export async function takeUnrecorded(writer: RepairWriter, { scan }: Verified, backup: Backup): Promise<void> {
   const lost = scan.findings.filter(({ code }) => /^(root|leaf)-(missing|damaged|chain-broken)$/.test(code));
   const current = hintOf(scan.current);
-  const paths = new Set([
-    ...lost.map(({ path }) => path),
-    ...current && scan.derived.length > 0 ? [rootPath(current.seq)] : [],
-  ]);
+  const paths = new Set(lost.map(({ path }) => path));
+  if (current && scan.derived.length > 0) paths.add(rootPath(current.seq));
   for (const path of [...paths].sort().reverse()) {
     const seq = parseInt(path.slice("inventory/".length), 10);
     const hash = path.startsWith(LEAVES_FOLDER)

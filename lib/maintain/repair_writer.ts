@@ -34,10 +34,10 @@ export function quarantinedAs(path: string): string {
 
 /** Makes a repair's changes, and lists them. */
 export class RepairWriter {
-  readonly mended: Mended[] = [];
+  /** Each change by its path, in the order in which they were made. */
+  readonly mended = new Map<string, Mended>();
   #waiting: NewObject[] = [];
   #waitingBytes = 0;
-  #done = new Set<string>();
   #isServed: Promise<boolean> | undefined;
 
   constructor(readonly store: Store, readonly options: DryRunOptions & { trustRoots?: boolean }) {}
@@ -47,11 +47,10 @@ export class RepairWriter {
     const { store } = this;
     const chunks = await unlessDamaged(() => store.stream(path), false as const);
     // A link that leads outside, or a folder, is not annals' to move.
-    if (chunks === false || this.#done.has(path) || (!chunks && !content)) return;
-    this.#done.add(path);
+    if (chunks === false || this.mended.has(path) || (!chunks && !content)) return;
     const kept = chunks && `quarantine/${quarantinedAs(path)}.${(await digestStream(chunks)).sha256}`;
     const quarantine = kept && !await (this.#isServed ??= isServed(store)) ? kept : null;
-    this.mended.push({ path, action: !content ? "removed" : chunks ? "replaced" : "created", quarantine });
+    this.mended.set(path, { path, action: !content ? "removed" : chunks ? "replaced" : "created", quarantine });
     // A dry run reads back only what it writes to the history, and roots could fill its memory.
     if (this.options.dryRun && !path.startsWith("history/")) return;
 
@@ -75,7 +74,7 @@ export class RepairWriter {
   /** Moves what is at `path` to `quarantine/`, for the caller to write there. False if it is not annals' to move. */
   readonly setAside = async (path: string): Promise<boolean> => {
     await this.put(path, null);
-    const entry = this.mended.findLast((one) => one.path === path);
+    const entry = this.mended.get(path);
     if (entry?.action === "removed") entry.action = "replaced";
     return entry !== undefined;
   };

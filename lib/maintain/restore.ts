@@ -5,15 +5,17 @@ import { mapConcurrent } from "../base/concurrent.ts";
 import { damaged, refused, unfinished } from "../base/errors.ts";
 import { damageFrom, type Finding, isFinding, SEE_REPAIR, stopAtErrors } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
-import { keptBranchNames, readKeptBranch } from "../chain/branches.ts";
+import { among, branchOf, keptBranchNames, readKeptBranch } from "../chain/branches.ts";
 import { NO_DELETIONS, readDeletionLog } from "../chain/deletion_log.ts";
 import { isLink, Linker } from "../chain/link.ts";
 import { hintOf, readLeafBytes, storedRootSha256 } from "../chain/objects.ts";
+import { recordBytes } from "../chain/records.ts";
+import { readSegment } from "../chain/segment.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import type { Version } from "../chain/timeline.ts";
 import { encodeCurrent } from "../format/catalog.ts";
-import type { Expunction } from "../format/expunged.ts";
 import {
+  branchPath,
   byChainOrder,
   CURRENT_PATH,
   LATEST_PATH,
@@ -22,29 +24,32 @@ import {
   type RootId,
   rootIdOf,
   rootPath,
+  segmentPath,
   shortName,
 } from "../format/paths.ts";
 import { PRODUCTS } from "../format/root.ts";
 import { formatInstant } from "../format/time.ts";
 import { Chain } from "../read/chain.ts";
 import type { When } from "../read/when.ts";
-import { branchesOf } from "../sources/branch.ts";
-import { scanChain } from "../sources/source.ts";
+import { branchesOf, forkOf } from "../sources/branch.ts";
 import type { ChainScan } from "../sources/scan.ts";
+import { scanChain } from "../sources/source.ts";
 import { clockAdvice, MAX_CLOCK_SKEW_US, nowUs } from "../store/clock.ts";
 import { OverlayStore } from "../store/overlay.ts";
 import { createAll, type NewObject, type Store } from "../store/store.ts";
-import { checkBranches } from "../verify/branches.ts";
+import { checkBranches, proveBranch } from "../verify/branches.ts";
 import { checkIdentity } from "../verify/pointers.ts";
 import { checkPlaces } from "../verify/step.ts";
 import { checkVersions } from "../verify/versions.ts";
-import { createRoot, eventOf, prepare, type Prepared } from "../write/commit.ts";
+import { createRoot, eventOf, prepare } from "../write/commit.ts";
 import { Draft } from "../write/draft.ts";
 import { keepBack } from "../write/keep_back.ts";
-import { type DryRunOptions, withOwnedCatalog, writeCatalog } from "../write/writer.ts";
-import { chooseBranch } from "./choose_branch.ts";
-import { expunctionsAlong } from "./recovered.ts";
+import { type DryRunOptions, withOwnedCatalog, writeCatalog, type WriteOptions } from "../write/writer.ts";
+import { segmentContent } from "./compact.ts";
+import { checkRecovered, expunctionsAlong } from "./recovered.ts";
+import { repairLocked } from "./repair.ts";
 import { mendArchive } from "./repair_archive.ts";
+import { RepairWriter } from "./repair_writer.ts";
 
 /** How to restore. */
 export interface RestoreOptions extends DryRunOptions {
@@ -76,8 +81,10 @@ export function restore(store: Store, { branch, ...options }: RestoreOptions): P
     if (branch === undefined || isRestoredFrom(scan, branch)) return await restoreScanned(scan, options);
     // The restore reads what choosing a branch has written, so a dry run does both for real, on an overlay.
     const [target, rehearsed] = [options.dryRun ? new OverlayStore(store) : store, { ...options, dryRun: false }];
-    const epoch = options.epoch ?? highestEpoch(scan) + 1;
-    await checkChoice(scan, { ...options, branch, epoch });
+    // The restore's own checks of the epoch and the time come early, so that a refusal leaves the fork as it was.
+    const epoch = newEpoch(scan, options);
+    const chosen = (await branchesOf(scan)).find(({ name }) => name === branch);
+    if (chosen) await restoreTimeUs(new Chain(store, chosen.links.toReversed()), options);
     const set_aside = await chooseBranch({ ...scan, store: target }, branch, rehearsed);
     return { ...await restoreScanned(await scanChain(target), { ...rehearsed, epoch }), set_aside };
   });
@@ -89,13 +96,6 @@ function isRestoredFrom({ recorded }: ChainScan, branch: string): boolean {
   return !!last && isLink(last) && last.previous_epoch_last_sha256?.slice(0, 12) === branch;
 }
 
-/** Makes the restore's own checks of the epoch and the time early, so that a refusal leaves the fork as it was. */
-async function checkChoice(scan: ChainScan, options: RestoreOptions & { epoch: number }): Promise<void> {
-  checkEpoch(scan, options.epoch);
-  const chosen = (await branchesOf(scan)).find(({ name }) => name === options.branch);
-  if (chosen) await restoreTimeUs(new Chain(scan.store, chosen.links.toReversed()), options);
-}
-
 async function restoreScanned(scan: ChainScan, options: RestoreOptions): Promise<Restored> {
   const { store } = scan;
   const fork = await checkBranches(scan, { provesKept: false });
@@ -103,40 +103,32 @@ async function restoreScanned(scan: ChainScan, options: RestoreOptions): Promise
   const findings = [scan.findings, checkPlaces(scan), checkIdentity(scan), await checkTip(store, scan)].flat();
   // A backup from before an earlier restore can have roots past the newest version. `headOnDisk` judges those.
   stopAtErrors(findings.filter(({ code }) => code !== "root-stray"), `restore ${store.location}`);
-  const versions = scan.recorded as Version[];
   const onDisk = await headOnDisk(store, scan);
   const { last, expiries } = await readDeletionLog(store, scan.catalog.catalog_id);
 
-  const plan = isCutShort(scan, { onDisk, epoch: options.epoch }) ? null : await planEpoch(scan, onDisk, options);
-  const restored = plan?.restored ?? resumed(versions, onDisk);
+  const isResumed = isCutShort(scan, { onDisk, epoch: options.epoch });
+  const restored = isResumed ? resumed(scan.recorded as Version[], onDisk) : await openEpoch(scan, onDisk, options);
   if (options.dryRun) return restored;
 
   const { restore_epoch, seq } = restored.head;
-  if (plan) {
-    await mendArchive(store, { ...options, head: plan.content, expunctions: plan.expunctions });
-    for (const stage of plan.stages) await createAll(store, stage);
-    if (!await createRoot(store, plan.root)) {
-      throw unfinished(`Cannot restore ${store.location}: another writer made version ${seq}`);
-    }
-  }
   const planned = expiries.at(-1)?.plan.expired_through ?? 0;
   const expired_through = Math.min(Math.max(scan.catalog.expired_through, planned), seq - 1);
   await writeCatalog(store, { ...scan.catalog, restore_epoch, expired_through, last_plan: last });
-  for (const path of [LATEST_PATH, CURRENT_PATH]) await store.replace(path, encodeCurrent(restored.head));
+  await pointAt(store, restored.head);
   return restored;
 }
 
-function highestEpoch({ catalog, listing, current }: ChainScan): number {
-  return Math.max(
-    catalog.restore_epoch,
-    ...present(listing, "the listing").epochs,
-    hintOf(current)?.restore_epoch ?? 0,
-  );
+/** Moves both pointers, even back. */
+async function pointAt(store: Store, head: RootId): Promise<void> {
+  for (const path of [LATEST_PATH, CURRENT_PATH]) await store.replace(path, encodeCurrent(head));
 }
 
-function checkEpoch(scan: ChainScan, epoch: number): void {
-  if (epoch > highestEpoch(scan)) return;
-  throw refused(`Cannot restore into epoch ${epoch}: it must be higher than ${highestEpoch(scan)}`);
+/** The number of the new epoch, which is higher than any that the catalog shows. */
+function newEpoch({ catalog, listing, current }: ChainScan, { epoch }: RestoreOptions): number {
+  const { epochs } = present(listing, "the listing");
+  const highest = Math.max(catalog.restore_epoch, ...epochs, hintOf(current)?.restore_epoch ?? 0);
+  if (epoch === undefined || epoch > highest) return epoch ?? highest + 1;
+  throw refused(`Cannot restore into epoch ${epoch}: it must be higher than ${highest}`);
 }
 
 /**
@@ -192,21 +184,13 @@ function resumed(versions: Version[], head: Version): Restored {
   };
 }
 
-/** The first version of a new epoch, of which nothing is written yet. */
-interface EpochPlan extends Pick<Prepared, "root" | "stages"> {
-  restored: Restored;
-  /** The version on disk, whose content it has. */
-  content: Snapshot;
-  expunctions: Expunction[];
-}
-
-async function planEpoch(scan: ChainScan, onDisk: Version, options: RestoreOptions): Promise<EpochPlan> {
+/** Creates the first version of a new epoch, with the content of the one `onDisk`. It moves no pointer. */
+async function openEpoch(scan: ChainScan, onDisk: Version, options: RestoreOptions): Promise<Restored> {
   const { store, catalog, listing } = scan;
   const versions = scan.recorded as Version[];
-  const restore_epoch = options.epoch ?? highestEpoch(scan) + 1;
-  checkEpoch(scan, restore_epoch);
+  const restore_epoch = newEpoch(scan, options);
 
-  const [chain, tip] = [new Chain(store, versions.toReversed()), present(versions.at(-1), "the last version")];
+  const [chain, tip] = [new Chain(store, versions.toReversed()), lastOf(versions)];
   for (const id of listing?.records ?? []) {
     if (id.restore_epoch !== tip.restore_epoch || id.seq <= tip.seq) continue;
     options.onNotice?.(`${recordPath(id)} is left off the chain: nothing shows that its version was ever committed.`);
@@ -228,7 +212,12 @@ async function planEpoch(scan: ChainScan, onDisk: Version, options: RestoreOptio
     const until = formatInstant(lastOf(later).effectiveUs);
     restored.redated = { versions: later.length, from: formatInstant(createdAtUs), until };
   }
-  return { restored, content, expunctions: draft.expunctions, root: prepared.root, stages };
+  if (options.dryRun) return restored;
+
+  await mendArchive(store, { ...options, head: content, expunctions: draft.expunctions });
+  for (const stage of stages) await createAll(store, stage);
+  if (await createRoot(store, prepared.root)) return restored;
+  throw unfinished(`Cannot restore ${store.location}: another writer made version ${head.seq}`);
 }
 
 /** A backup that was taken beside a writer or an expiry can lack some of its newest root's leaves. */
@@ -241,4 +230,60 @@ async function rebuildAbsentLeaves(content: Snapshot): Promise<NewObject[]> {
   const absent = refs.filter((_, i) => isFinding(stored[i]));
   const rebuilt = (await content.leaves(absent)).map((leaf) => leaf.bytes());
   return rebuilt.map((bytes) => ({ path: leafPath(sha256(bytes)), content: bytes }));
+}
+
+/**
+ * Settles a fork: the branch `name` becomes the chain, and each other is set aside whole. Returns the names of those.
+ * It can be run again after a kill.
+ */
+async function chooseBranch(scan: ChainScan, name: string, options: WriteOptions): Promise<string[]> {
+  const { store, listing, roots } = scan;
+  const [all, fork] = [await branchesOf(scan), await forkOf(scan)];
+  const chosen = all.find((branch) => branch.name === name);
+  if (!chosen || chosen.links[0]?.previous) {
+    const names = fork.map(({ name }) => name).join(", ");
+    const unknown = names ? `the branches are ${names}` : "the history has no fork";
+    throw refused(
+      `Cannot choose the branch ${JSON.stringify(name)}: ${chosen ? "some of its records are lost" : unknown}`,
+    );
+  }
+  const isChosen = among(chosen.links);
+  const rivals = fork.length > 0 ? fork : all.slice(0, 1);
+  const others = rivals.map(({ links }) => branchOf(links, isChosen)).filter(({ own }) => own.length > 0);
+  const sharedCount = Math.min(chosen.links.length, ...others.map(({ links, own }) => links.length - own.length));
+  const fault = await proveBranch(store, { ...chosen, own: chosen.links.slice(sharedCount) });
+  const [to, from] = [chosen.links.toReversed(), chosen.links.slice(0, sharedCount).reverse()];
+  const findings = fault ? [fault] : await checkRecovered(store, { to, from, others: others.map(({ own }) => own) });
+  stopAtErrors(findings, `choose the branch ${name}`, "Copy its files in first.");
+
+  for (const { name, links } of others) {
+    await createAll(store, [{ path: branchPath(name), content: segmentContent(store, links) }]);
+    const kept = await readKeptBranch(store, name);
+    if (!Array.isArray(kept)) throw damaged(`Cannot keep ${branchPath(name)}: it does not read back as written`);
+  }
+  const writer = new RepairWriter(store, options);
+  const dropped = others.flatMap(({ own }) => own).sort(byChainOrder).reverse();
+  // A segment that goes on into another branch may be the only copy of the chosen one's records.
+  const isDropped = among(dropped);
+  for (const path of present(listing, "the listing").segments.map(segmentPath)) {
+    const lines = (await readSegment(store, path))?.lines.filter((line) => line !== null) ?? [];
+    if (!lines.some(isDropped)) continue;
+    for await (const [link, bytes] of recordBytes(store, lines.filter(isChosen))) {
+      await writer.ensure(recordPath(link), bytes);
+    }
+    await writer.flush();
+    await writer.put(path, null);
+  }
+  await pointAt(store, lastOf(chosen.links));
+  const stored = new Set(roots);
+  for (const link of dropped) {
+    if (stored.has(link.seq) && await storedRootSha256(store, link.seq) === link.root_sha256) {
+      await writer.put(rootPath(link.seq), null);
+    }
+  }
+  // Newest first, so that what a kill leaves is still a branch.
+  for (const link of dropped) await store.delete([recordPath(link)]);
+  const { remaining } = await repairLocked(store, options);
+  stopAtErrors(remaining, `go on from the branch ${name}`, "Mend that, and run this again.");
+  return others.map(({ name }) => name);
 }

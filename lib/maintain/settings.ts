@@ -7,20 +7,12 @@ import { durationUs } from "../format/time.ts";
 import type { Store } from "../store/store.ts";
 import { withOwnedCatalog, writeCatalog, type WriteOptions } from "../write/writer.ts";
 
-/** The names of the settings. */
-export const RETENTION_KEYS = [
-  "keep_versions",
-  "expire_after",
-  "grace",
-  "reader_lag",
-  "gc_window",
-  "backup_retention",
-  "archive",
-] as const;
-
 /** How long others still need a superseded root: readers, StatCat's garbage collector, and backups. */
 const NEEDS = ["reader_lag", "gc_window", "backup_retention"] as const;
 const OPTIONAL: string[] = ["gc_window", "backup_retention"];
+
+/** The names of the settings. */
+export const RETENTION_KEYS = ["keep_versions", "expire_after", "grace", ...NEEDS, "archive"] as const;
 
 /** Why expiry must not run with these settings, and which one is too low. Null if it may. */
 export function unsafeBecause(retention: Retention): { key: keyof Retention; why: string } | null {

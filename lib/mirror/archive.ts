@@ -1,24 +1,18 @@
-/** A mirror's packs, and what it does about expunged files. */
+/** Copies the source's packs into a mirror. */
 
 import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
-import { unlessDamaged } from "../base/errors.ts";
-import { type Finding, finding, isFinding } from "../base/findings.ts";
-import { exists } from "../chain/objects.ts";
-import { type Expunction, expunctionsOf, ofEdition } from "../format/expunged.ts";
-import { ARCHIVE_FOLDER } from "../format/paths.ts";
+import { sized } from "../base/content.ts";
+import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts";
+import { expunctionsOf } from "../format/expunged.ts";
+import { ARCHIVE_FOLDER, packPath } from "../format/paths.ts";
 import { RETIRED, type Root } from "../format/root.ts";
 import { byProduct, unpackedBytes } from "../maintain/by_product.ts";
-import { copyPack } from "../maintain/copy_pack.ts";
-import { editionOfExpunction, quarantined } from "../maintain/expunge.ts";
-import { ProductPacks } from "../maintain/product_packs.ts";
+import { packChunks, ProductPacks } from "../maintain/product_packs.ts";
 import { Archive, archivedProducts, readPackList, storedPackNames } from "../read/archive.ts";
-import { History } from "../read/history.ts";
-import { doomedIn, openManifest } from "../read/needs.ts";
-import { Pack } from "../read/pack.ts";
 import { readHead } from "../sources/head.ts";
-import type { Store } from "../store/store.ts";
-import type { Run } from "./history.ts";
+import { createAll } from "../store/store.ts";
+import type { Run } from "./mirror.ts";
 
 /** The source has expunged something since this round read its history, so its packs may not match. A new round can go on. */
 export class Overtaken extends Error {}
@@ -40,11 +34,8 @@ async function productsOf({ source, log, isFullCopy }: Run, root: Root): Promise
  * Copies the packs that the source lists and the mirror lacks, and returns their sizes and what is wrong with the rest.
  * `root` is the mirror's newest, which must explain whatever the packs have dropped.
  */
-export async function copyPacks(
-  run: Run,
-  { root, dryRun }: { root: Root; dryRun?: boolean },
-): Promise<{ sizes: number[]; faults: Finding[] }> {
-  const { source, dest } = run;
+export async function copyPacks(run: Run, root: Root): Promise<{ sizes: number[]; faults: Finding[] }> {
+  const { source, dest, dryRun } = run;
   const expunctions = expunctionsOf(root);
   const planned = await planPacks(run, root);
   const lacking = [...planned.values()].flatMap(({ lacking }) => lacking);
@@ -53,7 +44,7 @@ export async function copyPacks(
   const work = async (productId: string): Promise<(number | Finding)[]> => {
     const { lacking } = present(planned.get(productId), "a product's plan");
     const results: (number | Finding)[] = [];
-    for (const { name } of lacking) results.push(await copyPack(source, { ...run, to: dest, productId, name }));
+    for (const { name } of lacking) results.push(await copyPack(run, productId, name));
     const packs = await ProductPacks.open(dest, productId, { ...run, expunctions });
     await packs.publish();
     // A pack that has the hash in its name and does not unpack is no use to the mirror.
@@ -88,24 +79,13 @@ async function planPacks(run: Run, root: Root): Promise<PackPlan> {
   return new Map(plans.filter(([, { names }]) => names.length > 0));
 }
 
-/** The expunctions in a mirror's history whose content it may still hold. */
-export async function heldExpunged(dest: Store): Promise<Expunction[]> {
-  const history = await History.open(dest);
-  const all = expunctionsOf(history.head.root());
-  const held: Expunction[] = [];
-  for (const one of all) {
-    const edition = await editionOfExpunction(history, one);
-    const { files } = await openManifest(dest, { ...edition, expunged: [one] });
-    const gone = isFinding(files) ? [] : files.filter(({ expunged }) => expunged);
-    let isHeld = (await mapConcurrent(gone, dest.concurrency, ({ path }) => exists(dest, path))).includes(true);
-    for (const name of await storedPackNames(dest, one.product_id)) {
-      isHeld ||= await unlessDamaged(
-        async () => (await doomedIn(await Pack.open(dest, one.product_id, { name }), ofEdition(all, one))).size > 0,
-        true,
-      );
-    }
-    isHeld ||= (await quarantined(dest, { edition, files: gone, isWhole: one.paths === null })).length > 0;
-    if (isHeld) held.push(one);
-  }
-  return held;
+/** Creates a pack in the mirror, and returns its size, or what is wrong with it. */
+async function copyPack({ source, dest, onProgress }: Run, productId: string, name: string): Promise<number | Finding> {
+  const path = packPath(productId, name);
+  const size = await source.size(path);
+  if (size === null) return finding("pack-missing", { path, message: "it is missing" });
+  return await orFinding("pack-damaged", path, async () => {
+    await createAll(dest, [{ path, content: sized(size, () => packChunks(source, { productId, name, onProgress })) }]);
+    return size;
+  });
 }

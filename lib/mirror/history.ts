@@ -7,15 +7,16 @@
 import { toBytes } from "../base/bytes.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { damaged, unlessDamaged } from "../base/errors.ts";
-import { isFinding } from "../base/findings.ts";
+import { damageFrom, isFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
-import { BATCH_OBJECTS } from "../base/limits.ts";
+import { BATCH_BYTES, BATCH_OBJECTS } from "../base/limits.ts";
 import { keptBranchNames, readKeptBranch } from "../chain/branches.ts";
-import { type DeletionLog, rootKey } from "../chain/deletion_log.ts";
+import { rootKey } from "../chain/deletion_log.ts";
 import { listHistory } from "../chain/listing.ts";
-import { exists, readLeafBytes, storedRootSha256 } from "../chain/objects.ts";
+import { exists, readLeafBytes, readRoot, storedRootSha256 } from "../chain/objects.ts";
 import { recordBytes } from "../chain/records.ts";
-import { intervalsOf, type Version } from "../chain/timeline.ts";
+import { BaseUnreadable, type RebuiltLeaf, Replay } from "../chain/replay.ts";
+import type { Version } from "../chain/timeline.ts";
 import { encodeCurrent } from "../format/catalog.ts";
 import {
   branchPath,
@@ -30,44 +31,26 @@ import {
   type RootId,
   rootPath,
   segmentPath,
+  shortName,
 } from "../format/paths.ts";
-import { decodePlan, type Plan } from "../format/plan.ts";
+import { decodePlan } from "../format/plan.ts";
 import { decodeRoot, PRODUCTS } from "../format/root.ts";
-import { compactLocked, segmentContent } from "../maintain/compact.ts";
+import { closedIntervals, compactLocked, segmentContent } from "../maintain/compact.ts";
 import { RepairWriter } from "../maintain/repair_writer.ts";
 import { History } from "../read/history.ts";
-import type { ChainScan } from "../sources/scan.ts";
-import { createAll, type NewObject, type Store } from "../store/store.ts";
+import { createAll, type NewObject } from "../store/store.ts";
+import { proveStep } from "../verify/step.ts";
 import { excuses } from "../verify/versions.ts";
-import { advanceCurrent, writeCatalog, type WriteOptions } from "../write/writer.ts";
-import type { Position } from "./position.ts";
-import { type VersionsToWrite, writeVersions } from "./versions.ts";
-
-/** What one run works from. */
-export interface Run extends WriteOptions {
-  source: Store;
-  dest: Store;
-  position: Position;
-  /** The source's, verified. */
-  scan: ChainScan;
-  /** Its chain as far back as it was read, and the part of that which the mirror lacks. */
-  versions: Version[];
-  fresh: Version[];
-  /** The expiries that the mirror has not finished, and that were made by the last of `versions`. In a full copy, all. */
-  log: DeletionLog;
-  /** Whether the whole history is copied as it is stored, since the fresh versions cannot be committed in turn. */
-  isFullCopy: boolean;
-}
-
-/** Whether the versions after `base` cannot each be committed on the one before. */
-export function needsFullCopy(base: RootId | null, fresh: Version[]): boolean {
-  return !base || fresh.some(({ seq, previous }, i) => !previous || seq !== (fresh[i - 1] ?? base).seq + 1);
-}
+import { advanceCurrent, writeCatalog } from "../write/writer.ts";
+import type { Run } from "./mirror.ts";
+import { mendFirst } from "./position.ts";
 
 /** Creates the fresh versions that have stored records, or in a full copy, all. Readers find them with no pointer moved. */
 export async function addVersions(run: Run): Promise<void> {
   const { source, dest, position, scan, versions, fresh } = run;
-  if (scan.handBack) await copyAsItIs(run, HANDED_BACK_PATH);
+  // No hash pins this, so it is copied as it is.
+  const handBack = scan.handBack && await unlessDamaged(() => source.read(HANDED_BACK_PATH));
+  if (handBack) await dest.replace(HANDED_BACK_PATH, handBack);
   if (run.isFullCopy) return await writeAll(run, versions);
   let { recordsFirst } = position;
   const [base, recorded] = [position.base!, new Set(scan.recorded)];
@@ -81,15 +64,14 @@ export async function addVersions(run: Run): Promise<void> {
     await writeRecords(run, unrecorded);
     if (scan.source.recordsFirst) {
       await advanceCurrent(dest, base);
-      const { expired_through = 0 } = (await readPlanOf(run, position.lastPlan)) ?? {};
-      const { restore_epoch } = base;
-      await writeCatalog(dest, { ...scan.catalog, restore_epoch, expired_through, last_plan: position.lastPlan });
+      const last_plan = position.lastPlan;
+      const plan = last_plan > 0 && await dest.read(planPath(last_plan));
+      const expired_through = plan ? decodePlan(plan, last_plan).expired_through : 0;
+      await writeCatalog(dest, { ...scan.catalog, restore_epoch: base.restore_epoch, expired_through, last_plan });
       recordsFirst = true;
     }
   } else if (!scan.source.recordsFirst) await writeAll(run, old);
-  await writeVersions(dest, {
-    ...run,
-    source,
+  await writeVersions(run, {
     base,
     versions: fresh.filter((version) => recorded.has(version)),
     partsOf: () => recordsFirst ? ["record", "root"] : ["root", "record"],
@@ -117,7 +99,7 @@ export async function movePointers(run: Run): Promise<void> {
   }
   await dest.replace(CATALOG_PATH, toBytes(scan.catalog.text));
   if (pointsLast) await point();
-  await writeVersions(dest, { ...run, base: head, versions: late, partsOf: () => ["root"] });
+  await writeVersions(run, { base: head, versions: late, partsOf: () => ["root"] });
   await advanceCurrent(dest, versions.at(-1)!);
 }
 
@@ -129,8 +111,7 @@ export async function addSegments({ source, dest, log, fresh, onProgress }: Run)
     : log.expiries.length > 0 || fresh.some(({ checkpoint }) => checkpoint);
   if (!mayLack) return;
   const versions = await (await History.open(dest)).versions();
-  for (const [first] of intervalsOf(versions)) {
-    const path = segmentPath(first!);
+  for (const path of closedIntervals(versions).keys()) {
     if (!existing.has(path) && !await exists(source, path)) existing.add(path);
   }
   await compactLocked(dest, { actor: "", versions, existing, onProgress });
@@ -145,17 +126,6 @@ export async function newBranches({ source, dest }: Run): Promise<Map<string, Ve
     if (links) branches.set(name, links.map((link) => ({ ...link, lost: true })));
   }
   return branches;
-}
-
-/** Copies an object that no hash pins, if the source has it. */
-async function copyAsItIs({ source, dest }: Run, path: string): Promise<void> {
-  const bytes = await unlessDamaged(() => source.read(path));
-  if (bytes) await dest.replace(path, bytes);
-}
-
-async function readPlanOf({ dest }: Run, n: number): Promise<Plan | null> {
-  const bytes = n > 0 ? await dest.read(planPath(n)) : null;
-  return bytes && decodePlan(bytes, n);
 }
 
 async function writeRecords({ source, dest }: Run, versions: Version[]): Promise<void> {
@@ -187,9 +157,8 @@ async function writeAll(run: Run, versions: Version[]): Promise<void> {
 
   const skipped = new Set(position.listing.records.map(recordPath));
   const segments = new Set(position.listing.segments.map(segmentPath));
-  const [recorded, closed] = [new Set(scan.recorded), intervalsOf(scan.recorded as Version[]).slice(0, -1)];
-  for (const interval of run.isFullCopy ? closed : []) {
-    const path = segmentPath(interval[0]!);
+  const recorded = new Set(scan.recorded);
+  for (const [path, interval] of run.isFullCopy ? closedIntervals(scan.recorded as Version[]) : []) {
     const gone = interval.map(recordPath).filter((record) => swept.has(record));
     if (gone.length > 0 && !segments.has(path)) {
       await createAll(dest, [{ path, content: segmentContent(source, interval) }]);
@@ -202,7 +171,7 @@ async function writeAll(run: Run, versions: Version[]): Promise<void> {
   ];
   if (run.isFullCopy) await copyEarlyRoots(run);
   const leaves = new Set((await dest.list(LEAVES_FOLDER)).map(({ name }) => `${LEAVES_FOLDER}/${name}`));
-  await writeVersions(dest, { ...run, versions, base: null, partsOf, leaves: { held: leaves, unwanted: swept } });
+  await writeVersions(run, { versions, base: null, partsOf, leaves: { held: leaves, unwanted: swept } });
 }
 
 /** Moves to `quarantine/` the roots that a restore has left behind. Returns the `seq` of each that stays. */
@@ -235,5 +204,61 @@ async function copyEarlyRoots({ source, dest, position, scan }: Run): Promise<vo
     });
     await createAll(dest, leaves.flat());
     await createAll(dest, [{ path: rootPath(seq), content }]);
+  }
+}
+
+/** Which versions to write, and what of each. */
+interface VersionsToWrite {
+  versions: Version[];
+  /** The version before the first, which the mirror has whole. Null at the start of the history. */
+  base: RootId | null;
+  /** The objects of a version to create, in the order in which they must appear. */
+  partsOf(version: Version): ("record" | "root")[];
+  /** The leaves to leave out. Those that are only `unwanted` are written if a root that is written names them. */
+  leaves?: { held: Set<string>; unwanted: Set<string> };
+}
+
+/** Creates versions in order, each root after its leaves. Each is rebuilt and proved, so the source need not store it. */
+async function writeVersions({ source, dest, onProgress }: Run, wanted: VersionsToWrite): Promise<void> {
+  const { versions, base, partsOf, leaves: skipped } = wanted;
+  if (versions.length === 0) return;
+  const unreadable = (): Error =>
+    damaged(`Cannot mirror to ${dest.location}: its version ${shortName(base!)} is damaged. ${mendFirst(dest)}`);
+  const root = base && await readRoot(dest, base);
+  if (base && !root) throw unreadable();
+  const replay = new Replay(dest, root);
+  const [leaves, ordered]: [Map<string, Uint8Array>, NewObject[]] = [new Map(), []];
+  const waiting = new Map<string, RebuiltLeaf>();
+  let [done, sizeBytes] = [0, 0];
+  const counted = (bytes: Uint8Array): Uint8Array => {
+    sizeBytes += bytes.length;
+    return bytes;
+  };
+
+  for await (const [link, bytes] of recordBytes(source, versions)) {
+    const step = (await proveStep(replay, { link, bytes }).catch((error) => {
+      throw error instanceof BaseUnreadable ? unreadable() : error;
+    }))!;
+    if (isFinding(step)) throw damageFrom(step);
+    const parts = partsOf(link);
+    for (const { product_id } of step.record.changes) waiting.delete(product_id);
+    for (const leaf of step.leaves) waiting.set(leaf.product_id, leaf);
+    for (const { product_id, leaf_sha256, leaf } of parts.includes("root") ? waiting.values() : step.leaves) {
+      const path = leafPath(leaf_sha256);
+      if (skipped?.unwanted.has(path) && !parts.includes("root")) continue;
+      waiting.delete(product_id);
+      if (!skipped?.held.has(path)) leaves.set(path, counted(leaf.bytes()));
+    }
+    for (const part of parts) {
+      const path = part === "root" ? rootPath(link.seq) : recordPath(link);
+      ordered.push({ path, content: counted(part === "root" ? replay.root!.bytes() : bytes) });
+    }
+    if (++done < versions.length && sizeBytes < BATCH_BYTES) continue;
+    await createAll(dest, Array.from(leaves, ([path, content]) => ({ path, content })));
+    // From the start of the history, no version is committed on another, so a bucket may take them all at once.
+    await createAll(dest, ordered.splice(0), { inOrder: base !== null });
+    leaves.clear();
+    sizeBytes = 0;
+    onProgress?.("Writing versions", { done, total: versions.length });
   }
 }

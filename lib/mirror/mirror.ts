@@ -3,6 +3,7 @@
 import { toBytes } from "../base/bytes.ts";
 import { isDamage, isUnfinished, refused, unfinished } from "../base/errors.ts";
 import { damageFrom, distinct, type Finding, isFinding, showsDamage, stopAtErrors } from "../base/findings.ts";
+import type { DeletionLog } from "../chain/deletion_log.ts";
 import { exists } from "../chain/objects.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import type { Version } from "../chain/timeline.ts";
@@ -11,10 +12,11 @@ import { expunctionsOf } from "../format/expunged.ts";
 import { branchPath, byChainOrder, CATALOG_PATH, FIRST_MIRROR_PATH, type RootId, rootIdOf } from "../format/paths.ts";
 import type { Pin } from "../format/pin.ts";
 import { segmentContent } from "../maintain/compact.ts";
-import { carryOut, deleteTemporaries } from "../maintain/expunge.ts";
+import { carryOut, deleteTemporaries, heldExpunged } from "../maintain/expunge.ts";
 import { Archive } from "../read/archive.ts";
 import { History } from "../read/history.ts";
 import { readSite } from "../read/latest.ts";
+import type { ChainScan } from "../sources/scan.ts";
 import { ServedSite } from "../sources/served.ts";
 import { type FirstLook, firstLook } from "../sources/source.ts";
 import { overlap } from "../store/overlap.ts";
@@ -22,11 +24,10 @@ import { createAll, type Store } from "../store/store.ts";
 import type { Verified } from "../verify/inspect.ts";
 import { fingerprint, verifyChain } from "../verify/verify.ts";
 import { advanceCurrent, checkWritable, type DryRunOptions, withLock } from "../write/writer.ts";
-import { copyPacks, heldExpunged, Overtaken } from "./archive.ts";
-import { arrivalsOf } from "./arrivals.ts";
-import { copyEditions, type FilesCopied } from "./editions.ts";
+import { copyPacks, Overtaken } from "./archive.ts";
 import { copyDerived } from "./derived.ts";
-import { addSegments, addVersions, movePointers, needsFullCopy, newBranches, type Run } from "./history.ts";
+import { arrivalsOf, copyEditions } from "./editions.ts";
+import { addSegments, addVersions, movePointers, newBranches } from "./history.ts";
 import { closeLikeSource } from "./permissions.ts";
 import { checkExtends, isLevel, mendFirst, type Position, positionOf } from "./position.ts";
 import { explainUncopied, followSite, readExtras } from "./site.ts";
@@ -42,11 +43,15 @@ export interface MirrorOptions extends DryRunOptions {
 }
 
 /** What a run did, or would do. */
-export interface Mirrored extends FilesCopied {
+export interface Mirrored {
   /** The mirror's newest version afterwards. Null if its first run has yet to finish. */
   head: RootId | null;
   versions: number;
+  editions: number;
+  files: number;
   packs: number;
+  /** The size of the files and packs that were read from the source. The others are links, or copies within the mirror. */
+  bytes: number;
   plans: number;
   /** How many objects went because the source has expired or archived them. */
   deleted: number;
@@ -55,6 +60,24 @@ export interface Mirrored extends FilesCopied {
   kept_expunged: number;
   /** The source's damage. The mirror stops before the first version that needs any of it. */
   findings: Finding[];
+}
+
+/** What one run works from. */
+export interface Run extends MirrorOptions {
+  source: Store;
+  dest: Store;
+  position: Position;
+  /** What has been done so far. It is added to. */
+  result: Mirrored;
+  /** The source's, verified. */
+  scan: ChainScan;
+  /** Its chain as far back as it was read, and the part of that which the mirror lacks. */
+  versions: Version[];
+  fresh: Version[];
+  /** The expiries that the mirror has not finished, and that were made by the last of `versions`. In a full copy, all. */
+  log: DeletionLog;
+  /** Whether the whole history is copied as it is stored, since the fresh versions cannot be committed in turn. */
+  isFullCopy: boolean;
 }
 
 /**
@@ -98,7 +121,7 @@ export async function mirror(source: Store, dest: Store, options: MirrorOptions)
       ? await copyDerived(source, dest, { hash, old: ours?.derived ?? null, dropsStale: options.expunge })
       : [];
     const isBehind = !!extras && extras.site.expunged > (ours?.expunged ?? 0);
-    const held = hasChanged || isBehind || options.expunge ? await heldExpunged(dest) : [];
+    const held = hasChanged || isBehind || options.expunge ? await heldExpunged(await History.open(dest)) : [];
     result[options.expunge ? "expunged" : "kept_expunged"] = held.length;
     for (const one of options.expunge && !options.dryRun ? held : []) {
       for (const path of await carryOut(await History.open(dest), one, options)) {
@@ -126,7 +149,7 @@ async function catchUp(
     const before = await fingerprint(source);
     const goesAgain = async (): Promise<boolean> => round < MAX_ROUNDS && await fingerprint(source) !== before;
     try {
-      result.findings = await follow(await prepareRun(source, { ...options, position }), options);
+      result.findings = await follow(await prepareRun(source, { ...options, position }));
       if (result.findings.length === 0 || !await goesAgain()) return true;
     } catch (error) {
       const isRace = error instanceof Overtaken || isDamage(error) || isUnfinished(error);
@@ -151,7 +174,10 @@ async function lookAt(source: Store): Promise<Look> {
 }
 
 /** Verifies as much of the source as the mirror lacks, and checks that it extends the mirror. It writes nothing. */
-async function prepareRun(source: Store, options: MirrorOptions & { dest: Store; position: Position }): Promise<Run> {
+async function prepareRun(
+  source: Store,
+  options: MirrorOptions & Pick<Run, "dest" | "position" | "result">,
+): Promise<Run> {
   const { position: { catalog, base, link, recordsFirst, lastPlan, openPlans }, onProgress } = options;
   for (const store of [source, options.dest]) Archive.forget(store);
   const last_plan = (openPlans[0] ?? lastPlan + 1) - 1;
@@ -177,12 +203,17 @@ async function prepareRun(source: Store, options: MirrorOptions & { dest: Store;
   return { ...options, source, scan, versions: slots as Version[], fresh: freshIn(verified), log, isFullCopy };
 }
 
+/** Whether the versions after `base` cannot each be committed on the one before. */
+function needsFullCopy(base: RootId | null, fresh: Version[]): boolean {
+  return !base || fresh.some(({ seq, previous }, i) => !previous || seq !== (fresh[i - 1] ?? base).seq + 1);
+}
+
 /**
  * Copies files, then versions and packs (packs first in a full copy), then pointers and plans. Then it follows the
  * source's deletions. Returns the source's damage.
  */
-async function follow(run: Run, { result, dryRun }: MirrorOptions & { result: Mirrored }): Promise<Finding[]> {
-  const { source, dest, position, scan, versions, fresh, log } = run;
+async function follow(run: Run): Promise<Finding[]> {
+  const { source, dest, position, scan, versions, fresh, log, result, dryRun } = run;
   const head = versions.at(-1)!;
   const { root } = await Snapshot.open(source, { id: head, lineage: () => versions.toReversed() });
   if (!dryRun) {
@@ -194,7 +225,7 @@ async function follow(run: Run, { result, dryRun }: MirrorOptions & { result: Mi
   }
   const branches = await newBranches(run);
   const arrivals = await arrivalsOf(run, { aside: [...branches.values()].flat(), expunctions: expunctionsOf(root) });
-  const failed = await copyEditions([...arrivals.keys()], { ...run, dryRun, unpacks: !run.isFullCopy, copied: result });
+  const failed = await copyEditions([...arrivals.keys()], run);
   const blocking = new Set(Array.from(failed.keys(), (edition) => arrivals.get(edition)));
   const damage = distinct([...failed.values()].flat());
   const stop = fresh.findIndex((version) => blocking.has(version));
@@ -217,7 +248,7 @@ async function follow(run: Run, { result, dryRun }: MirrorOptions & { result: Mi
   // A new pack may lack files that a new version has expunged, so versions go before packs. A full copy waits for the
   // packs: the mirror does not verify while one is being written, and a damaged pack would leave it so.
   if (!dryRun && !run.isFullCopy) await addVersions(run);
-  const packs = await copyPacks(run, { root, dryRun });
+  const packs = await copyPacks(run, root);
   result.packs += packs.sizes.length;
   result.bytes += packs.sizes.reduce((sum, size) => sum + size, 0);
   if (packs.faults.length > 0) return await stopAfter(canStopEarly ? fresh : [], packs.faults);

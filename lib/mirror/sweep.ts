@@ -4,13 +4,13 @@
  */
 
 import { filterConcurrent } from "../base/concurrent.ts";
+import { parentOf } from "../base/content.ts";
 import { damaged, unlessDamaged } from "../base/errors.ts";
 import { stopAtErrors } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
 import { type Expiry, readDeletionLog, rootKey } from "../chain/deletion_log.ts";
 import { exists } from "../chain/objects.ts";
 import { holdsExactly, readSegment } from "../chain/segment.ts";
-import { intervalsOf } from "../chain/timeline.ts";
 import { expunctionsOf, withExpunged } from "../format/expunged.ts";
 import { decodeManifest, type EditionId } from "../format/manifest.ts";
 import {
@@ -23,11 +23,11 @@ import {
   recordPath,
   type RootId,
   rootPath,
-  segmentPath,
 } from "../format/paths.ts";
 import { decodeDone } from "../format/plan.ts";
 import { RETIRED, type Root } from "../format/root.ts";
 import { byProduct, unpackedBytes } from "../maintain/by_product.ts";
+import { closedIntervals } from "../maintain/compact.ts";
 import { ProductPacks } from "../maintain/product_packs.ts";
 import { listedFiles, redundantEdition, redundantPacks } from "../maintain/redundant.ts";
 import { editionKey } from "../read/changes.ts";
@@ -36,7 +36,7 @@ import { scanChain } from "../sources/source.ts";
 import { childrenOf, createAll, type Store } from "../store/store.ts";
 import { proveExpendable } from "../verify/expendable.ts";
 import { excuses } from "../verify/versions.ts";
-import type { Run } from "./history.ts";
+import type { Run } from "./mirror.ts";
 import { mendFirst } from "./position.ts";
 
 /** The expiries that the source has finished, and the mirror has not. */
@@ -52,7 +52,7 @@ export async function doomedOf(run: Run): Promise<Candidates> {
   const dones = dueIn(run).flatMap(({ done }) => done ?? []);
   const listings = new Map<string, Promise<Set<string>>>();
   const mayGo = async (path: string): Promise<boolean> => {
-    const folder = path.slice(0, Math.max(0, path.lastIndexOf("/")));
+    const folder = parentOf(path);
     if (!listings.has(folder)) listings.set(folder, pathsIn(dest, folder));
     return !!(await listings.get(folder))?.has(path) && !await exists(source, path);
   };
@@ -100,9 +100,9 @@ async function sweepHistory(run: Run, doomed: Candidates): Promise<number> {
   stopAtErrors(findings, `delete from ${dest.location}, and nothing was deleted`, mendFirst(dest));
 
   const sweep = Array.from(leafUse.lastNamed.keys(), leafPath).filter((path) => paths.has(path));
-  for (const interval of intervalsOf(scan.recorded).slice(0, -1)) {
+  for (const [segmentPath, interval] of closedIntervals(scan.recorded)) {
     const records = interval.map((slot) => recordPath(slot as RootId)).filter((path) => paths.has(path));
-    const segment = records.length > 0 && await readSegment(dest, segmentPath(interval[0]!));
+    const segment = records.length > 0 && await readSegment(dest, segmentPath);
     if (segment && holdsExactly(segment, interval)) { for (const path of records) sweep.push(path); }
   }
   await dest.delete(Array.from(going, ({ seq }) => rootPath(seq)));
