@@ -19,18 +19,16 @@ export interface Original extends FileSet {
 
 /** Opens a source's editions. */
 export class Originals {
-  readonly store: Store;
   #expunctions: Expunction[];
   #named: Promise<Map<string, NamedEdition>> | undefined;
 
   constructor(readonly source: History) {
-    this.store = source.store;
     this.#expunctions = expunctionsOf(source.head.root());
   }
 
   /** Null if the edition is gone in a way that `verify` accepts. Any other loss throws damage. */
   async open({ product_id, edition_id, manifest_sha256 }: PinnedEdition): Promise<Original | null> {
-    const { store } = this;
+    const { store } = this.source;
     const edition = withExpunged({ product_id, edition_id, manifest_sha256 }, this.#expunctions);
     const { manifest, files } = await openManifest(store, edition);
     if (!isFinding(manifest)) return { store, edition, manifest, files: files as EditionFile[] };
@@ -43,7 +41,7 @@ export class Originals {
 
   async #readNamed(): Promise<Map<string, NamedEdition>> {
     const [namedEditions, slots] = [new NamedEditions(), await this.source.versions()];
-    for await (const [, record] of readRecords(this.store, slots)) namedEditions.add(record, record);
+    for await (const [, record] of readRecords(this.source.store, slots)) namedEditions.add(record, record);
     return new Map(Array.from(namedEditions.editions({ slots, isWhole: true }), (named) => [editionKey(named), named]));
   }
 }

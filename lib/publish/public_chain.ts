@@ -5,9 +5,10 @@
 
 import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
+import type { Observer } from "../base/progress.ts";
 import { productsOf } from "../chain/entries.ts";
 import { sha256 } from "../base/hash.ts";
-import { type Link, Linker } from "../chain/link.ts";
+import { Linker } from "../chain/link.ts";
 import { readRecords } from "../chain/records.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import { shownEvent, shownState } from "../export/disclosure.ts";
@@ -30,8 +31,8 @@ import { Draft } from "../write/draft.ts";
 import type { Product } from "../write/transitions.ts";
 import type { Arrival } from "./editions.ts";
 import { type HiddenSeal, SourceSeals } from "./descriptions.ts";
-import type { Originals } from "./originals.ts";
-import type { SourceStep } from "./steps.ts";
+import { Originals } from "./originals.ts";
+import { provedSteps, type SourceStep, type Tail } from "./steps.ts";
 import type { TakenBack } from "./taken_back.ts";
 
 /** Only public versions of these kinds take an edition out altogether. */
@@ -39,22 +40,22 @@ const TAKING_OUT = ["correct", "restore"];
 
 /** A public version, and the editions whose files it needs. */
 export interface PublicVersion extends Prepared {
-  link: Link;
   arrivals: Arrival[];
   /** How many expunctions its root lists. */
   expunctions: number;
 }
 
 /** Where a public chain goes on from. */
-export interface ChainStart {
+interface ChainStart extends Observer {
   store: Store;
   catalogId: string;
   /** The versions that are taken as they are. Null to start from nothing. */
   trusted: History | null;
   /** All that is stored, which may go on past those. */
   stored: History | null;
-  originals: Originals;
-  seals: SourceSeals;
+  source: History;
+  /** The source's versions that the trusted ones do not account for. */
+  tail: Tail;
   takenBack: TakenBack;
 }
 
@@ -64,9 +65,22 @@ interface Shown extends StateChange {
   old: Entry | undefined;
 }
 
-/** The public chain, as far as it has been worked out. It writes nothing. */
-export class PublicChain {
+/** The public versions after the trusted ones. It writes nothing. */
+export async function* publicVersions(start: ChainStart): AsyncGenerator<PublicVersion> {
+  const { trusted, catalogId, source, tail, onProgress } = start;
+  const linker = await Linker.after(catalogId, trusted ? trusted.lineageOf(trusted.head.id) : () => []);
+  const chain = new PublicChain(start, trusted && await trusted.snapshot(), linker);
+  for await (const step of provedSteps(source, { ...tail, onProgress })) {
+    const version = await chain.next(step);
+    if (version) yield version;
+  }
+}
+
+/** The public chain, as far as it has been worked out. */
+class PublicChain {
   #head: Snapshot | null;
+  #originals: Originals;
+  #seals: SourceSeals;
   /** The newest leaf of each product that this has changed. */
   #leaves = new Map<string, Leaf>();
   /** The last entry of each edition that this has taken out of its leaf. */
@@ -74,20 +88,16 @@ export class PublicChain {
   #takenOut: Promise<Set<string>> | undefined;
   #past = new Map<History, Map<string, Promise<Map<string, Entry | null>>>>();
 
-  private constructor(readonly start: ChainStart, readonly base: Snapshot | null, readonly linker: Linker) {
+  constructor(readonly start: ChainStart, readonly base: Snapshot | null, readonly linker: Linker) {
     this.#head = base;
-  }
-
-  static async open(start: ChainStart): Promise<PublicChain> {
-    const { trusted, catalogId } = start;
-    const linker = await Linker.after(catalogId, trusted ? trusted.lineageOf(trusted.head.id) : () => []);
-    return new PublicChain(start, trusted && await trusted.snapshot(), linker);
+    this.#originals = new Originals(start.source);
+    this.#seals = new SourceSeals(start.source, start.tail.base);
   }
 
   /** The public version for the source's next, or null if that changed nothing public. */
   async next(step: SourceStep): Promise<PublicVersion | null> {
     const { record } = step;
-    this.start.seals.pass(record);
+    this.#seals.pass(record);
     const before = this.#head;
     const draft = this.#draftFor(step);
     const { shown, touchesHidden } = await this.#sortOut(step, draft);
@@ -109,7 +119,7 @@ export class PublicChain {
     const event = publicEvent(record.event, { shown, touchesHidden });
     const prepared = await prepare(draft, { store: this.start.store, before, linker: this.linker, event });
     this.#advance(prepared);
-    return { ...prepared, link: this.linker.previous!, arrivals, expunctions: draft.expunctions.length };
+    return { ...prepared, arrivals, expunctions: draft.expunctions.length };
   }
 
   /** Time never goes back within an epoch. Where a restore has set the source's time back, the public epoch changes too. */
@@ -165,14 +175,10 @@ export class PublicChain {
   async #apply(shown: Shown[], { step, draft }: { step: SourceStep; draft: Draft }): Promise<Arrival[]> {
     const isInLeaf = ({ to }: Shown): boolean => to !== null && to !== RETIRED_STATE;
     const descriptions = await this.#descriptionsOf(shown, draft);
-    const made = await mapConcurrent(
-      shown.filter(isInLeaf),
-      this.start.originals.store.concurrency,
-      async (change) => ({
-        change,
-        ...await this.#entryFor(change, { shown, step, draft, description: descriptions.get(change) }),
-      }),
-    );
+    const made = await mapConcurrent(shown.filter(isInLeaf), this.start.source.store.concurrency, async (change) => {
+      const description = descriptions.get(change);
+      return { change, ...await this.#entryFor(change, { shown, step, draft, description }) };
+    });
     for (const { change: { product_id }, entry } of made) {
       if (!await draft.find(product_id)) {
         draft.addProduct(product_id, present(step.leaves.get(product_id), "a leaf").header);
@@ -206,7 +212,7 @@ export class PublicChain {
         state === "live" && schema_version === own.schema_version
       );
 
-    const original = old ? null : await this.start.originals.open({ ...own, product_id });
+    const original = old ? null : await this.#originals.open({ ...own, product_id });
     const kept = original ? undefined : earlier ?? await this.#lastEntry(this.start.stored, change);
     const manifest = encodePublicManifest({ ...own, product_id, files: original?.manifest.files ?? [] });
     // A history that starts late has only its entries to say since when, and after which edition. An imported
@@ -243,7 +249,7 @@ export class PublicChain {
     const [descriptions, isTold] = [new Map<Shown, string>(), new Map<HiddenSeal, boolean>()];
     const now = new Set(shown.map(editionKey));
     for (const change of shown) {
-      const seal = change.from === null && await this.start.seals.of(change);
+      const seal = change.from === null && await this.#seals.of(change);
       if (!seal) continue;
       if (!isTold.has(seal)) {
         let isAll = true;

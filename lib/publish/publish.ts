@@ -40,14 +40,12 @@ import { overlap } from "../store/overlap.ts";
 import type { Store } from "../store/store.ts";
 import { settledHistory } from "../write/commit.ts";
 import { checkWritable, type DryRunOptions, withLock } from "../write/writer.ts";
-import { SourceSeals } from "./descriptions.ts";
 import { claimDestination, findPublished, type FoundCopy, pointAt, storeVersions } from "./destination.ts";
 import { checkNoKey, publishEditions } from "./editions.ts";
 import { deleteLeftovers, findLeftovers } from "./leftovers.ts";
-import { Originals } from "./originals.ts";
-import { PublicChain, type PublicVersion } from "./public_chain.ts";
+import { type PublicVersion, publicVersions } from "./public_chain.ts";
 import { isUpToDate, type Pages, storeLookup, unpackAll, updateSite } from "./site.ts";
-import { provedSteps, tailAfter } from "./steps.ts";
+import { tailAfter } from "./steps.ts";
 import { type HeldBack, TakenBack } from "./taken_back.ts";
 
 /** How to publish. Actors, reasons and times are the source's. */
@@ -125,6 +123,7 @@ async function pointersOf(store: Store): Promise<string> {
 
 /** The destination is read first, so that the source is never the one that is behind. */
 async function startRun(from: Store, dest: Store, options: RunOptions): Promise<Run> {
+  const { onProgress, withWithdrawn } = options;
   const found = await findPublished(dest, options);
   const source = await openSource(from, options);
   const catalogId = publicCatalogId(source.catalog.catalog_id);
@@ -144,24 +143,11 @@ async function startRun(from: Store, dest: Store, options: RunOptions): Promise<
     );
   }
   const unproved = !stored || stored === trusted ? [] : (await stored.versions()).slice(trusted?.head.id.seq ?? 0);
-  const sides = { source, stored, unproved, tail: tail.versions, fresh: fresh.versions };
-  const takenBack = await TakenBack.read({ ...sides, withWithdrawn: options.withWithdrawn });
+  const sides = { source, stored, unproved, tail: tail.versions, fresh: fresh.versions, withWithdrawn };
+  const takenBack = await TakenBack.read(sides);
   const held = await takenBack.held();
   const leftovers = await findLeftovers(dest, held);
-  const chain = await PublicChain.open({
-    ...found,
-    takenBack,
-    store: dest,
-    catalogId,
-    originals: new Originals(source),
-    seals: new SourceSeals(source, tail.base),
-  });
-  const rest = (async function* (): AsyncGenerator<PublicVersion> {
-    for await (const step of provedSteps(source, { ...tail, onProgress: options.onProgress })) {
-      const version = await chain.next(step);
-      if (version) yield version;
-    }
-  })();
+  const rest = publicVersions({ ...found, source, tail, takenBack, catalogId, store: dest, onProgress });
   const pages = await options.openPages({ ...found, described: source.head.root().frame.fields.get("extensions") });
   return { ...found, catalogId, pages, unproved, held, leftovers, first: (await rest.next()).value, rest };
 }

@@ -58,11 +58,14 @@ export class Chain {
 
   /** The versions in a range, newest first. */
   async *within({ since, until }: Range): AsyncGenerator<Version> {
-    const [first, last] = [
-      since && "seq" in since && await this.resolve(since),
-      until && "seq" in until && await this.resolve(until),
-    ];
-    if (since && until) await this.#checkOrder({ since, until });
+    const first = since && "seq" in since && await this.resolve(since);
+    const last = until && "seq" in until && await this.resolve(until);
+    if (since && until) {
+      const isReversed = first && last
+        ? byChainOrder(first, last) > 0
+        : await this.timeOf(since, "startUs") > await this.timeOf(until, "endUs");
+      if (isReversed) throw usage(`Cannot use --since ${since.text}: it is after --until ${until.text}`);
+    }
     const startUs = since && "startUs" in since ? since.startUs : -Infinity;
     const endUs = until && "endUs" in until ? until.endUs : Infinity;
     const isTimed = startUs > -Infinity || endUs < Infinity;
@@ -71,13 +74,6 @@ export class Chain {
       if (atUs < startUs || (first && byChainOrder(version, first) < 0)) return;
       if (atUs <= endUs && !(last && byChainOrder(version, last) > 0)) yield version;
     }
-  }
-
-  async #checkOrder({ since, until }: Required<Range>): Promise<void> {
-    const isReversed = "seq" in since && "seq" in until
-      ? byChainOrder(await this.resolve(since), await this.resolve(until)) > 0
-      : await this.timeOf(since, "startUs") > await this.timeOf(until, "endUs");
-    if (isReversed) throw usage(`Cannot use --since ${since.text}: it is after --until ${until.text}`);
   }
 
   /** One end of a range, as a time. */
@@ -137,10 +133,8 @@ export async function* changesIn(
   productId?: string,
 ): AsyncGenerator<ChangesAt> {
   for await (const [version, record] of readRecords(store, versions, productId)) {
-    yield {
-      version,
-      changes: stateChanges(record).filter(({ product_id }) => (productId ?? product_id) === product_id),
-    };
+    const changes = stateChanges(record).filter(({ product_id }) => (productId ?? product_id) === product_id);
+    yield { version, changes };
   }
 }
 

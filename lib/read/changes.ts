@@ -2,7 +2,7 @@
 
 import { stateIn } from "../chain/record_maker.ts";
 import type { Snapshot } from "../chain/snapshot.ts";
-import { Block } from "../format/block.ts";
+import { Block, memberOf } from "../format/block.ts";
 import { byCodePoint } from "../format/json.ts";
 import { EDITIONS, type Entry, labelField, type Leaf } from "../format/leaf.ts";
 import type { EditionId } from "../format/manifest.ts";
@@ -86,7 +86,7 @@ export async function entryDifferences(from: Snapshot, to: Snapshot): Promise<En
   const newer = byProduct(await to.leaves(products.flatMap(({ after }) => after?.value ?? [])));
   const none = new Block(EDITIONS);
   return products.flatMap((product) => {
-    const product_id = (product.after ?? product.before)!.key;
+    const product_id = memberOf(product).key;
     return (older.get(product_id) ?? none).diff(newer.get(product_id) ?? none).map(({ before, after }) => (
       { product_id, edition_id: (after ?? before)!.key, before: before?.value, after: after?.value }
     ));
@@ -95,10 +95,8 @@ export async function entryDifferences(from: Snapshot, to: Snapshot): Promise<En
 
 /** Compares any two versions. */
 export async function compare(from: Snapshot, to: Snapshot): Promise<Comparison> {
-  const editions = new Map<string, EntryDifference>();
-  for (const { before, after } of from.root.block(RETIRED).diff(to.root.block(RETIRED))) {
-    editions.set((after ?? before)!.key, (after ?? before)!.value);
-  }
+  const tombstones = from.root.block(RETIRED).diff(to.root.block(RETIRED)).map(memberOf);
+  const editions = new Map<string, EntryDifference>(tombstones.map(({ key, value }) => [key, value]));
   for (const difference of await entryDifferences(from, to)) editions.set(editionKey(difference), difference);
   const sorted = [...editions].sort(([a], [b]) => byCodePoint(a, b)).map(([, edition]) => edition);
   const changes = sorted.map(({ product_id, edition_id, before, after }) => ({

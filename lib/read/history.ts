@@ -12,7 +12,7 @@ import type { Catalog } from "../format/catalog.ts";
 import { type About, aboutIn, aboutOf } from "../format/description.ts";
 import { EDITIONS } from "../format/leaf.ts";
 import { type RootId, rootIdOf, rootPath, shortName } from "../format/paths.ts";
-import { extensionsSha256, PRODUCTS, type RootHeader, rootHeaderOf } from "../format/root.ts";
+import { extensionsSha256, PRODUCTS, type Root, type RootHeader, rootHeaderOf } from "../format/root.ts";
 import { type Head, lostTail, readHead } from "../sources/head.ts";
 import { ServedSite } from "../sources/served.ts";
 import type { Opened } from "../sources/source.ts";
@@ -20,20 +20,24 @@ import type { Store } from "../store/store.ts";
 import { Chain } from "./chain.ts";
 import type { When } from "./when.ts";
 
-/** One product at one version. */
-export interface ProductAt {
+/** What is known of a version besides its editions. */
+interface VersionAt {
   id: RootId;
   header: RootHeader;
   /** What the version's description says. */
   about(): Promise<About>;
-  /** In any state but retired. Null if the version has no such product. */
-  editions: Edition[] | null;
-  /** Its root or leaf, if that is damaged and was rebuilt instead. */
+  /** Its root or leaves, if they are damaged and were rebuilt instead. */
   damage: Finding[];
 }
 
+/** One product at one version. */
+export interface ProductAt extends VersionAt {
+  /** In any state but retired. Null if the version has no such product. */
+  editions: Edition[] | null;
+}
+
 /** Every product at one version. */
-export interface ProductsAt extends Omit<ProductAt, "editions"> {
+export interface ProductsAt extends VersionAt {
   productIds(): string[];
   /** Those in the states that were asked for. */
   editions: Edition[];
@@ -88,57 +92,46 @@ export class History extends Chain {
 
   /** What one product had at the version that `when` names, or at the head. It reads no other product's leaf. */
   async product(productId: string, when?: When): Promise<ProductAt> {
-    const version = when && this.head.source.recordsFirst && await this.#withoutRoot(when);
-    const editions = version && await this.#editionsByRecords(productId, version);
-    if (editions) {
-      const about = (): Promise<About> => this.#aboutByRecords(version);
-      return { id: rootIdOf(version), header: rootHeaderOf(version), about, editions, damage: [] };
-    }
+    const version = await this.#recorded(when);
+    const needsNoRoot = version && (this.lookup || !await exists(this.store, rootPath(version.seq)));
+    const editions = needsNoRoot && await this.#editionsByRecords(productId, version);
+    if (editions) return { ...this.#fromRecord(version), editions };
     const snapshot = await this.snapshot(when);
-    const { id, root, damage } = snapshot;
-    const about = (): Promise<About> => Promise.resolve(aboutOf(root));
-    return { id, header: root.header, about, editions: await snapshot.editionsOf(productId), damage };
+    return { ...fromRoot(snapshot), editions: await snapshot.editionsOf(productId) };
   }
 
   /** What every product had in some states, at the version that `when` names, or at the head. */
   async products(states: string[], when?: When): Promise<ProductsAt> {
     const { store, head, lookup } = this;
-    const version = when && head.source.recordsFirst && !lookup ? await this.#recorded(when) : null;
+    const version = lookup ? null : await this.#recorded(when);
     const hasExpired = version && !version.lost && version.seq <= head.catalog.expired_through &&
       !await exists(store, rootPath(version.seq));
     const found = hasExpired &&
       await unlessDamaged(() => editionsByRecords(store, { lineage: this.lineageOf(version), states }));
     if (found) {
-      const { base, products } = found;
-      const isAsAtBase = extensionsSha256(base) === version.extensions_sha256;
-      return {
-        id: rootIdOf(version),
-        header: rootHeaderOf(version),
-        about: () => isAsAtBase ? Promise.resolve(aboutOf(base)) : this.#aboutByRecords(version),
-        productIds: () => [...products.keys()],
-        editions: [...products.values()].flat(),
-        damage: [],
-      };
+      const editions = [...found.products.values()].flat();
+      return { ...this.#fromRecord(version, found.base), productIds: () => [...found.products.keys()], editions };
     }
     const snapshot = await this.snapshot(when);
-    const { id, root, damage } = snapshot;
     const link = when ? version : head.link;
     const checkpoint = link && !lookup ? { restore_epoch: link.restore_epoch, seq: link.segment } : undefined;
-    const editions = await lookup?.editions(id) ?? await snapshot.editions({ state: states, checkpoint });
+    const editions = await lookup?.editions(snapshot.id) ?? await snapshot.editions({ state: states, checkpoint });
     return {
-      id,
-      header: root.header,
-      about: () => Promise.resolve(aboutOf(root)),
-      productIds: () => root.block(PRODUCTS).values().map(({ product_id }) => product_id),
+      ...fromRoot(snapshot),
+      productIds: () => snapshot.root.block(PRODUCTS).values().map(({ product_id }) => product_id),
       editions: editions.filter(({ state }) => states.includes(state)),
-      damage,
     };
   }
 
-  async #aboutByRecords(version: Version): Promise<About> {
-    const lineage = this.lineageOf(version);
-    const text = this.lookup ? null : await unlessDamaged(() => extensionsByRecords(this.store, lineage));
-    return text === null ? aboutOf((await this.snapshotOf(version)).root) : aboutIn(text);
+  /** A version without its root. An earlier root that is at hand, `base`, may have the same description. */
+  #fromRecord(version: Version, base?: Root): VersionAt {
+    const about = async (): Promise<About> => {
+      if (base && extensionsSha256(base) === version.extensions_sha256) return aboutOf(base);
+      const lineage = this.lineageOf(version);
+      const text = this.lookup ? null : await unlessDamaged(() => extensionsByRecords(this.store, lineage));
+      return text === null ? aboutOf((await this.snapshotOf(version)).root) : aboutIn(text);
+    };
+    return { id: rootIdOf(version), header: rootHeaderOf(version), about, damage: [] };
   }
 
   async #editionsByRecords(productId: string, version: Version): Promise<Edition[] | undefined> {
@@ -148,14 +141,9 @@ export class History extends Chain {
     return leaf?.block(EDITIONS).values().map((entry) => editionIn(productId, entry));
   }
 
-  /** The version that `when` names, if its root has expired, or the lookup makes that needless. */
-  async #withoutRoot(when: When): Promise<Version | null> {
-    const version = await this.#recorded(when);
-    return version && !this.lookup && await exists(this.store, rootPath(version.seq)) ? null : version;
-  }
-
-  /** The version that `when` names, unless that is a root from before the history. */
-  async #recorded(when: When): Promise<Version | null> {
+  /** The version that `when` names, if records came before roots there. Null for a root from before the history. */
+  async #recorded(when?: When): Promise<Version | null> {
+    if (!when || !this.head.source.recordsFirst) return null;
     return "seq" in when && when.seq < this.catalog.history_starts_at ? null : await this.resolve(when);
   }
 
@@ -173,4 +161,8 @@ export class History extends Chain {
     if (!id || (when.epoch !== null && when.epoch !== id.restore_epoch)) return null;
     return await Snapshot.open(store, { id, lineage: () => [] });
   }
+}
+
+function fromRoot({ id, root, damage }: Snapshot): VersionAt {
+  return { id, header: root.header, about: () => Promise.resolve(aboutOf(root)), damage };
 }

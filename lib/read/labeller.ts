@@ -45,9 +45,8 @@ export class Labeller {
     if (interval && byChainOrder(record, interval.checkpoint) <= 0) this.#interval = null;
     const before = new Map(record.changes.map(({ product_id, leaf_sha256 }) => [product_id, leaf_sha256.from]));
     return await mapConcurrent(changes, this.store.concurrency, async (change) => {
-      const finding = (): Promise<string | undefined> =>
-        this.#find(change, { record, leaf: before.get(change.product_id) });
-      const label = change.entry ? null : await unlessDamaged(finding);
+      const leaf = before.get(change.product_id);
+      const label = change.entry ? null : await unlessDamaged(() => this.#find(change, { record, leaf }));
       return typeof label === "string" ? { ...change, label } : change;
     });
   }

@@ -3,7 +3,7 @@
 import { present } from "../base/assert.ts";
 import { allocate } from "../base/bytes.ts";
 import { sleep } from "../base/concurrent.ts";
-import { checkSize } from "../base/content.ts";
+import { bytesOf, checkSize } from "../base/content.ts";
 import { AnnalsError, damaged, isDamage } from "../base/errors.ts";
 import { type Hasher, hasher } from "../base/hash.ts";
 import { FRAMES_AHEAD } from "../base/limits.ts";
@@ -179,15 +179,8 @@ export class Pack {
 
   /** A content that it has, which is small enough to be read whole. */
   async read(sha256: string): Promise<Uint8Array> {
-    const sizeBytes = present(this.sizeOf(sha256), "a content of a pack");
-    checkSize("a manifest in it", sizeBytes);
-    const bytes = new Uint8Array(sizeBytes);
-    let at = 0;
-    for await (const chunk of this.chunks(sha256)) {
-      bytes.set(chunk, at);
-      at += chunk.length;
-    }
-    return bytes;
+    checkSize("a manifest in it", present(this.sizeOf(sha256), "a content of a pack"));
+    return await bytesOf(this.chunks(sha256));
   }
 
   /** Reads it all again from the store, hashes it, unpacks it, and hashes each content. */

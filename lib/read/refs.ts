@@ -97,21 +97,20 @@ export async function findEdition(history: History, wanted: Reference & { at?: W
 /** The edition that was live before `edition` last was. For one that has never been live, it is the last that was. */
 export async function editionBefore(history: History, edition: FoundEdition, at?: When): Promise<FoundEdition> {
   const productId = edition.product_id;
-  const before = liveBefore(await knownAt(history, productId, at), edition.edition_id, endOf(at));
+  const before = await liveBeforeAt(history, { productId, editionId: edition.edition_id, at });
   if (!before) throw refused(`Cannot compare ${referenceTo(edition)} with an earlier edition: none was live before it`);
   return await findEdition(history, { productId, ref: before.edition_id });
 }
 
 /** A date can be earlier than the version that imported an edition, so only a version's number limits the records. */
-async function knownAt(history: History, productId: string, at?: When): Promise<KnownEdition[]> {
-  return await knownEditions(
-    history,
-    productId,
-    at && "seq" in at ? (await history.product(productId, at)).id : undefined,
-  );
+async function liveBeforeAt(
+  history: History,
+  { productId, editionId, at }: { productId: string; editionId?: string; at?: When },
+): Promise<KnownEdition | undefined> {
+  const last = at && "seq" in at ? (await history.product(productId, at)).id : undefined;
+  const endUs = at && "endUs" in at ? at.endUs : Infinity;
+  return liveBefore(await knownEditions(history, productId, last), editionId, endUs);
 }
-
-const endOf = (at?: When): number => at && "endUs" in at ? at.endUs : Infinity;
 
 /** Whether StatCat's collector may have deleted an edition. `verify` knows more closely. */
 export function isCollectable(
@@ -174,7 +173,7 @@ async function pick(history: History, { productId, ref = "live", at }: Reference
   }
   if (ref === "previous") {
     const live = current.find(({ state }) => state === "live");
-    const previous = liveBefore(await knownAt(history, productId, at), live?.edition_id, endOf(at));
+    const previous = await liveBeforeAt(history, { productId, editionId: live?.edition_id, at });
     if (!previous) throw cannot(`no ${live ? "other " : ""}edition has been live`);
     return previous;
   }
