@@ -35,6 +35,11 @@ export interface Stay {
   /** Whether it began before the history did, so that `entered` is only where it is first seen. */
   isInherited: boolean;
   left: ShownVersion | null;
+  /**
+   * Of a live stay whose entry gave another time than that of its version, as after a correction: every time given.
+   * From a version on, the entry says that its edition has been live since `at`.
+   */
+  datings?: { from: ShownVersion; at: string }[];
 }
 
 /** A change of state. Null is no state that may be shown. */
@@ -74,22 +79,6 @@ export interface ShownVersion extends VersionId {
   leaves: Occurrence[];
 }
 
-/** From a version on, an entry says that its edition has been live since `at`. */
-export interface Dating {
-  from: ShownVersion;
-  at: string;
-}
-
-/** What may be shown of a history. */
-export interface Disclosed {
-  /** Oldest first. */
-  steps: ShownVersion[];
-  /** The reasons that were kept back, so that nothing else repeats them. */
-  withheldReasons: Set<string | null>;
-  /** For each live stay whose entry gave another time than that of its version, as after a correction: every time given. */
-  datings: Map<Stay, Dating[]>;
-}
-
 /** What the public may know of an edition's state: nothing until it has been live, and nothing while it is embargoed. */
 export function shownState(state: string | null, wasLive: boolean): string | null {
   return wasLive && state !== EMBARGOED ? state : null;
@@ -103,17 +92,10 @@ export function shownEvent(
   return kind === EMBARGO_CHANGE ? { kind: "change", reason: null } : { kind, reason: touchesHidden ? null : reason };
 }
 
-/** Applies the embargo rules to a whole history, or with `includeEmbargoed` lets all of it through. */
-export function disclose(recorded: RecordedVersion[], { includeEmbargoed }: { includeEmbargoed: boolean }): Disclosed {
-  const censor = new Censor(includeEmbargoed);
-  const steps = recorded.flatMap((version) => censor.pass(version) ?? []);
-  return { steps, withheldReasons: censor.withheldReasons, datings: censor.datings };
-}
-
-/** Goes through the versions, oldest first. */
-class Censor {
+/** Applies the embargo rules to each version, oldest first, or with `includeEmbargoed` lets all of it through. */
+export class Censor {
+  /** The reasons that were kept back, so that nothing else repeats them. */
   readonly withheldReasons = new Set<string | null>();
-  readonly datings = new Map<Stay, Dating[]>();
   /** The reasons of seals that are left out, by the editions that they made. */
   #descriptions = new Map<RecordedEdition, string>();
   /** The latest version with each `seq`, or if that is left out, the one that links to it pass over to. */
@@ -198,43 +180,38 @@ class Censor {
     const releaseAt = state === EMBARGOED ? at : null;
     if (state === (from?.state ?? null)) {
       if (from) from.releaseAt = releaseAt;
-      if (from && state === "live") this.#date(from, { from: step, at: at ?? step.at });
+      if (from && state === "live") (from.datings ??= []).push({ from: step, at: at ?? step.at });
       return from !== null;
     }
-    const edition = this.#edition(source);
-    const stay = state === null ? null : { edition, state, releaseAt, entered: step, isInherited, left: null };
+    const edition = this.#editions.get(source) ?? this.#newEdition(source);
+    const stay: Stay | null = state === null
+      ? null
+      : { edition, state, releaseAt, entered: step, isInherited, left: null };
     if (from) from.left = step;
-    if (state === "live" && at !== null) this.#date(stay!, { from: step, at });
+    if (stay?.state === "live" && at !== null) stay.datings = [{ from: step, at }];
     this.#stays.set(source, stay);
     step.moves.push({ edition, from, to: stay });
     return true;
   }
 
-  #date(stay: Stay, dating: Dating): void {
-    if (!this.datings.get(stay)?.push(dating)) this.datings.set(stay, [dating]);
-  }
-
-  #edition(source: RecordedEdition): ShownEdition {
-    let edition = this.#editions.get(source);
-    if (!edition) {
-      const { product, id, entry } = source;
-      const previous = entry?.previous ?? null;
-      const follows = previous !== null && previous !== id && !this.#isHidden(product.editions.get(previous));
-      edition = {
-        productId: product.id,
-        id,
-        previous: follows ? previous : null,
-        manifestSha256: entry?.manifest_sha256 ?? null,
-        schemaVersion: entry?.schema_version ?? null,
-        label: labelOf(entry),
-        description: this.#descriptions.get(source) ?? (entry && sealReasonIn(entry)),
-        isWithheld: this.#isSecret(source),
-        isImported: claimOf(entry) !== null,
-      };
-      if (edition.isWithheld) Object.assign(edition, { manifestSha256: null, label: null, description: null });
-      this.#descriptions.delete(source);
-      this.#editions.set(source, edition);
-    }
+  #newEdition(source: RecordedEdition): ShownEdition {
+    const { product, id, entry } = source;
+    const previous = entry?.previous ?? null;
+    const follows = previous !== null && previous !== id && !this.#isHidden(product.editions.get(previous));
+    const edition = {
+      productId: product.id,
+      id,
+      previous: follows ? previous : null,
+      manifestSha256: entry?.manifest_sha256 ?? null,
+      schemaVersion: entry?.schema_version ?? null,
+      label: labelOf(entry),
+      description: this.#descriptions.get(source) ?? (entry && sealReasonIn(entry)),
+      isWithheld: this.#isSecret(source),
+      isImported: claimOf(entry) !== null,
+    };
+    if (edition.isWithheld) Object.assign(edition, { manifestSha256: null, label: null, description: null });
+    this.#descriptions.delete(source);
+    this.#editions.set(source, edition);
     return edition;
   }
 

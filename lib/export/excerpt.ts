@@ -5,13 +5,13 @@ import { readDeletionLog } from "../chain/deletion_log.ts";
 import type { ImportedClaim } from "../format/imported.ts";
 import { byChainOrder, type VersionId, versionName } from "../format/paths.ts";
 import { instantUs } from "../format/time.ts";
-import { Chain, type Range } from "../read/chain.ts";
+import type { Chain, Range } from "../read/chain.ts";
 import { editionKey } from "../read/changes.ts";
 import type { LiveSpan } from "../read/live_spans.ts";
 import { listEditions } from "../read/summaries.ts";
 import type { Verified } from "../verify/inspect.ts";
 import { chainOf } from "../verify/verify.ts";
-import { disclose, type Disclosed, type ShownEdition, type ShownVersion } from "./disclosure.ts";
+import { Censor, type ShownEdition, type ShownVersion } from "./disclosure.ts";
 import { readRecorded } from "./recorded.ts";
 
 /** What to export. */
@@ -46,7 +46,6 @@ export interface Excerpt {
   /** The versions before the range, which say what state it starts in. */
   earlier: ShownVersion[];
   expiries: ShownExpiry[];
-  datings: Disclosed["datings"];
   claims: Map<ShownEdition, ClaimedStay>;
   /** The first version of the history. */
   start: VersionId & { effectiveUs: number };
@@ -60,8 +59,9 @@ export async function readExcerpt(verified: Verified, selection: Selection): Pro
   const { productId, includeEmbargoed = false } = selection;
   const [history, { depth, scan: { catalogId, since, store } }] = [chainOf(verified), verified];
   const log = since || depth === "links" || depth === "head" ? await readDeletionLog(store, catalogId) : verified.log;
-  const disclosed = disclose(await readRecorded(history), { includeEmbargoed });
-  const all = productId === undefined ? disclosed.steps : narrowTo(productId, disclosed.steps);
+  const censor = new Censor(includeEmbargoed);
+  const shown = (await readRecorded(history)).flatMap((version) => censor.pass(version) ?? []);
+  const all = productId === undefined ? shown : narrowTo(productId, shown);
 
   const inRange = new Set<string>();
   let first: VersionId | undefined;
@@ -76,13 +76,13 @@ export async function readExcerpt(verified: Verified, selection: Selection): Pro
     atUs: instantUs(plan.expired_at),
     actor: plan.actor || null,
     // `prune` gives one reason to its version and to its expiry.
-    reason: disclosed.withheldReasons.has(plan.reason) ? null : plan.reason || null,
-    isReasonWithheld: disclosed.withheldReasons.has(plan.reason),
+    reason: censor.withheldReasons.has(plan.reason) ? null : plan.reason || null,
+    isReasonWithheld: censor.withheldReasons.has(plan.reason),
     roots: plan.roots.length,
   })).filter(({ atUs }) => productId === undefined && atUs >= startUs && atUs <= endUs);
   const start = (await history.versions())[0]!;
-  const [{ datings }, claims] = [disclosed, await claimsIn(all, history)];
-  return { catalogId, selection, steps, earlier, expiries, datings, claims, start, startUs, endUs };
+  const claims = await claimsIn(all, history);
+  return { catalogId, selection, steps, earlier, expiries, claims, start, startUs, endUs };
 }
 
 /** The claims that stand, of the editions that `steps` show. */

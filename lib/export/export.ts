@@ -6,7 +6,7 @@ import type { Store } from "../store/store.ts";
 import { csv } from "./csv.ts";
 import { type Excerpt, readExcerpt, type Selection } from "./excerpt.ts";
 import { checkedBase, defaultBase, Iris } from "./iris.ts";
-import { graphOf } from "./mapping.ts";
+import { Graph } from "./mapping.ts";
 import { provJson } from "./prov_json.ts";
 import { jsonld, ntriples, turtle } from "./rdf.ts";
 import { flawsInHistory, type ProofOptions, proveForExport } from "./proved.ts";
@@ -48,7 +48,7 @@ export async function exportData(store: Store, options: DataExportOptions): Prom
   if (format === "csv") return exportOf(excerpt, () => csv(excerpt));
   // Two branches use the same numbers for different versions.
   const start = (base ?? defaultBase(excerpt.catalogId)) + (options.branch ? `branch/${options.branch}/` : "");
-  return exportOf(excerpt, () => SYNTAXES[format](graphOf(excerpt, new Iris(start))));
+  return exportOf(excerpt, () => SYNTAXES[format](new Graph(excerpt, new Iris(start))));
 }
 
 /** The export of a document that comes in `pieces`, and tells of `excerpt`. */

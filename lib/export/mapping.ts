@@ -17,128 +17,81 @@ export interface Node {
   facts: [Term, Value][];
 }
 
-/** A graph in its two halves. Each can be gone through any number of times, and makes its nodes as it goes. */
-export interface Graph {
-  base: string;
-  /** Activities and agents. */
-  activities(): Iterable<Node>;
-  entities(): Iterable<Node>;
-}
-
-/** The graph of an excerpt. */
-export function graphOf(excerpt: Excerpt, iris: Iris): Graph {
-  return {
-    base: iris.base,
-    activities: () => new Activities(iris).of(excerpt),
-    entities: () => new Entities(iris, excerpt).all(),
-  };
-}
-
 /** Adds `key` to a set, and tells whether it is new there. */
 function isNew<T>(seen: Set<T>, key: T): boolean {
   return seen.size < seen.add(key).size;
 }
 
-class Activities {
-  #seen = new Set<string>();
-
-  constructor(readonly iris: Iris) {}
-
-  *of({ steps, expiries }: Excerpt): Generator<Node> {
-    for (const step of steps) yield* this.#commit(step);
-    for (const expiry of expiries) {
-      const activity: Node = {
-        iri: this.iris.expiry(expiry.plan),
-        types: ["prov:Activity", "stc:Expiry"],
-        facts: [["stc:expiredAt", { time: formatInstant(expiry.atUs) }], ["stc:expiredRoots", expiry.roots]],
-      };
-      yield* this.#attribute(activity, expiry);
-      yield activity;
-    }
-  }
-
-  *#commit(step: ShownVersion): Generator<Node> {
-    const subclass = KINDS.get(step.kind)?.term;
-    const activity: Node = {
-      iri: this.iris.activity(step),
-      types: subclass ? ["prov:Activity", subclass] : ["prov:Activity"],
-      facts: [["stc:kind", step.kind]],
-    };
-    yield* this.#attribute(activity, step);
-    const writer = this.iris.producer(step.producer);
-    if (isNew(this.#seen, writer)) {
-      const label = `${step.producer.name} ${step.producer.version}`;
-      yield { iri: writer, types: ["prov:Agent", "prov:SoftwareAgent"], facts: [["rdfs:label", label]] };
-    }
-    associate(activity, { agent: writer, role: "writer" });
-    yield activity;
-    if (step.actor !== null) yield this.#delegation(activity, { writer, actor: this.iris.actor(step.actor) });
-  }
-
-  /** Adds the reason and the actor to an activity, and yields the actor the first time. */
-  *#attribute(activity: Node, { actor, reason, isReasonWithheld }: ShownVersion | ShownExpiry): Generator<Node> {
-    if (reason !== null) activity.facts.push(["stc:reason", reason]);
-    if (isReasonWithheld) activity.facts.push(["stc:reasonWithheld", true]);
-    if (actor === null) return;
-    const agent = this.iris.actor(actor);
-    if (isNew(this.#seen, agent)) yield { iri: agent, types: ["prov:Agent"], facts: [["rdfs:label", actor]] };
-    associate(activity, { agent, role: "actor" });
-  }
-
-  #delegation(activity: Node, { writer, actor }: { writer: string; actor: string }): Node {
-    const facts: Node["facts"] = [["prov:qualifiedDelegation", {
-      iri: `${activity.iri}/delegation`,
-      types: ["prov:Delegation"],
-      facts: [["prov:agent", { iri: actor }], ["prov:hadActivity", { iri: activity.iri }]],
-    }]];
-    if (isNew(this.#seen, `${writer} ${actor}`)) facts.unshift(["prov:actedOnBehalfOf", { iri: actor }]);
-    return { iri: writer, types: [], facts };
-  }
-}
-
-function associate(activity: Node, { agent, role }: { agent: string; role: "actor" | "writer" }): void {
-  activity.facts.push(["prov:wasAssociatedWith", { iri: agent }], ["prov:qualifiedAssociation", {
-    iri: `${activity.iri}/association/${role}`,
-    types: ["prov:Association"],
-    facts: [["prov:agent", { iri: agent }], ["prov:hadRole", { term: `stc:${role}` }]],
-  }]);
-}
-
-class Entities {
+/** The graph of an excerpt, in two halves. Each can be gone through any number of times, and makes nodes as it goes. */
+export class Graph {
   #selected: Set<ShownVersion>;
-  #hashes = new Set<string>();
-  #editions = new Map<string, Set<ShownEdition>>();
 
-  constructor(readonly iris: Iris, readonly excerpt: Excerpt) {
+  constructor(readonly excerpt: Excerpt, readonly iris: Iris) {
     this.#selected = new Set(excerpt.steps);
   }
 
-  *all(): Generator<Node> {
-    for (const step of this.#selected) yield* this.#madeBy(step);
-    for (const [productId, editions] of this.#editions) yield this.#product(productId, editions);
-  }
-
-  *#madeBy(step: ShownVersion): Generator<Node> {
-    yield this.#version(step);
-    for (const leaf of step.leaves) {
-      this.#editionsOf(leaf.productId);
-      const bytes = leaf.sha256 && this.iris.bytes(leaf.sha256);
-      yield this.#leaf(leaf, { step, bytes });
-      if (bytes && isNew(this.#hashes, leaf.sha256)) yield { iri: bytes, types: ["prov:Entity"], facts: [] };
-    }
-    for (const { edition, from, to } of step.moves) {
-      if (isNew(this.#editionsOf(edition.productId), edition)) {
-        yield this.#edition(edition);
-        const claimed = this.excerpt.claims.get(edition);
-        if (claimed) yield this.#claimed(edition, claimed);
+  /** Activities and agents. */
+  *activities(): Generator<Node> {
+    const seen = new Set<string>();
+    for (const event of [...this.excerpt.steps, ...this.excerpt.expiries]) {
+      const activity = "plan" in event ? this.#expiry(event) : this.#commit(event);
+      if (event.reason !== null) activity.facts.push(["stc:reason", event.reason]);
+      if (event.isReasonWithheld) activity.facts.push(["stc:reasonWithheld", true]);
+      const actor = event.actor !== null && this.#actor(event.actor);
+      const writer = "producer" in event && this.#writer(event);
+      for (const [role, agent] of Object.entries({ actor, writer })) {
+        if (!agent) continue;
+        if (isNew(seen, agent.iri)) yield agent;
+        associate(activity, { agent: agent.iri, role });
       }
-      if (from && !this.#selected.has(from.entered)) yield this.#interval(from);
-      if (to) yield this.#interval(to);
+      yield activity;
+      if (actor && writer) yield delegation(activity, { writer: writer.iri, actor: actor.iri, seen });
     }
   }
 
-  #editionsOf(productId: string): Set<ShownEdition> {
-    return this.#editions.get(productId) ?? this.#editions.set(productId, new Set()).get(productId)!;
+  *entities(): Generator<Node> {
+    const hashes = new Set<string>();
+    const products = new Map<string, Set<ShownEdition>>();
+    const editionsOf = (id: string): Set<ShownEdition> => products.get(id) ?? products.set(id, new Set()).get(id)!;
+    for (const step of this.#selected) {
+      yield this.#version(step);
+      for (const leaf of step.leaves) {
+        editionsOf(leaf.productId);
+        const bytes = leaf.sha256 && this.iris.bytes(leaf.sha256);
+        yield this.#leaf(leaf, { step, bytes });
+        if (bytes && isNew(hashes, leaf.sha256)) yield { iri: bytes, types: ["prov:Entity"], facts: [] };
+      }
+      for (const { edition, from, to } of step.moves) {
+        if (isNew(editionsOf(edition.productId), edition)) {
+          yield this.#edition(edition);
+          const claimed = this.excerpt.claims.get(edition);
+          if (claimed) yield this.#claimed(edition, claimed);
+        }
+        if (from && !this.#selected.has(from.entered)) yield this.#interval(from);
+        if (to) yield this.#interval(to);
+      }
+    }
+    for (const [productId, editions] of products) yield this.#product(productId, editions);
+  }
+
+  #commit(step: ShownVersion): Node {
+    const subclass = KINDS.get(step.kind)?.term;
+    const types: Term[] = subclass ? ["prov:Activity", subclass] : ["prov:Activity"];
+    return { iri: this.iris.activity(step), types, facts: [["stc:kind", step.kind]] };
+  }
+
+  #expiry({ plan, atUs, roots }: ShownExpiry): Node {
+    const facts: Node["facts"] = [["stc:expiredAt", { time: formatInstant(atUs) }], ["stc:expiredRoots", roots]];
+    return { iri: this.iris.expiry(plan), types: ["prov:Activity", "stc:Expiry"], facts };
+  }
+
+  #actor(name: string): Node {
+    return { iri: this.iris.actor(name), types: ["prov:Agent"], facts: [["rdfs:label", name]] };
+  }
+
+  #writer({ producer }: ShownVersion): Node {
+    const facts: Node["facts"] = [["rdfs:label", `${producer.name} ${producer.version}`]];
+    return { iri: this.iris.producer(producer), types: ["prov:Agent", "prov:SoftwareAgent"], facts };
   }
 
   #generation(step: ShownVersion): Node["facts"] {
@@ -211,4 +164,25 @@ class Entities {
     for (const { id } of editions) facts.push(["dcat:hasVersion", { iri: this.iris.edition(productId, id) }]);
     return { iri: this.iris.product(productId), types: ["prov:Entity", "dcat:Dataset"], facts };
   }
+}
+
+function associate(activity: Node, { agent, role }: { agent: string; role: string }): void {
+  activity.facts.push(["prov:wasAssociatedWith", { iri: agent }], ["prov:qualifiedAssociation", {
+    iri: `${activity.iri}/association/${role}`,
+    types: ["prov:Association"],
+    facts: [["prov:agent", { iri: agent }], ["prov:hadRole", { term: `stc:${role}` }]],
+  }]);
+}
+
+function delegation(
+  activity: Node,
+  { writer, actor, seen }: { writer: string; actor: string; seen: Set<string> },
+): Node {
+  const facts: Node["facts"] = [["prov:qualifiedDelegation", {
+    iri: `${activity.iri}/delegation`,
+    types: ["prov:Delegation"],
+    facts: [["prov:agent", { iri: actor }], ["prov:hadActivity", { iri: activity.iri }]],
+  }]];
+  if (isNew(seen, `${writer} ${actor}`)) facts.unshift(["prov:actedOnBehalfOf", { iri: actor }]);
+  return { iri: writer, types: [], facts };
 }

@@ -1,10 +1,29 @@
 /** A graph as Turtle, N-Triples or JSON-LD. */
 
-import { jsonMembers, quoted } from "./literal.ts";
+import { unicodeEscape } from "../base/escape.ts";
 import type { Graph, Node, Value } from "./mapping.ts";
 import { PREFIXES, type Term, TURTLE_PREFIXES } from "./vocabulary.ts";
 
 const RDF_TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>";
+const PLAIN_TEXT = /^[ !#-[\]-~]*$/;
+
+/**
+ * `text` as a quoted string, which JSON, Turtle and N-Triples all read alike. A lone surrogate, which RDF cannot hold,
+ * becomes U+FFFD, and whatever some reader takes for the end of a line is escaped.
+ */
+export function quoted(text: string): string {
+  if (PLAIN_TEXT.test(text)) return `"${text}"`;
+  return JSON.stringify(text.toWellFormed()).replace(/[\x7f-\x9f\u2028\u2029]/g, unicodeEscape);
+}
+
+/** The members of a JSON object that give each name its value, or the list of them. The values are JSON already. */
+export function jsonMembers(pairs: [name: string, json: string][]): string {
+  const grouped = new Map<string, string[]>();
+  for (const [name, json] of pairs) if (!grouped.get(name)?.push(json)) grouped.set(name, [json]);
+  let text = "";
+  for (const [name, all] of grouped) text += `${text && ","}"${name}":${all.length > 1 ? `[${all}]` : all[0]}`;
+  return text;
+}
 
 /** Spells every node of a graph, each followed by those that it holds. */
 function* spelled(graph: Graph, spell: (node: Node) => string): Generator<string> {
@@ -31,16 +50,12 @@ const shortName = (term: Term): string => term;
 export function* turtle(graph: Graph): Generator<string> {
   yield TURTLE_PREFIXES;
   yield* spelled(graph, ({ iri, types, facts }) => {
-    let text = `\n<${iri}>`;
-    let separator = " ";
-    for (const [i, type] of types.entries()) text += i === 0 ? ` a ${type}` : `, ${type}`;
-    if (types.length > 0) separator = " ;\n  ";
+    let text = types.length > 0 ? `a ${types.join(", ")}` : "";
     for (const [predicate, value] of facts) {
       const isBare = typeof value === "number" || typeof value === "boolean";
-      text += `${separator}${predicate} ${isBare ? value : objectText(value, shortName)}`;
-      separator = " ;\n  ";
+      text += `${text && " ;\n  "}${predicate} ${isBare ? value : objectText(value, shortName)}`;
     }
-    return `${text} .\n`;
+    return `\n<${iri}> ${text} .\n`;
   });
 }
 

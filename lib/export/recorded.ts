@@ -4,9 +4,8 @@ import { readRecords } from "../chain/records.ts";
 import type { TimedVersion } from "../chain/timeline.ts";
 import type { Entry } from "../format/leaf.ts";
 import { expunctionsInRecord } from "../format/expunged.ts";
-import type { HistoryRecord } from "../format/record.ts";
 import { instantUs } from "../format/time.ts";
-import { Chain } from "../read/chain.ts";
+import type { Chain } from "../read/chain.ts";
 import { stateChanges } from "../read/changes.ts";
 import { showsLive } from "../read/editions.ts";
 
@@ -74,30 +73,20 @@ export async function readRecorded(history: Chain): Promise<RecordedVersion[]> {
     const last = record.event.kind === "expunge" ? [expunctionsInRecord(record).at(-1)] : [];
     const expunged = last.map((one) => one && products.get(one.product_id)?.editions.get(one.edition_id));
     const now = instantUs(record.created_at) === version.effectiveUs ? record.created_at : null;
-    recorded.push({ version, isLateStart, leaves, expunged, moves: movesOf(record, { productOf, isLateStart, now }) });
+    const moves = stateChanges(record).map((change): RecordedMove => {
+      const { product_id, edition_id, to, entry } = change;
+      const edition = editionOf(productOf(product_id), edition_id);
+      edition.entry ??= entry;
+      edition.wasLive ||= showsLive(change, record);
+      if (to === "live" || to === "embargoed") edition.isUnderEmbargo = to === "embargoed";
+      const liveAt = entry?.state_changed_at === now ? null : entry?.state_changed_at;
+      const at = (to === "live" ? liveAt : entry?.release_at) ?? null;
+      const isInherited = isLateStart && entry?.state_changed_at !== record.created_at;
+      return { edition, to, hasEntry: entry !== null, at, isInherited };
+    });
+    recorded.push({ version, isLateStart, leaves, expunged, moves });
   }
   return recorded;
-}
-
-function movesOf(
-  record: HistoryRecord,
-  { productOf, isLateStart, now }: { productOf(id: string): RecordedProduct; isLateStart: boolean; now: string | null },
-): RecordedMove[] {
-  return stateChanges(record).map((change) => {
-    const { product_id, edition_id, to, entry } = change;
-    const edition = editionOf(productOf(product_id), edition_id);
-    edition.entry ??= entry;
-    edition.wasLive ||= showsLive(change, record);
-    if (to === "live" || to === "embargoed") edition.isUnderEmbargo = to === "embargoed";
-    return {
-      edition,
-      to,
-      hasEntry: entry !== null,
-      at: (to !== "live" ? entry?.release_at : entry!.state_changed_at === now ? null : entry!.state_changed_at) ??
-        null,
-      isInherited: isLateStart && entry?.state_changed_at !== record.created_at,
-    };
-  });
 }
 
 function editionOf(product: RecordedProduct, id: string): RecordedEdition {

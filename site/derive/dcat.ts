@@ -1,6 +1,6 @@
 /** `catalog.ttl`: the site as DCAT 3, with all that DCAT-AP makes mandatory. */
 
-import { quoted } from "../../lib/export/literal.ts";
+import { quoted } from "../../lib/export/rdf.ts";
 import type { DataFile, Edition, Portal } from "../portal/model.ts";
 import { editionPagePath, encodePath, FRONT_PATH, productPagePath } from "../portal/paths.ts";
 import {

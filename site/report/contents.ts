@@ -113,10 +113,10 @@ export const descriptionOf = ({ edition, seal }: ReportedEdition): string | null
   edition.description ?? seal?.reason ?? null;
 
 /** The day that an edition's entry gave as the start of a live stay, by version `last`. */
-export function dayLive(stay: Stay, { datings, claims }: Excerpt, last: VersionId = stay.entered): string {
+export function dayLive(stay: Stay, { claims }: Excerpt, last: VersionId = stay.entered): string {
   const claimed = claims.get(stay.edition);
   if (claimed && stay.entered.kind === "import") return claimed.from.slice(0, 10);
-  const at = datings.get(stay)?.findLast(({ from }) => byChainOrder(from, last) <= 0)?.at ?? stay.entered.at;
+  const at = stay.datings?.findLast(({ from }) => byChainOrder(from, last) <= 0)?.at ?? stay.entered.at;
   return formatInstant(instantUs(at)).slice(0, 10);
 }
 

@@ -49,17 +49,15 @@ function extrasOf(
 }
 
 function productsOf(excerpt: Excerpt, { products }: Contents): ReportData["products"] {
-  const { earlier, steps, datings } = excerpt;
+  const { earlier, steps } = excerpt;
   const places = new Map<ShownVersion | null, number>(steps.map((step, i) => [step, i]));
   for (const step of earlier) places.set(step, -1);
   const rowOf = (stay: Stay): StayRow => {
-    const { state, entered, isInherited, left, releaseAt } = stay;
+    const { state, entered, isInherited, left, releaseAt, datings } = stay;
     const row: StayRow = [state, isInherited ? -1 : places.get(entered)!, places.get(left) ?? null];
     if (releaseAt !== null) row.push(releaseAt);
-    if (state !== "live" || (row[1] >= 0 && !datings.has(stay))) return row;
-    const times = [{ from: entered, at: entered.at }, ...datings.get(stay) ?? []].filter(({ from }) =>
-      places.has(from)
-    );
+    if (state !== "live" || (row[1] >= 0 && !datings)) return row;
+    const times = [{ from: entered, at: entered.at }, ...datings ?? []].filter(({ from }) => places.has(from));
     row.push(times.map(({ from, at }): DatingRow => [places.get(from)!, toMs(instantUs(at))]));
     return row;
   };
