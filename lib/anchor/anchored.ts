@@ -2,6 +2,7 @@
 
 import { damaged } from "../base/errors.ts";
 import { damageFrom, isFinding } from "../base/findings.ts";
+import type { Observer } from "../base/progress.ts";
 import { shortName } from "../format/paths.ts";
 import { History } from "../read/history.ts";
 import { headOfLinks } from "../sources/branch.ts";
@@ -10,7 +11,7 @@ import { checkAllowed } from "../sources/source.ts";
 import type { Store } from "../store/store.ts";
 import type { Anchor } from "./anchor.ts";
 import { type CheckOptions, signedAnchor, storeAt } from "./check.ts";
-import { type Entries, hashEntries, mismatchOf } from "./entries.ts";
+import { type Entries, entriesOf, mismatchOf } from "./entries.ts";
 
 /**
  * Opens a catalog at the last version that an anchor covers. Whatever it gives follows by hashes from the signature.
@@ -23,7 +24,8 @@ import { type Entries, hashEntries, mismatchOf } from "./entries.ts";
  * ```
  */
 export async function openAnchored(store: Store, options: CheckOptions): Promise<History> {
-  const anchor = await trustedAnchor(options);
+  const anchor = await signedAnchor(options);
+  if (isFinding(anchor)) throw damageFrom(anchor, "Check the anchor and the verifier key.");
   const whole = await History.open(await storeAt(store, options), options);
   if (whole.store instanceof ServedSite) {
     // The signature covers the lookup, which has the hash of the head's record. An anchor that the reader has brought
@@ -31,7 +33,7 @@ export async function openAnchored(store: Store, options: CheckOptions): Promise
     if (options.isOwn && anchor.names.lookup === whole.store.named.sha256) return whole;
     await whole.store.checkReaches(anchor.size);
   }
-  const { history } = await anchoredPart(whole, options);
+  const { history } = await anchoredPart(whole, anchor, options);
   history.whole = whole;
   const [covered, newest] = [history.head.id, whole.head.id].map(shortName);
   if (covered !== newest) {
@@ -42,22 +44,16 @@ export async function openAnchored(store: Store, options: CheckOptions): Promise
   return history;
 }
 
-async function trustedAnchor(options: CheckOptions): Promise<Anchor> {
-  const anchor = await signedAnchor(options);
-  if (isFinding(anchor)) throw damageFrom(anchor, "Check the anchor and the verifier key.");
-  return anchor;
-}
-
-/** The part of a history that an anchor covers, and its tree. It throws damage unless the history extends the anchor. */
+/** The part of a history that a signed anchor covers, and its tree. It throws damage unless the history extends it. */
 export async function anchoredPart(
   whole: History,
-  options: CheckOptions,
+  anchor: Anchor,
+  progress: Observer,
 ): Promise<{ history: History; entries: Entries }> {
   const { store, catalog, observer } = whole;
-  const anchor = await trustedAnchor(options);
   checkAllowed(whole.head.source, "pin", "check the anchor");
   const links = (await whole.versions()).slice(0, anchor.size);
-  const entries = { catalogId: links[0]!.catalog_id, links, hashes: await hashEntries(store, links, options) };
+  const entries = await entriesOf({ store, catalogId: links[0]!.catalog_id }, links, progress);
   const mismatch = mismatchOf(anchor, entries);
   if (mismatch) throw damaged(`Cannot trust ${store.location}: ${mismatch.message}`);
 

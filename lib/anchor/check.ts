@@ -72,29 +72,23 @@ export async function checkAnchor(subject: Verified | Store, options: CheckOptio
   checkAllowed(verified.scan.source, "pin", "check the anchor");
 
   const { origin, size } = anchor;
-  const failure = (message: string, fix?: string): AnchorCheck => (
-    { findings: [finding("anchor-mismatch", { path: "history", message, fix })] }
-  );
   // Damage after the records that it covers does not matter.
-  const entries = await unlessDamaged(() => entriesOf(verified, { ...options, size }));
+  const entries = await unlessDamaged(() => entriesOf(verified.scan, verified.slots.slice(0, size), options));
   if (!entries) {
     const message = `the anchor covers ${size} records, and damage keeps some of them from being read`;
-    return failure(message, "mend the other errors, and verify again");
+    const fix = "mend the other errors, and verify again";
+    return { findings: [finding("anchor-mismatch", { path: "history", message, fix })] };
   }
   const mismatch = mismatchOf(anchor, entries);
-  if (mismatch) return failure(mismatch.message, mismatch.isOtherCatalog ? "give this catalog's anchor" : undefined);
+  if (mismatch) return { findings: [mismatch] };
   const { lookup } = anchor.names;
   if (lookup && lookup !== (await makeLookup(store, entries.links)).sha256) {
     const message = "the anchor names it, and it does not say what the records say";
     return { findings: [finding("lookup-wrong", { path: lookupPath(lookup), message })] };
   }
   const { restore_epoch, seq } = lastOf(entries.links);
-  const message = `it covers the history up to version ${
-    shortName({ restore_epoch, seq })
-  }, and nobody has signed the rest`;
-  const isBehind = options.isOwn && verified.slots.length > size;
-  return {
-    findings: isBehind ? [finding("anchor-behind", { path: ANCHOR_PATH, message })] : [],
-    covered: { origin, size, restore_epoch, seq },
-  };
+  const covered = { origin, size, restore_epoch, seq };
+  if (!options.isOwn || verified.slots.length <= size) return { findings: [], covered };
+  const message = `it covers the history up to version ${shortName(covered)}, and nobody has signed the rest`;
+  return { findings: [finding("anchor-behind", { path: ANCHOR_PATH, message })], covered };
 }

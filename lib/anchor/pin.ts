@@ -23,7 +23,7 @@ export async function pinOf(verified: Verified, observer: Observer = {}): Promis
   const head = slots.at(-1);
   if (!head || !isLink(head) || !verified.ok) throw refused("Cannot make a pin: there is no verified version");
   const fresh = slots.filter((slot) => !scan.since || byChainOrder(slot, scan.since) > 0);
-  const { hashes } = await entriesOf({ ...verified, slots: fresh }, { onProgress: observer.onProgress });
+  const { hashes } = await entriesOf(scan, fresh, observer);
   const { size, subtrees } = extended(frontierOf(scan.since), hashes);
   return {
     catalog_id: scan.catalogId,

@@ -25,9 +25,8 @@ export interface Proof extends Inclusion {
 
 /** Writes a proof. */
 export function formatProof({ entry, index, path, anchor }: Proof): string {
-  return [HEADER, EXTRA + toBase64(entry), INDEX + index, ...path.map(toBase64), "", formatNote(anchor.note)].join(
-    "\n",
-  );
+  const lines = [HEADER, EXTRA + toBase64(entry), INDEX + index, ...path.map(toBase64)];
+  return `${lines.join("\n")}\n\n${formatNote(anchor.note)}`;
 }
 
 /** Reads a proof, without checking it. */

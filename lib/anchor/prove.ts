@@ -57,7 +57,7 @@ async function covered(
 ): Promise<{ entries: Entries; chain: Chain }> {
   const verified = await verifyChain(store, { depth: "links", holdsRecords: true, onProgress });
   checkAllowed(verified.scan.source, "pin", "prove a version");
-  const entries = await entriesOf(verified, { size: anchor.size, onProgress });
+  const entries = await entriesOf(verified.scan, verified.slots.slice(0, anchor.size), { onProgress });
   const mismatch = mismatchOf(anchor, entries);
   if (mismatch) throw damaged(`Cannot prove a version: ${mismatch.message}`);
   return { entries, chain: chainOf(verified) };

@@ -40,7 +40,7 @@ export async function anchorHistory(store: Store, { signer, origin, ...options }
   const verified = await verifyChain(store, { ...options, depth: "head", holdsRecords: true });
   checkAllowed(verified.scan.source, "pin", `anchor ${store.location}`);
   stopAtErrors(verified.findings, "anchor a damaged history", 'Run "annals verify" to see the fixes.');
-  const entries = await entriesOf(verified, options);
+  const entries = await entriesOf(verified.scan, verified.slots, options);
   origin ??= defaultOrigin(signer.name, entries.catalogId);
   const anchor = await signAnchor({ origin, size: entries.hashes.length, root: treeHash(entries.hashes) }, signer);
   return { anchor, entries };

@@ -1,7 +1,7 @@
 /** What a published copy has besides its catalog. `latest/` is made from the mirror's own editions; the rest is copied. */
 
 import { lookupIn, parseAnchor } from "../anchor/anchor.ts";
-import { hashEntries, mismatchOf } from "../anchor/entries.ts";
+import { entriesOf, mismatchOf } from "../anchor/entries.ts";
 import { sameBytes, toText } from "../base/bytes.ts";
 import { damaged, unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts";
@@ -62,8 +62,8 @@ export async function followSite(
     !!extras?.[key] && !sameBytes(extras[key], ours[key] ?? new Uint8Array());
   const fault = isNew("anchor") && await orFinding("anchor-mismatch", ANCHOR_PATH, async () => {
     const anchor = parseAnchor(toText(extras!.anchor!));
-    const hashes = await hashEntries(dest, links, observer);
-    const mismatch = mismatchOf(anchor, { catalogId: history.head.catalog.catalog_id, links, hashes });
+    const entries = await entriesOf({ store: dest, catalogId: history.head.catalog.catalog_id }, links, observer);
+    const mismatch = mismatchOf(anchor, entries);
     if (mismatch) throw damaged(mismatch.message);
     if (anchor.names.lookup && anchor.size < links.length) {
       await storeLookup(dest, { links: links.slice(0, anchor.size), previous: site.lookup });

@@ -82,7 +82,7 @@ export async function findPublished(
   if (isFinding(anchor)) {
     throw cannot(`its ${ANCHOR_PATH} is not this key's: ${anchor.message}. To change keys, delete that file.`);
   }
-  const { history, entries } = await anchoredPart(stored, check).catch((error) => {
+  const { history, entries } = await anchoredPart(stored, anchor, check).catch((error) => {
     if (!isDamage(error)) throw error;
     const advice = `To have every version checked against the source and signed again, delete its ${ANCHOR_PATH}.`;
     throw damaged(`${error.message.replace(/\.$/, "")}. ${advice}`);
