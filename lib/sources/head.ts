@@ -52,9 +52,8 @@ export async function lostTail(store: Store, { head, latest }: { head: Head; lat
   if (byChainOrder(latest, head.id) <= 0 || await storedRootSha256(store, latest.seq) === latest.root_sha256) {
     return null;
   }
-  return `the history goes on to version ${shortName(latest)}, whose root is missing, so this is version ${
-    shortName(head.id)
-  }`;
+  const [lost, served] = [latest, head.id].map(shortName);
+  return `the history goes on to version ${lost}, whose root is missing, so this is version ${served}`;
 }
 
 async function headFrom(store: Store, hint: RootId | Finding): Promise<Head> {
@@ -81,19 +80,13 @@ async function headFrom(store: Store, hint: RootId | Finding): Promise<Head> {
       throw fail(`CURRENT leads to epoch ${epoch}, and a restore has opened epoch ${opened}`);
     }
     if (seq < top) {
-      return {
-        ...head,
-        isBehind: true,
-        doubt: `${rootPath(top)} is missing or damaged, so this is version ${seq}, not ${top}`,
-      };
+      const doubt = `${rootPath(top)} is missing or damaged, so this is version ${seq}, not ${top}`;
+      return { ...head, doubt, isBehind: true };
     }
     return { ...head, doubt: current ? null : `${noHint}, so version ${seq} was found by probing` };
   }
-  throw fail(
-    top === 0
-      ? `${noHint}, and there is no first root`
-      : `${rootPath(top)} and the roots before it are missing or damaged`,
-  );
+  if (top === 0) throw fail(`${noHint}, and there is no first root`);
+  throw fail(`${rootPath(top)} and the roots before it are missing or damaged`);
 }
 
 /** The root stored as `seq`, if it is fit to be served. */

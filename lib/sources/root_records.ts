@@ -6,7 +6,7 @@ import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts
 import { sha256 } from "../base/hash.ts";
 import { VERSIONS_AHEAD } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
-import { RecordMaker } from "../chain/record_maker.ts";
+import { RecordMaker, type RootPair } from "../chain/record_maker.ts";
 import type { UnlinkedRecord } from "../chain/link.ts";
 import { missCounter } from "../chain/probe.ts";
 import { leafSource, type Snapshot } from "../chain/snapshot.ts";
@@ -46,11 +46,9 @@ export interface RootRecord {
 /** Makes the record of every root of a span, in batches. */
 export async function* recordsOfRoots(
   store: Store,
-  { onProgress, ...span }: RootSpan & Observer,
+  { first, last, base, onProgress }: RootSpan & Observer,
 ): AsyncGenerator<RootRecord[]> {
-  const { first, last, base } = span;
   const total = last - first + 1;
-  if (total <= 0) return;
   const rootBytes = await unlessDamaged(() => store.size(rootPath(last))) ?? 0;
   const count = Math.min(total, threadsFor(store, total * (rootBytes + VERSION_COST_BYTES)));
   const edge = (i: number): number => first + Math.round(total * i / count);
@@ -65,58 +63,49 @@ export async function* recordsOfRoots(
   }
 }
 
-/** Reads roots one after another into two buffers in turn, so that the last good one stays valid. */
-class RootReader {
-  last: { id: RootId; root: Root } | null = null;
-  #buffers: Uint8Array[] = [];
-
-  constructor(readonly reads: ReadAhead) {}
-
-  next(seq: number): Promise<{ id: RootId; decoded: Decoded<RootHeader> } | Finding> {
-    const path = rootPath(seq);
-    return orFinding("root-damaged", path, async () => {
-      const bytes = await this.reads.read(path, { into: this.#buffers[0] });
-      if (!bytes) return finding("root-missing", { path, message: `the root of version ${seq} is missing` });
-      const decoded = decodeRoot(bytes, { seq, previous: this.last?.root });
-      const { restore_epoch } = decoded.document.header;
-      if (this.last && restore_epoch < this.last.id.restore_epoch) {
-        return finding("root-stray", { path, message: "its epoch is lower than that of the version before it" });
-      }
-      const used = bytes.buffer === this.#buffers[0]?.buffer ? this.#buffers[0] : new Uint8Array(bytes.length * 1.25);
-      this.#buffers = this.#buffers[1] ? [this.#buffers[1], used] : [new Uint8Array(used.length), used];
-      const id = { restore_epoch, seq, root_sha256: sha256(bytes) };
-      this.last = { id, root: decoded.document };
-      return { id, decoded };
-    });
-  }
+/** Reads a root, and decodes it against `previous`, the last one that could be used. It may be read `into` some memory. */
+export function readNextRoot(
+  reads: ReadAhead,
+  { seq, previous, into }: { seq: number; previous?: Root; into?: Uint8Array },
+): Promise<{ id: RootId; root: Root; decoded: Decoded<RootHeader>; sizeBytes: number } | Finding> {
+  const path = rootPath(seq);
+  return orFinding("root-damaged", path, async () => {
+    const bytes = await reads.read(path, { into });
+    if (!bytes) return finding("root-missing", { path, message: `the root of version ${seq} is missing` });
+    const decoded = decodeRoot(bytes, { seq, previous });
+    const { restore_epoch } = decoded.document.header;
+    if (previous && restore_epoch < previous.header.restore_epoch) {
+      return finding("root-stray", { path, message: "its epoch is lower than that of the version before it" });
+    }
+    const id = { restore_epoch, seq, root_sha256: sha256(bytes) };
+    return { id, root: decoded.document, decoded, sizeBytes: bytes.length };
+  });
 }
 
 /** The part of {@link recordsOfRoots} that one thread does. */
 export async function* recordsOfSpan(store: Store, { first, last, base }: RootSpan): AsyncGenerator<RootRecord[]> {
-  const reader = new RootReader(new ReadAhead(store));
-  if (base === "stored") await reader.next(first - 1);
-  else reader.last = base;
+  const [reads, givesUp] = [new ReadAhead(store), missCounter()];
   const maker = new RecordMaker(leafSource(store, base === "stored" ? null : base));
-
-  let followsBase = base !== "stored" || reader.last !== null;
-  const givesUp = missCounter();
+  const start = base === "stored" ? await readNextRoot(reads, { seq: first - 1 }) : base;
+  let before: RootPair["before"] = isFinding(start) ? null : start;
+  let followsBase = !isFinding(start);
+  // Roots are read into two buffers in turn, so that the one before stays valid.
+  const buffers: Uint8Array[] = [new Uint8Array(0), new Uint8Array(0)];
   let batch: RootRecord[] = [];
   let sizeBytes = 0;
   for (let seq = first; seq <= last; seq++) {
-    for (let next = seq; next <= Math.min(last, seq + VERSIONS_AHEAD); next++) reader.reads.expect(rootPath(next));
-    const before = reader.last;
-    const read = await reader.next(seq);
+    for (let next = seq; next <= Math.min(last, seq + VERSIONS_AHEAD); next++) reads.expect(rootPath(next));
+    const read = await readNextRoot(reads, { seq, previous: before?.root, into: buffers[0] });
     if (isFinding(read)) batch.push({ seq, id: null, unlinked: null, leaves: [], findings: [read] });
     else {
       const { id, decoded } = read;
-      const { unlinked, findings } = await maker.make({
-        before,
-        after: decoded,
-        root_sha256: id.root_sha256,
-      });
+      const { unlinked, findings } = await maker.make({ before, after: decoded, root_sha256: id.root_sha256 });
       const leaves = decoded.in(PRODUCTS).flatMap(({ after }) => after?.value.leaf_sha256 ?? []);
       batch.push({ seq, id, unlinked: followsBase ? unlinked : null, leaves, findings });
       sizeBytes += unlinked?.body.length ?? 0;
+      before = read;
+      if (buffers[0]!.length < read.sizeBytes) buffers[0] = new Uint8Array(read.sizeBytes * 1.25);
+      buffers.reverse();
     }
     followsBase = !isFinding(read);
     if (givesUp(followsBase) && !store.canList) last = seq;

@@ -195,12 +195,9 @@ async function addDerived(scan: ChainScan, options: ScanOptions & { first: numbe
 
 function unrecorded(id: RootId, isLost: boolean): Finding[] {
   const path = rootPath(id.seq);
+  const message = `version ${versionName(id)} has no record`;
   return [
-    finding("root-unrecorded", {
-      path,
-      message: `version ${versionName(id)} has no record`,
-      ...isLost && REPAIR_OR_BACKUP,
-    }),
+    finding("root-unrecorded", { path, message, ...isLost && REPAIR_OR_BACKUP }),
     finding("record-missing", { path: recordPath(id), message: `the record of ${path} is missing` }),
   ];
 }

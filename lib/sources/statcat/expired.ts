@@ -9,24 +9,17 @@ import { Block, type MemberKind } from "../../format/block.ts";
 import { Document, Frame } from "../../format/document.ts";
 import { EDITIONS, type Leaf, LEAVES } from "../../format/leaf.ts";
 import { versionName } from "../../format/paths.ts";
-import {
-  headerFields,
-  type ProductRef,
-  PRODUCTS,
-  RETIRED,
-  type Root,
-  ROOTS,
-  type Tombstone,
-} from "../../format/root.ts";
+import { headerFields, type ProductRef, PRODUCTS, RETIRED, type Root, ROOTS } from "../../format/root.ts";
 import type { Store } from "../../store/store.ts";
 import type { Outline } from "./format.ts";
-import { type KnownLeaf, sortedByKey } from "./ledger.ts";
+import { type KnownLeaf, type Ledger, sortedByKey } from "./ledger.ts";
 
-/** What an expired version held. */
-export interface ExpiredContent {
+/** An expired version. */
+interface Expired {
   outline: Outline;
-  products: ReadonlyMap<string, KnownLeaf>;
-  retired: ReadonlyMap<string, Tombstone>;
+  /** Its place in the ledger. */
+  index: number;
+  ledger: Ledger;
   /** Its root, if StatCat has yet to delete it. */
   root: Root | null;
 }
@@ -35,14 +28,15 @@ const FORMAT_FIELD: [string, string] = ["format_version", '"1.2"'];
 
 /** Its `root` and `leaves` say what the originals said, as far as the history knows, and do not have their hashes. */
 export class ExpiredSnapshot extends Snapshot {
-  #products: ExpiredContent["products"];
+  #products: Map<string, KnownLeaf>;
   #stored: Root | null;
 
-  constructor(store: Store, { outline, products, retired, root: stored }: ExpiredContent) {
+  constructor(store: Store, { outline, index, ledger, root: stored }: Expired) {
+    const products = ledger.products.at(index);
     const fields = new Map([FORMAT_FIELD, ...headerFields(outline), ["products", "{}"], ["retired", "[]"]]);
     if (outline.extensions !== undefined) fields.set("extensions", outline.extensions);
     const refs = sortedByKey(products).map(([product_id, { leaf_sha256 }]) => ({ product_id, leaf_sha256 }));
-    const tombstones = sortedByKey(retired).map(([, tombstone]) => tombstone);
+    const tombstones = sortedByKey(ledger.retired.at(index)).map(([, tombstone]) => tombstone);
     const root = new Document(new Frame(ROOTS, fields), [blockOf(PRODUCTS, refs), blockOf(RETIRED, tombstones)]);
     super(store, { id: outline, root, lineage: () => [] });
     this.#products = products;

@@ -2,6 +2,7 @@
 
 import { toText } from "../../base/bytes.ts";
 import { damaged } from "../../base/errors.ts";
+import { type Finding, orFinding } from "../../base/findings.ts";
 import type { Catalog } from "../../format/catalog.ts";
 import { parseFields } from "../../format/document.ts";
 import { fieldsOf, parseJson, pretty } from "../../format/json.ts";
@@ -96,11 +97,10 @@ function linkFields(value: unknown): Pick<Outline, "previous_root_sha256" | "cha
 }
 
 /** The version from which StatCat may expire. */
-export function sinceSeqOf({ text }: Catalog): number {
-  return reading(CATALOG_PATH, () => {
-    const shape = { history: is.object({ since_seq: is.seq }) };
-    return checkShape<{ history: { since_seq: number } }>(parseJson(text), shape).history.since_seq;
-  });
+export function sinceSeqOf({ text }: Catalog): Promise<number | Finding> {
+  const shape = { history: is.object({ since_seq: is.seq }) };
+  const decode = (): number => checkShape<{ history: { since_seq: number } }>(parseJson(text), shape).history.since_seq;
+  return orFinding("catalog-damaged", CATALOG_PATH, () => reading(CATALOG_PATH, decode));
 }
 
 /** Reads `inventory/HISTORY`. */
@@ -119,7 +119,7 @@ export function decodePointer(bytes: Uint8Array): Pointer {
 
 /** Reads a segment's first line. */
 export function decodeSegmentHeader(bytes: Uint8Array): SegmentHeader {
-  return checkShape<SegmentHeader>(parseStored(bytes, 1), {
+  return knownFields<SegmentHeader>(parseStored(bytes, 1), {
     catalog_id: is.text,
     kind: is.text,
     previous_segment: is.optional(isSegmentPath),

@@ -1,10 +1,19 @@
 /** What each version held, as a list of steps that can be taken forward or back. It does no I/O. */
 
 import { lastOf } from "../../base/assert.ts";
-import { byCodePoint } from "../../format/json.ts";
+import { sha256 } from "../../base/hash.ts";
+import type { UnlinkedRecord } from "../../chain/link.ts";
+import { byCodePoint, minified } from "../../format/json.ts";
 import { type Entry, entryOf, type LeafHeader } from "../../format/leaf.ts";
-import { type Change, type EntryChange, type RecordBody, RETIRED_STATE } from "../../format/record.ts";
+import {
+  type Change,
+  encodeRecordBody,
+  type EntryChange,
+  type RecordBody,
+  RETIRED_STATE,
+} from "../../format/record.ts";
 import { type Tombstone, tombstoneKey } from "../../format/root.ts";
+import type { Outline } from "./format.ts";
 
 /** An edition's entry. */
 export interface Held {
@@ -26,11 +35,9 @@ export interface KnownLeaf {
 type Edits<T> = Map<string, { before: T | undefined; after: T | undefined }>;
 
 /** A map that remembers what each version did to it. */
-class Journal<T> {
+export class Journal<T> {
   /** The version being made. */
   readonly now = new Map<string, T>();
-  /** The keys that were set since this was last cleared. */
-  readonly touched = new Set<string>();
   #steps: Edits<T>[] = [];
 
   /** What the version being made has changed. */
@@ -38,15 +45,15 @@ class Journal<T> {
     return lastOf(this.#steps);
   }
 
-  /** Starts the next version. */
-  begin(): void {
+  /** Starts the next version, from the content of version `parent` if that is given. */
+  begin(parent: number | null): void {
     this.#steps.push(new Map());
+    if (parent !== null) { for (const [key, value] of this.undoneTo(parent)) this.set(key, value); }
   }
 
   /** Sets a key, or removes it. */
   set(key: string, after: T | undefined): void {
     this.edits.set(key, { before: this.before(key), after });
-    this.touched.add(key);
     put(this.now, [key, after]);
   }
 
@@ -58,8 +65,8 @@ class Journal<T> {
   /** For each key that was set after version `index`, its value there. */
   undoneTo(index: number): Map<string, T | undefined> {
     const values = new Map<string, T | undefined>();
-    for (const step of this.#steps.slice(index + 1).reverse()) {
-      for (const [key, { before }] of step) values.set(key, before);
+    for (const step of this.#steps.slice(index + 1)) {
+      for (const [key, { before }] of step) if (!values.has(key)) values.set(key, before);
     }
     return values;
   }
@@ -91,53 +98,47 @@ export function differingEditions(a: KnownLeaf | undefined, b: KnownLeaf | undef
 }
 
 /** Every version's products, by id, and tombstones, by `tombstoneKey`. */
-export class Ledger {
-  readonly products = new Journal<KnownLeaf>();
-  readonly retired = new Journal<Tombstone>();
+export interface Ledger {
+  products: Journal<KnownLeaf>;
+  retired: Journal<Tombstone>;
+}
 
-  /** Starts the next version, from the content of version `parent` if that is given. */
-  begin(parent: number | null): void {
-    this.products.begin();
-    this.retired.begin();
-    if (parent === null) return;
-    for (const [id, product] of this.products.undoneTo(parent)) this.products.set(id, product);
-    for (const [key, tombstone] of this.retired.undoneTo(parent)) this.retired.set(key, tombstone);
+/** How the version being made differs from the one before it on the chain. `texts` gets each stored entry's text. */
+export function bodyOf({ products, retired }: Ledger, texts?: Map<Entry, string>): RecordBody {
+  const changes: Change[] = [];
+  for (const [product_id, { before, after }] of sortedByKey(products.edits)) {
+    if (before?.leaf_sha256 === after?.leaf_sha256) continue;
+    const [old, now] = [before?.header, after?.header];
+    const isNew = !before || (old && (old.kind !== now?.kind || old.lifecycle !== now.lifecycle));
+    const entries = differingEditions(before, after).map((edition_id): EntryChange => {
+      const key = tombstoneKey(product_id, edition_id);
+      const held = after?.editions.get(edition_id);
+      if (held?.text) texts?.set(held.entry, held.text);
+      const from = before?.editions.get(edition_id)?.entry.state ?? (retired.before(key) ? RETIRED_STATE : null);
+      const to = held?.entry.state ?? (retired.now.has(key) ? RETIRED_STATE : null);
+      return { edition_id, from, to, entry: held?.entry ?? null };
+    });
+    const leaf_sha256 = { from: before?.leaf_sha256 ?? null, to: after?.leaf_sha256 ?? null };
+    const header = isNew ? now : null;
+    changes.push({ product_id, leaf_sha256, kind: header?.kind, lifecycle: header?.lifecycle, entries });
   }
+  const tombstones = sortedByKey(retired.edits).map(([, edit]) => edit);
+  return {
+    changes,
+    retired_added: tombstones.flatMap(({ before, after }) => !before && after ? [after] : []),
+    retired_removed: tombstones.flatMap(({ before, after }) => before && !after ? [before] : []),
+    rebuild: {},
+  };
+}
 
-  /** How the version being made differs from the one before it on the chain. `texts` gets each stored entry's text. */
-  body(texts: Map<Entry, string>): RecordBody {
-    const changes: Change[] = [];
-    for (const [product_id, { before, after }] of sortedByKey(this.products.edits)) {
-      if (before?.leaf_sha256 === after?.leaf_sha256) continue;
-      const [old, now] = [before?.header, after?.header];
-      const isNew = !before || (old && (old.kind !== now?.kind || old.lifecycle !== now.lifecycle));
-      const entries = differingEditions(before, after).map((edition_id): EntryChange => {
-        const key = tombstoneKey(product_id, edition_id);
-        const held = after?.editions.get(edition_id);
-        if (held?.text) texts.set(held.entry, held.text);
-        return {
-          edition_id,
-          from: before?.editions.get(edition_id)?.entry.state ?? (this.retired.before(key) ? RETIRED_STATE : null),
-          to: held?.entry.state ?? (this.retired.now.has(key) ? RETIRED_STATE : null),
-          entry: held?.entry ?? null,
-        };
-      });
-      changes.push({
-        product_id,
-        leaf_sha256: { from: before?.leaf_sha256 ?? null, to: after?.leaf_sha256 ?? null },
-        kind: isNew ? now?.kind : undefined,
-        lifecycle: isNew ? now?.lifecycle : undefined,
-        entries,
-      });
-    }
-    const tombstones = sortedByKey(this.retired.edits).map(([, edit]) => edit);
-    return {
-      changes,
-      retired_added: tombstones.flatMap(({ before, after }) => !before && after ? [after] : []),
-      retired_removed: tombstones.flatMap(({ before, after }) => before && !after ? [before] : []),
-      rebuild: {},
-    };
-  }
+/** The record of the version being made. */
+export function recordFrom({ extensions, ...outline }: Outline, ledger: Ledger): UnlinkedRecord {
+  const texts = new Map<Entry, string>();
+  const textOf = (entry: Entry): string => texts.has(entry) ? minified(texts.get(entry)!) : JSON.stringify(entry);
+  return {
+    fields: { ...outline, extensions_sha256: extensions === undefined ? null : sha256(extensions) },
+    body: encodeRecordBody(bodyOf(ledger, texts), textOf),
+  };
 }
 
 /** A map's pairs, in the Inventory's order. */

@@ -1,27 +1,28 @@
 /** Merges the segments' lines and the stored roots into one chain, and checks how each links to the one before. */
 
-import { present } from "../../base/assert.ts";
 import { type Finding, finding, isFinding, orFinding } from "../../base/findings.ts";
-import { sha256 } from "../../base/hash.ts";
 import { VERSIONS_AHEAD } from "../../base/limits.ts";
 import { MAX_MISSING_NAMED, missCounter } from "../../chain/probe.ts";
 import { timeBackwards } from "../../chain/timeline.ts";
 import type { Decoded } from "../../format/document.ts";
 import { byChainOrder, rootPath, versionName } from "../../format/paths.ts";
-import { decodeRoot, type Root, type RootHeader } from "../../format/root.ts";
+import type { Root, RootHeader } from "../../format/root.ts";
 import { instantUs, monthOf } from "../../format/time.ts";
 import { ReadAhead } from "../../store/ahead.ts";
 import type { Store } from "../../store/store.ts";
+import { readNextRoot } from "../root_records.ts";
 import { type Outline, outlineOf } from "./format.ts";
 import type { Line, Segments } from "./segments.ts";
 
+/** A stored root, decoded against the stored root before it. */
+export type StoredRoot = Decoded<RootHeader>;
+
 /** A version, from its stored root or else from its line. */
-export interface Found {
+interface Found {
   outline: Outline;
   /** The root, or the segment. */
   path: string;
-  /** The stored root, decoded against the stored root before it. */
-  stored: Decoded<RootHeader> | null;
+  stored: StoredRoot | null;
   line: Line | null;
 }
 
@@ -34,7 +35,7 @@ export interface MergedVersion extends Found {
 }
 
 /** What to walk. */
-export interface MergeInput {
+interface MergeInput {
   segments: Segments;
   sinceSeq: number;
   /** The `seq` of each stored root, or null on a store that cannot list. */
@@ -52,28 +53,50 @@ function* possibleRoots({ top, segments }: MergeInput): Generator<number> {
   for (let seq = 1; seq <= top; seq++) if (!seqs.has(seq)) yield seq;
 }
 
+/** What is remembered of a version that a later one may link to. */
+interface Passed extends Pick<Outline, "restore_epoch" | "seq" | "root_sha256" | "created_at"> {
+  index: number;
+  path: string;
+  isDiscarded: boolean;
+}
+
 /** Every version that can be read, oldest first. */
 export async function* mergeVersions(store: Store, input: MergeInput): AsyncGenerator<MergedVersion> {
-  const unreadable = new Set<number>();
-  const links = new Links(input, unreadable);
-  for await (const found of merged(readRoots(store, { ...input, unreadable }), input)) {
-    const placed = links.place(found);
-    const { seq } = found.outline;
-    const hasExpired = found.line && !found.line.isDiscarded && !found.stored;
-    if (hasExpired && links.mustStay && await store.size(rootPath(seq)) === null) {
-      const message = `version ${versionName(found.outline)} is one that StatCat keeps as a root, and it has expired`;
-      input.report(finding("root-missing", { path: rootPath(seq), message }));
+  const { sinceSeq, report } = input;
+  const bySeq = new Map<number, Passed[]>();
+  let last: Passed | undefined;
+  let latestMonth = -Infinity;
+  for await (const found of merged(readRoots(store, input), input)) {
+    const { outline, path, stored, line } = found;
+    const { restore_epoch, seq, root_sha256, created_at } = outline;
+    const parent = parentOf(found, { ...input, rivals: bySeq.get(seq - 1) ?? [], last })?.index ?? null;
+    const builtFrom = bySeq.get(outline.previous_inventory ?? 0)?.at(-1)?.index ?? null;
+    timeBackwards({ restore_epoch, seq, created_at, path }, last).forEach(report);
+
+    // StatCat keeps the roots from before its history began, and the first of each epoch and month.
+    const month = monthOf(instantUs(created_at));
+    const isCheckpoint = restore_epoch !== last?.restore_epoch || month > latestMonth;
+    if (isCheckpoint) latestMonth = month;
+    const mustStay = seq <= sinceSeq || (parent !== null && isCheckpoint);
+    const isDiscarded = line?.isDiscarded ?? false;
+    if (mustStay && !stored && !isDiscarded && await store.size(rootPath(seq)) === null) {
+      const message = `version ${versionName(outline)} is one that StatCat keeps as a root, and it has expired`;
+      report(finding("root-missing", { path: rootPath(seq), message }));
     }
-    yield placed;
+
+    last = { restore_epoch, seq, root_sha256, created_at, index: (last?.index ?? -1) + 1, path, isDiscarded };
+    bySeq.set(seq, [...bySeq.get(seq) ?? [], last]);
+    yield { ...found, parent, builtFrom };
   }
 }
 
-async function* readRoots(store: Store, input: MergeInput & { unreadable: Set<number> }): AsyncGenerator<Found> {
-  const { roots, segments, report, unreadable } = input;
+/** The stored roots. One that cannot be used is reported, and excused. */
+async function* readRoots(store: Store, input: MergeInput): AsyncGenerator<Found> {
+  const { roots, segments, report } = input;
   const wanted = roots?.values() ?? possibleRoots(input);
   const [reads, seqs, givesUp] = [new ReadAhead(store), [] as number[], missCounter()];
   const held = new Set(segments.lines.map(({ outline }) => outline.seq));
-  let previous: Root | null = null;
+  let previous: Root | undefined;
   while (true) {
     for (let next; seqs.length < VERSIONS_AHEAD && !(next = wanted.next()).done; seqs.push(next.value)) {
       reads.expect(rootPath(next.value));
@@ -81,24 +104,19 @@ async function* readRoots(store: Store, input: MergeInput & { unreadable: Set<nu
     const seq = seqs.shift();
     if (seq === undefined) return;
     const path = rootPath(seq);
-    const found = await orFinding("root-damaged", path, async (): Promise<Found | null> => {
-      const bytes = await reads.read(path);
-      if (!bytes) return null;
-      const stored = decodeRoot(bytes, { seq, previous });
-      return { outline: outlineOf(stored.document, sha256(bytes)), path, stored, line: null };
+    const found = await orFinding("root-damaged", path, async (): Promise<Found | Finding> => {
+      const read = await readNextRoot(reads, { seq, previous });
+      if (isFinding(read)) return read;
+      return { outline: outlineOf(read.root, read.id.root_sha256), path, stored: read.decoded, line: null };
     });
-    if (!roots && givesUp((!!found && !isFinding(found)) || held.has(seq))) return;
-    if (!found) continue;
-    if (isFinding(found)) report(found);
-    else if (found.outline.restore_epoch < (previous?.header.restore_epoch ?? 0)) {
-      const message = "its epoch is lower than that of the root before it";
-      report(finding("root-stray", { path, message, fix: "move it out of inventory/" }));
-    } else {
-      previous = present(found.stored, "a stored root").document;
+    if (!roots && givesUp(!isFinding(found) || held.has(seq))) return;
+    if (!isFinding(found)) {
+      previous = found.stored?.document;
       yield found;
-      continue;
+    } else if (found.code !== "root-missing") {
+      report(found);
+      segments.excused.push({ first: seq, last: seq });
     }
-    unreadable.add(seq);
   }
 }
 
@@ -122,78 +140,40 @@ async function* merged(roots: AsyncIterable<Found>, { segments, report }: MergeI
   for (const line of lines.slice(next)) yield fromLine(line);
 }
 
-/** What is remembered of a version that a later one may link to. */
-interface Passed extends Pick<Outline, "restore_epoch" | "seq" | "root_sha256" | "created_at"> {
-  index: number;
-  path: string;
-  isDiscarded: boolean;
-}
-
-/** Follows the chain forward. */
-class Links {
-  /** Whether the version just placed is a checkpoint, or from before StatCat's history began. */
-  mustStay = false;
-  #bySeq = new Map<number, Passed[]>();
-  #last: Passed | null = null;
-  #lastUs = -Infinity;
-  #latestMonth = -Infinity;
-
-  constructor(readonly input: MergeInput, readonly unreadable: ReadonlySet<number>) {}
-
-  place(found: Found): MergedVersion {
-    const { restore_epoch, seq, root_sha256, created_at, previous_inventory } = found.outline;
-    const parent = this.#parentOf(found);
-    const builtFrom = this.#bySeq.get(previous_inventory ?? 0)?.at(-1);
-
-    const atUs = instantUs(created_at);
-    const month = monthOf(atUs);
-    const opensEpoch = restore_epoch !== this.#last?.restore_epoch;
-    this.mustStay = seq <= this.input.sinceSeq || (parent !== null && (opensEpoch || month > this.#latestMonth));
-    this.#latestMonth = opensEpoch ? month : Math.max(this.#latestMonth, month);
-    if (atUs < this.#lastUs) {
-      timeBackwards({ ...found.outline, path: found.path }, this.#last).forEach(this.input.report);
-    }
-    this.#lastUs = atUs;
-
-    const [index, isDiscarded] = [(this.#last?.index ?? -1) + 1, found.line?.isDiscarded ?? false];
-    this.#last = { restore_epoch, seq, root_sha256, created_at, index, path: found.path, isDiscarded };
-    this.#bySeq.set(seq, [...this.#bySeq.get(seq) ?? [], this.#last]);
-    return { ...found, parent: parent?.index ?? null, builtFrom: builtFrom?.index ?? null };
-  }
-
-  #parentOf({ outline, path, line }: Found): Passed | null {
-    const { seq, previous_root_sha256 } = outline;
-    if (seq === 1) {
-      const message = "it links to a root before the first";
-      if (previous_root_sha256) this.input.report(finding("root-chain-broken", { path, message }));
-      return null;
-    }
-    const rivals = this.#bySeq.get(seq - 1) ?? [];
-    const linked = rivals.findLast(({ root_sha256 }) => root_sha256 === previous_root_sha256);
-    if (linked) return linked;
-    const expected = rivals.findLast(({ isDiscarded }) => !isDiscarded || line?.isDiscarded);
-    if (expected && previous_root_sha256 === undefined) return expected;
-    if (!expected) this.#reportMissingBefore(seq);
-    else {
-      const message = `version ${versionName(expected)} does not have the hash that version ${versionName(outline)}, ` +
-        `in ${path}, gives for it, so one of the two has been changed`;
-      this.input.report(finding("root-chain-broken", { path: expected.path, message }));
-    }
+/** The version that `found` links to, among the `rivals` for the `seq` before its own. If there is none, it says why. */
+function parentOf(
+  { outline, path, line }: Found,
+  { rivals, last, ...input }: MergeInput & { rivals: Passed[]; last?: Passed },
+): Passed | null {
+  const { seq, previous_root_sha256 } = outline;
+  if (seq === 1) {
+    const message = "it links to a root before the first";
+    if (previous_root_sha256) input.report(finding("root-chain-broken", { path, message }));
     return null;
   }
+  const linked = rivals.findLast(({ root_sha256 }) => root_sha256 === previous_root_sha256);
+  if (linked) return linked;
+  const expected = rivals.findLast(({ isDiscarded }) => !isDiscarded || line?.isDiscarded);
+  if (expected && previous_root_sha256 === undefined) return expected;
+  if (!expected) reportMissing(input, { first: Math.min((last?.seq ?? 0) + 1, seq - 1), last: seq - 1 });
+  else {
+    const message = `version ${versionName(expected)} does not have the hash that version ${versionName(outline)}, ` +
+      `in ${path}, gives for it, so one of the two has been changed`;
+    input.report(finding("root-chain-broken", { path: expected.path, message }));
+  }
+  return null;
+}
 
-  #reportMissingBefore(seq: number): void {
-    const { segments, report } = this.input;
-    const first = Math.min((this.#last?.seq ?? 0) + 1, seq - 1);
-    let count = 0;
-    for (let missing = first; missing < seq && count < MAX_MISSING_NAMED; missing++) {
-      const excuse = segments.excused.find(({ first, last }) => first <= missing && missing <= last);
-      if (excuse) missing = excuse.last;
-      if (excuse || this.unreadable.has(missing)) continue;
-      const message = ++count === MAX_MISSING_NAMED && missing < seq - 1
-        ? `the roots of versions ${missing} to ${seq - 1} are missing, and no segment holds them`
-        : `the root of version ${missing} is missing, and no segment holds it`;
-      report(finding("root-missing", { path: rootPath(missing), message }));
+function reportMissing({ segments, report }: MergeInput, { first, last }: { first: number; last: number }): void {
+  for (let seq = first, count = 0; seq <= last && count < MAX_MISSING_NAMED; seq++) {
+    const excuse = segments.excused.find((run) => run.first <= seq && seq <= run.last);
+    if (excuse) {
+      seq = excuse.last;
+      continue;
     }
+    const message = ++count === MAX_MISSING_NAMED && seq < last
+      ? `the roots of versions ${seq} to ${last} are missing, and no segment holds them`
+      : `the root of version ${seq} is missing, and no segment holds it`;
+    report(finding("root-missing", { path: rootPath(seq), message }));
   }
 }

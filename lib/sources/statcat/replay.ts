@@ -1,42 +1,29 @@
 /** Applies each version's change list, and holds the result against every root and leaf that is still stored. */
 
-import { present } from "../../base/assert.ts";
 import { mapConcurrent } from "../../base/concurrent.ts";
 import { type Finding, finding, isFinding } from "../../base/findings.ts";
 import { leafFrom, readLeafBytes } from "../../chain/objects.ts";
 import { memberOf } from "../../format/block.ts";
-import type { Decoded } from "../../format/document.ts";
 import { EDITIONS, entryOf } from "../../format/leaf.ts";
 import { leafPath, versionName } from "../../format/paths.ts";
-import {
-  type ProductRef,
-  PRODUCTS,
-  RETIRED,
-  type RootHeader,
-  type Tombstone,
-  tombstoneKey,
-} from "../../format/root.ts";
+import { type ProductRef, PRODUCTS, RETIRED, type Tombstone, tombstoneKey } from "../../format/root.ts";
 import type { Store } from "../../store/store.ts";
 import { type ListedChange, TOMBSTONE } from "./format.ts";
-import { differingEditions, type Held, type KnownLeaf, Ledger } from "./ledger.ts";
-import type { MergedVersion } from "./merge.ts";
-
-/** A leaf as a segment's line gives it. */
-interface ListedLeaf {
-  product_id: string;
-  product: KnownLeaf;
-  /** The segment. */
-  path: string;
-}
+import { differingEditions, type Held, Journal, type KnownLeaf, type Ledger } from "./ledger.ts";
+import type { MergedVersion, StoredRoot } from "./merge.ts";
 
 /** Moves along the chain a version at a time. */
-export class LedgerReplay {
-  readonly ledger = new Ledger();
+export class LedgerReplay implements Ledger {
+  readonly products = new Journal<KnownLeaf>();
+  readonly retired = new Journal<Tombstone>();
   /** For each version, whether all of its content is known. After a gap it is not, until the next stored root. */
   readonly isKnown: boolean[] = [];
   /** The hashes of the stored leaves that were read. */
   readonly leaves = new Set<string>();
-  #listedLeaves: ListedLeaf[] = [];
+  /** The leaves that lines give, each with its segment. */
+  #listedLeaves: { product_id: string; product: KnownLeaf; path: string }[] = [];
+  /** The place of the last version that has a stored root. */
+  #lastStored = -1;
   /** A correction or a restore can change tombstones without listing them. */
   #mayHideTombstones = false;
 
@@ -45,7 +32,8 @@ export class LedgerReplay {
   /** Makes `version` the ledger's newest. */
   async apply(version: MergedVersion): Promise<void> {
     const { outline, parent, stored, path } = version;
-    this.ledger.begin(parent);
+    this.products.begin(parent);
+    this.retired.begin(parent);
     const follows = parent === null ? this.isKnown.length === 0 && outline.seq === 1 : this.isKnown[parent]!;
     let isKnown = follows && outline.changes !== undefined;
     const complain = (what: string): void => {
@@ -61,6 +49,7 @@ export class LedgerReplay {
     if (stored) {
       await this.#adoptProducts(stored, { complain, mayBeGone: version.line !== null });
       this.#adoptTombstones(stored, complain);
+      this.#lastStored = this.isKnown.length;
     }
     this.isKnown.push(isKnown || stored !== null);
   }
@@ -83,18 +72,18 @@ export class LedgerReplay {
 
   /** Whether a change starts from what the version before held. */
   #startsRight({ product_id, leaf_sha256, entries }: ListedChange): boolean {
-    const before = this.ledger.products.now.get(product_id);
+    const before = this.products.now.get(product_id);
     if (leaf_sha256.from !== (before?.leaf_sha256 ?? null)) return false;
     return before?.isSure === false || entries.every(({ edition_id, from }) => {
       const state = before?.editions.get(edition_id)?.entry.state;
       if (state !== undefined) return from === state;
       if (this.#mayHideTombstones) return from === null || from === TOMBSTONE;
-      return from === (this.ledger.retired.now.has(tombstoneKey(product_id, edition_id)) ? TOMBSTONE : null);
+      return from === (this.retired.now.has(tombstoneKey(product_id, edition_id)) ? TOMBSTONE : null);
     });
   }
 
   #applyChanges(version: MergedVersion): void {
-    const { products, retired } = this.ledger;
+    const { products, retired } = this;
     const { outline, stored, path, parent } = version;
     const returned = this.#returnTombstones(version);
     for (const { product_id, leaf_sha256, entries } of outline.changes ?? []) {
@@ -121,7 +110,7 @@ export class LedgerReplay {
 
   /** A correction brings back the tombstones of the version that it is built from. Returns those that differ. */
   #returnTombstones({ outline, builtFrom }: MergedVersion): Map<string, Tombstone | undefined> {
-    const { products, retired } = this.ledger;
+    const { products, retired } = this;
     const { kind } = outline.event;
     this.#mayHideTombstones ||= kind === "correct" || kind === "restore";
     if (kind !== "correct" || builtFrom === null) return new Map();
@@ -135,13 +124,15 @@ export class LedgerReplay {
 
   /** Reads each leaf that can have changed since the last stored root. `mayBeGone` is for a root that is expiring. */
   async #adoptProducts(
-    stored: Decoded<RootHeader>,
+    stored: StoredRoot,
     { complain, mayBeGone }: { complain(what: string): void; mayBeGone: boolean },
   ): Promise<void> {
-    const { products } = this.ledger;
+    const { products } = this;
     const refs = new Map<string, ProductRef | undefined>();
     for (const difference of stored.in(PRODUCTS)) refs.set(memberOf(difference).key, difference.after?.value);
-    for (const id of products.touched) if (!refs.has(id)) refs.set(id, stored.document.block(PRODUCTS).get(id)?.value);
+    for (const id of products.undoneTo(this.#lastStored).keys()) {
+      if (!refs.has(id)) refs.set(id, stored.document.block(PRODUCTS).get(id)?.value);
+    }
     const pairs = [...refs];
     const results = await mapConcurrent(pairs, this.store.concurrency, async ([, ref]) => ref && await this.#read(ref));
 
@@ -151,13 +142,9 @@ export class LedgerReplay {
       if (!isSameLeaf) complain(`do not give the leaf that its root has for ${JSON.stringify(id)}`);
       if (isFinding(read)) {
         if (!mayBeGone || read.code !== "leaf-missing") this.report(read);
-        const unknown = {
-          leaf_sha256: present(ref, "a leaf that was read").leaf_sha256,
-          header: null,
-          editions: new Map(),
-          isSure: false,
-        };
-        if (!isSameLeaf) products.set(id, unknown);
+        if (ref && !isSameLeaf) {
+          products.set(id, { leaf_sha256: ref.leaf_sha256, header: null, editions: new Map(), isSure: false });
+        }
         continue;
       }
       if (listed?.isSure && differingEditions(listed, read).length > 0) {
@@ -165,20 +152,18 @@ export class LedgerReplay {
       }
       products.set(id, read);
     }
-    products.touched.clear();
   }
 
-  #adoptTombstones(stored: Decoded<RootHeader>, complain: (what: string) => void): void {
-    const { retired } = this.ledger;
+  #adoptTombstones(stored: StoredRoot, complain: (what: string) => void): void {
+    const { retired } = this;
     const differing = stored.in(RETIRED).map((difference) => memberOf(difference).key);
-    for (const key of new Set([...differing, ...retired.touched])) {
+    for (const key of new Set([...differing, ...retired.undoneTo(this.#lastStored).keys()])) {
       const tombstone = stored.document.block(RETIRED).get(key)?.value;
       if (!this.#mayHideTombstones && retired.now.has(key) !== (tombstone !== undefined)) {
         complain("do not give the tombstones that its root has");
       }
       retired.set(key, tombstone);
     }
-    retired.touched.clear();
     this.#mayHideTombstones = false;
   }
 
@@ -187,7 +172,7 @@ export class LedgerReplay {
     if (isFinding(decoded)) return decoded;
     this.leaves.add(ref.leaf_sha256);
     // Sharing the entries that have not changed keeps memory proportional to the changes.
-    const known = this.ledger.products.now.get(ref.product_id)?.editions;
+    const known = this.products.now.get(ref.product_id)?.editions;
     const editions = new Map<string, Held>();
     for (const { key, text, value } of decoded.in(EDITIONS).map(memberOf)) {
       const held = known?.get(key);

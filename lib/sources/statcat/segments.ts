@@ -1,12 +1,12 @@
 /** Reads StatCat's segments, newest first, each checked against the hash that the one after it gives. */
 
-import { present } from "../../base/assert.ts";
 import { damaged } from "../../base/errors.ts";
-import { type Finding, finding, isFinding, orFinding } from "../../base/findings.ts";
+import { type Finding, finding, isError, isFinding, orFinding } from "../../base/findings.ts";
 import { hasher } from "../../base/hash.ts";
 import { readObject } from "../../chain/objects.ts";
 import { linesOf } from "../../chain/segment.ts";
-import { byChainOrder, HISTORY_PATH, versionName } from "../../format/paths.ts";
+import type { Catalog } from "../../format/catalog.ts";
+import { byChainOrder, CATALOG_PATH, HISTORY_PATH, type RootId, versionName } from "../../format/paths.ts";
 import type { Store } from "../../store/store.ts";
 import {
   decodeLine,
@@ -41,18 +41,10 @@ export interface Segments {
   findings: Finding[];
 }
 
-/** A segment as it is stored. Reading it stops at its first `fault`. */
-interface StoredSegment {
-  header: SegmentHeader | null;
-  outlines: Outline[];
-  sha256: string;
-  fault: string | null;
-}
-
-/** A segment, and what gives its hash. One that only a listing found has neither. */
-interface Named {
-  path: string;
-  pinned?: { sha256: string | null | undefined; by: string };
+/** A segment's hash, and the object that gives it. */
+interface Pinned {
+  sha256: string | null | undefined;
+  by: string;
 }
 
 /** What `inventory/HISTORY` says: null if it is absent, and a finding if it is damaged. */
@@ -66,17 +58,22 @@ export async function readSegments(store: Store, catalogId: string | null): Prom
   const pointer = isFinding(stored) ? null : stored;
   const all: Segments = { pointer, paths: [], lines: [], deletedLeaves: new Set(), excused: [], findings: [] };
   const listed = store.canList ? await listSegments(store) : [];
-  if (!pointer) all.findings.push(unreadablePointer(stored as Finding | null, { listed }));
+  if (!pointer) {
+    // A catalog that has expired nothing loses nothing with its `inventory/HISTORY`.
+    const severity = stored || listed.length > 0 ? "error" : "warning";
+    const message = isFinding(stored) ? stored.message : "it is missing";
+    all.findings.push(finding("plan-damaged", { path: HISTORY_PATH, message, severity }));
+  }
 
   let isWhole = pointer !== null;
-  let next = named(pointer?.newest_segment, { sha256: pointer?.newest_segment_sha256, by: HISTORY_PATH });
-  while (next && !all.paths.includes(next.path)) {
-    const { path } = next;
-    const { header, isSound } = await addSegment(store, { ...next, all, catalogId });
+  let pinned: Pinned | undefined = { sha256: pointer?.newest_segment_sha256, by: HISTORY_PATH };
+  for (let path = pointer?.newest_segment; path && !all.paths.includes(path);) {
+    const { header, isSound } = await addSegment(store, { path, pinned, all, catalogId });
     isWhole &&= isSound;
     if (!header && !store.canList) all.excused.push({ first: 1, last: rangeOf(path).last });
     // A damaged header is followed only to find more damage, so it is not trusted for the next hash.
-    next = named(header?.previous_segment, isSound ? { sha256: header?.previous_segment_sha256, by: path } : undefined);
+    pinned = isSound ? { sha256: header?.previous_segment_sha256, by: path } : undefined;
+    path = header?.previous_segment;
   }
   for (const path of listed.filter((path) => !all.paths.includes(path))) {
     if (!isWhole) await addSegment(store, { path, all, catalogId });
@@ -89,19 +86,9 @@ export async function readSegments(store: Store, catalogId: string | null): Prom
   return all;
 }
 
-function named(path: string | null | undefined, pinned: Named["pinned"]): Named | null {
-  return path ? { path, pinned } : null;
-}
-
 function rangeOf(path: string): { first: number; last: number } {
   const [, first, last] = SEGMENT_PATH.exec(path)!;
   return { first: Number(first), last: Number(last) };
-}
-
-/** A catalog that has expired nothing loses nothing with its `inventory/HISTORY`. */
-function unreadablePointer(error: Finding | null, { listed }: { listed: string[] }): Finding {
-  const severity = error || listed.length > 0 ? "error" : "warning";
-  return finding("plan-damaged", { path: HISTORY_PATH, message: error?.message ?? "it is missing", severity });
 }
 
 async function listSegments(store: Store): Promise<string[]> {
@@ -116,24 +103,39 @@ async function listSegments(store: Store): Promise<string[]> {
 /** Adds a segment's lines to `all` if it is sound, and otherwise a finding. */
 async function addSegment(
   store: Store,
-  { path, pinned, all, catalogId }: Named & { all: Segments; catalogId: string | null },
-): Promise<{ header: SegmentHeader | null; isSound: boolean }> {
+  { path, pinned, all, catalogId }: { path: string; pinned?: Pinned; all: Segments; catalogId: string | null },
+): Promise<{ header?: SegmentHeader; isSound: boolean }> {
   all.paths.push(path);
-  const segment = await readStored(store, path);
-  const { header } = segment;
-  let { fault } = segment;
-  if (!fault && pinned && segment.sha256 !== pinned.sha256) {
-    fault = `it does not have the hash that ${pinned.by} gives for it, so one of the two has been changed`;
-  } else if (!fault && header && catalogId !== null && header.catalog_id !== catalogId) {
-    fault = `it is for the catalog ${header.catalog_id}, and catalog.json says ${catalogId}`;
-  }
-  if (fault) {
-    all.findings.push(finding("segment-damaged", { path, message: fault }));
+  const outlines: Outline[] = [];
+  let header: SegmentHeader | undefined;
+  // The number of the line that is being read, or 0.
+  let line = 0;
+  const sound = await orFinding("segment-damaged", path, async () => {
+    const chunks = await store.stream(path);
+    if (!chunks) throw damaged("this segment is missing");
+    const hash = hasher();
+    for await (const { bytes, isWhole } of linesOf(chunks, path)) {
+      line++;
+      hash.update(bytes);
+      if (isWhole) hash.update("\n");
+      if (header) outlines.push(decodeLine(bytes));
+      else header = decodeSegmentHeader(bytes);
+    }
+    line = 0;
+    if (!header) throw damaged("it is empty");
+    if (pinned && hash.digest("hex") !== pinned.sha256) {
+      throw damaged(`it does not have the hash that ${pinned.by} gives for it, so one of the two has been changed`);
+    }
+    if (catalogId === null || header.catalog_id === catalogId) return header;
+    throw damaged(`it is for the catalog ${header.catalog_id}, and catalog.json says ${catalogId}`);
+  });
+  if (isFinding(sound)) {
+    all.findings.push(line > 0 ? { ...sound, message: `line ${line}: ${sound.message}` } : sound);
     all.excused.push(rangeOf(path));
     return { header, isSound: false };
   }
-  const { kind, leaves, unread } = present(header, "a sound segment's first line");
-  for (const outline of segment.outlines) all.lines.push({ outline, path, isDiscarded: kind === "restore" });
+  const { kind, leaves, unread } = sound;
+  for (const outline of outlines) all.lines.push({ outline, path, isDiscarded: kind === "restore" });
   for (const hash of leaves ?? []) all.deletedLeaves.add(hash);
   if (unread?.length) {
     const message = `StatCat could not read ${unread.length} of the roots that it removed, so they have no line`;
@@ -143,26 +145,6 @@ async function addSegment(
     for (const run of isExact ? seqs.map((seq) => ({ first: seq, last: seq })) : [rangeOf(path)]) all.excused.push(run);
   }
   return { header, isSound: true };
-}
-
-async function readStored(store: Store, path: string): Promise<StoredSegment> {
-  const segment: StoredSegment = { header: null, outlines: [], sha256: "", fault: null };
-  const hash = hasher();
-  let lineNumber = 0;
-  const failure = await orFinding("segment-damaged", path, async () => {
-    const chunks = await store.stream(path);
-    if (!chunks) throw damaged("this segment is missing");
-    for await (const { bytes, isWhole } of linesOf(chunks, path)) {
-      lineNumber++;
-      hash.update(bytes);
-      if (isWhole) hash.update("\n");
-      if (segment.header) segment.outlines.push(decodeLine(bytes));
-      else segment.header = decodeSegmentHeader(bytes);
-    }
-    if (!segment.header) throw damaged("it is empty");
-  });
-  if (!isFinding(failure)) return { ...segment, sha256: hash.digest("hex") };
-  return { ...segment, fault: lineNumber > 0 ? `line ${lineNumber}: ${failure.message}` : failure.message };
 }
 
 /** Puts the lines in chain order, with one for each version. */
@@ -177,4 +159,37 @@ function sortLines(all: Segments): void {
     }
     return false;
   });
+}
+
+/** Checks `inventory/HISTORY` and `catalog.json` against each other, the segments and the head. */
+export function checkPointers(
+  { pointer, paths, lines, findings: segmentFindings }: Segments,
+  { catalog, head }: { catalog: Catalog | null; head: RootId | undefined },
+): Finding[] {
+  const findings: Finding[] = [];
+  for (const [path, said] of [[CATALOG_PATH, catalog], [HISTORY_PATH, pointer]] as const) {
+    if (!said || !head || said.restore_epoch === head.restore_epoch) continue;
+    const message = `its "restore_epoch" is ${said.restore_epoch}, and the newest root's is ${head.restore_epoch}`;
+    findings.push(finding("catalog-stale", { path, message }));
+  }
+  if (!pointer) return findings;
+
+  const path = HISTORY_PATH;
+  const expiredThrough = pointer.expired_through ?? 0;
+  const expired = lines.findLast((line) => !line.isDiscarded && line.outline.restore_epoch === head?.restore_epoch);
+  const { catalog_id, cleaned_through = null, newest_segment = null } = pointer;
+  const faults = [
+    catalog && catalog_id !== catalog.catalog_id &&
+    `it is for the catalog ${catalog_id}, and ${CATALOG_PATH} says ${catalog.catalog_id}`,
+    head && expiredThrough >= head.seq && `it says that the newest stored version, ${head.seq}, has expired`,
+    expired && expiredThrough < expired.outline.seq &&
+    `its "expired_through" is ${expiredThrough}, and ${expired.path} holds version ${expired.outline.seq}`,
+    cleaned_through && !paths.includes(cleaned_through) && !segmentFindings.some(isError) &&
+    'its "cleaned_through" is not one of its segments',
+  ].filter((fault) => typeof fault === "string");
+  if (faults.length > 0) findings.push(finding("plan-damaged", { path, message: faults.join("; ") }));
+  else if (cleaned_through !== newest_segment) {
+    findings.push(finding("plan-unfinished", { path, message: "StatCat has not finished deleting what it expired" }));
+  }
+  return findings;
 }

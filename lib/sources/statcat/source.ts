@@ -2,49 +2,25 @@
 
 import { assert } from "../../base/assert.ts";
 import { damaged, refused } from "../../base/errors.ts";
-import {
-  BACKUP,
-  type Finding,
-  finding,
-  type FindingCode,
-  isError,
-  isFinding,
-  orFinding,
-  SEE_VERIFY,
-  stopAtErrors,
-  summarise,
-} from "../../base/findings.ts";
-import { sha256 } from "../../base/hash.ts";
+import { BACKUP, type Finding, isError, isFinding, SEE_VERIFY, stopAtErrors, summarise } from "../../base/findings.ts";
 import type { Observer } from "../../base/progress.ts";
-import { type Gap, gapAt, type Link, Linker, type UnlinkedRecord } from "../../chain/link.ts";
+import { type Gap, gapAt, type Link, Linker } from "../../chain/link.ts";
 import { listRoots, readRoot } from "../../chain/objects.ts";
 import { probeForward } from "../../chain/probe.ts";
 import { Snapshot } from "../../chain/snapshot.ts";
 import { lossTracker } from "../../chain/timeline.ts";
 import { type Catalog, newCatalog } from "../../format/catalog.ts";
-import { minified } from "../../format/json.ts";
-import type { Entry } from "../../format/leaf.ts";
-import {
-  byChainOrder,
-  CATALOG_PATH,
-  HISTORY_PATH,
-  type RootId,
-  rootIdOf,
-  rootPath,
-  sameRoot,
-  versionName,
-} from "../../format/paths.ts";
-import { encodeRecordBody } from "../../format/record.ts";
+import { byChainOrder, type RootId, rootIdOf, rootPath, sameRoot, versionName } from "../../format/paths.ts";
 import type { Store } from "../../store/store.ts";
 import type { Head } from "../head.ts";
 import type { FirstLook, Opened, Source } from "../source.ts";
 import type { ChainScan, ScanOptions } from "../scan.ts";
 import { ExpiredSnapshot } from "./expired.ts";
-import { type Outline, sinceSeqOf } from "./format.ts";
-import { Ledger } from "./ledger.ts";
+import { sinceSeqOf } from "./format.ts";
+import { bodyOf, recordFrom } from "./ledger.ts";
 import { mergeVersions } from "./merge.ts";
 import { LedgerReplay } from "./replay.ts";
-import { readPointer, readSegments, type Segments } from "./segments.ts";
+import { checkPointers, readPointer, readSegments, type Segments } from "./segments.ts";
 
 /** A reader overtaken by an expiry starts again, at most this often. */
 const MAX_TRIES = 5;
@@ -52,10 +28,11 @@ const MAX_TRIES = 5;
 const NOT_OURS = "it has StatCat's own history, which only StatCat's writers keep up";
 
 /** These take the place of annals' own commands. */
-const FIXES: Partial<Record<FindingCode, string>> = {
+const FIXES: Partial<Record<Finding["code"], string>> = {
   "current-behind": "StatCat's next commit moves it",
   "catalog-stale": "finish StatCat's restore, or copy it back from a backup",
   "plan-unfinished": "run StatCat's expiry again",
+  "root-stray": "move it out of inventory/",
   "time-ahead": "set the clock",
 };
 
@@ -88,7 +65,7 @@ export const STATCAT: Source = {
     };
   },
   async scan(store, start, options): Promise<ChainScan> {
-    const { places, segments, replay, rootCount, headId, findings } = await readWhole(store, start, options);
+    const { places, segments, replay, rootIds, findings } = await readWhole(store, start, options);
     await replay?.checkOtherLeaves(segments.deletedLeaves);
     const stored = isFinding(start.stored) ? null : start.stored;
     const catalog = { ...stored ?? newCatalog(""), expired_through: segments.pointer?.expired_through ?? 0 };
@@ -102,14 +79,14 @@ export const STATCAT: Source = {
       recorded: [],
       derived: places.toReversed().map((place) => ({ ...place, lost: isLost(place.seq) })).reverse(),
       segments: new Map(),
-      checked: { roots: rootCount, leaves: replay?.leaves.size ?? 0, segments: segments.paths.length },
+      checked: { roots: rootIds.length, leaves: replay?.leaves.size ?? 0, segments: segments.paths.length },
       skipped: [
         segments.lines.length > 0 &&
         "the bytes of the roots and leaves that StatCat has removed, which its history cannot rebuild",
         options.newestOnly && "change lists, and the leaves of versions before the newest",
         !store.canList && "stray roots and segments, and unlisted files, which need a listing",
       ].filter((what) => typeof what === "string"),
-      findings: [...checkPointers(segments, { catalog: stored, head: headId }), ...findings],
+      findings: [...checkPointers(segments, { catalog: stored, head: rootIds.at(-1) }), ...findings],
     };
   },
   adapt(found): Finding {
@@ -122,13 +99,10 @@ export const STATCAT: Source = {
 interface Whole {
   /** Oldest first. Records are made only if they will be kept; otherwise these are gaps. */
   places: (Link | Gap)[];
-  /** For each of them that StatCat has removed, what its segment keeps. */
-  lines: (Outline | undefined)[];
+  /** Those of them whose roots are stored. */
+  rootIds: RootId[];
   segments: Segments;
   replay: LedgerReplay | null;
-  rootCount: number;
-  /** The newest stored root. */
-  headId: RootId | undefined;
   findings: Finding[];
 }
 
@@ -138,27 +112,25 @@ async function readWhole(
   { newestOnly, maxHeldBytes, onProgress, onDerived, last }: ScanOptions & { last?: RootId },
 ): Promise<Whole> {
   const catalogId = isFinding(stored) ? null : stored.catalog_id;
-  const since = isFinding(stored) ? stored : await orFinding("catalog-damaged", CATALOG_PATH, () => sinceSeqOf(stored));
+  const since = isFinding(stored) ? stored : await sinceSeqOf(stored);
   const segments = await readSegments(store, catalogId);
   const findings = [...isFinding(since) ? [since] : [], ...segments.findings];
   const report = (found: Finding): void => void findings.push(found);
   const replay = newestOnly ? null : new LedgerReplay(store, report);
   const linker = replay && maxHeldBytes ? new Linker(catalogId ?? "") : null;
-  const whole: Whole = { places: [], lines: [], segments, replay, rootCount: 0, headId: undefined, findings };
+  const whole: Whole = { places: [], rootIds: [], segments, replay, findings };
   if (!roots) {
     top = await probeForward(store, { known: Math.max(top, segments.pointer?.expired_through ?? 0), pathOf: rootPath });
   }
 
-  for await (
-    const version of mergeVersions(store, { segments, sinceSeq: isFinding(since) ? 1 : since, roots, top, report })
-  ) {
+  const sinceSeq = isFinding(since) ? 1 : since;
+  for await (const version of mergeVersions(store, { segments, sinceSeq, roots, top, report })) {
     const { outline } = version;
     if (last && byChainOrder(outline, last) > 0) break;
     await replay?.apply(version);
-    if (replay) onDerived?.(outline, replay.ledger.body(new Map()));
-    whole.places.push(linker && replay ? linker.append(recordFrom(outline, replay.ledger)) : gapAt(outline));
-    whole.lines.push(version.line?.outline);
-    if (version.stored) [whole.rootCount, whole.headId] = [whole.rootCount + 1, rootIdOf(outline)];
+    if (replay) onDerived?.(outline, bodyOf(replay));
+    whole.places.push(linker && replay ? linker.append(recordFrom(outline, replay)) : gapAt(outline));
+    if (version.stored) whole.rootIds.push(rootIdOf(outline));
     onProgress?.("Reading versions", { done: Math.min(outline.seq, top), total: top });
   }
   return whole;
@@ -182,9 +154,9 @@ async function readUpTo(store: Store, { catalog, id }: Head, observer: Observer)
   }
 }
 
-async function snapshotOf(store: Store, { places, lines, replay }: Whole, id: RootId): Promise<Snapshot> {
+async function snapshotOf(store: Store, { places, segments, replay }: Whole, id: RootId): Promise<Snapshot> {
   const index = places.findIndex((link) => sameRoot(link as Link, id));
-  const outline = lines[index];
+  const outline = segments.lines.find(({ outline }) => byChainOrder(outline, id) === 0)?.outline;
   const root = await readRoot(store, id);
   if (root && !outline) return new Snapshot(store, { id, root, lineage: () => [] });
   if (!outline) throw damaged(`Cannot read ${rootPath(id.seq)}: it changed while it was being read`);
@@ -192,49 +164,5 @@ async function snapshotOf(store: Store, { places, lines, replay }: Whole, id: Ro
   if (!replay.isKnown[index]) {
     throw refused(`Cannot tell what version ${versionName(id)} held: StatCat's history lacks changes that led to it`);
   }
-  const { products, retired } = replay.ledger;
-  return new ExpiredSnapshot(store, { outline, products: products.at(index), retired: retired.at(index), root });
-}
-
-/** The record of the ledger's newest version. */
-function recordFrom({ extensions, ...outline }: Outline, ledger: Ledger): UnlinkedRecord {
-  const texts = new Map<Entry, string>();
-  const textOf = (entry: Entry): string => texts.has(entry) ? minified(texts.get(entry)!) : JSON.stringify(entry);
-  return {
-    fields: { ...outline, extensions_sha256: extensions === undefined ? null : sha256(extensions) },
-    body: encodeRecordBody(ledger.body(texts), textOf),
-  };
-}
-
-/** Checks `inventory/HISTORY` and `catalog.json` against each other, the segments and the head. */
-function checkPointers(
-  { pointer, paths, lines, findings: segmentFindings }: Segments,
-  { catalog, head }: { catalog: Catalog | null; head: RootId | undefined },
-): Finding[] {
-  const findings: Finding[] = [];
-  for (const [path, said] of [[CATALOG_PATH, catalog], [HISTORY_PATH, pointer]] as const) {
-    if (!said || !head || said.restore_epoch === head.restore_epoch) continue;
-    const message = `its "restore_epoch" is ${said.restore_epoch}, and the newest root's is ${head.restore_epoch}`;
-    findings.push(finding("catalog-stale", { path, message }));
-  }
-  if (!pointer) return findings;
-
-  const path = HISTORY_PATH;
-  const expiredThrough = pointer.expired_through ?? 0;
-  const expired = lines.findLast((line) => !line.isDiscarded && line.outline.restore_epoch === head?.restore_epoch);
-  const { catalog_id, cleaned_through = null, newest_segment = null } = pointer;
-  const faults = [
-    catalog && catalog_id !== catalog.catalog_id &&
-    `it is for the catalog ${catalog_id}, and ${CATALOG_PATH} says ${catalog.catalog_id}`,
-    head && expiredThrough >= head.seq && `it says that the newest stored version, ${head.seq}, has expired`,
-    expired && expiredThrough < expired.outline.seq &&
-    `its "expired_through" is ${expiredThrough}, and ${expired.path} holds version ${expired.outline.seq}`,
-    cleaned_through && !paths.includes(cleaned_through) && !segmentFindings.some(isError) &&
-    'its "cleaned_through" is not one of its segments',
-  ].filter((fault) => typeof fault === "string");
-  if (faults.length > 0) findings.push(finding("plan-damaged", { path, message: faults.join("; ") }));
-  else if (cleaned_through !== newest_segment) {
-    findings.push(finding("plan-unfinished", { path, message: "StatCat has not finished deleting what it expired" }));
-  }
-  return findings;
+  return new ExpiredSnapshot(store, { outline, index, ledger: replay, root });
 }
