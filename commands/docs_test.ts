@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { FINDING_CODES } from "../lib/base/findings.ts";
-import { walkFolder } from "../lib/base/local.ts";
+import { walkFolder } from "../lib/base/folder_walk.ts";
 import { PROJECT } from "../tools/testing/cli.ts";
 import { COMMANDS, flagsOf } from "./table.ts";
 

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
-import { walkFolder } from "../lib/base/local.ts";
+import { walkFolder } from "../lib/base/folder_walk.ts";
 import { localSource, openTable } from "../tables/table.ts";
 import { annals, PROJECT } from "../tools/testing/cli.ts";
 import { Random } from "../tools/testing/random.ts";

@@ -6,7 +6,7 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { walkFolder } from "../lib/base/local.ts";
+import { walkFolder } from "../lib/base/folder_walk.ts";
 import { RUNTIME_FLAGS } from "./runtime.ts";
 
 const PROJECT = fileURLToPath(new URL("..", import.meta.url));

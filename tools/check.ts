@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { walkFolder } from "../lib/base/local.ts";
+import { walkFolder } from "../lib/base/folder_walk.ts";
 
 const PROJECT = fileURLToPath(new URL("..", import.meta.url));
 

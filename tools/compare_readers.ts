@@ -10,7 +10,8 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { toText } from "../lib/base/bytes.ts";
-import { readLocal, walkFolder } from "../lib/base/local.ts";
+import { walkFolder } from "../lib/base/folder_walk.ts";
+import { readLocal } from "../lib/base/local.ts";
 import { extract } from "../review/text/extract.ts";
 import { tempFolder } from "./testing/cli.ts";
 

@@ -8,7 +8,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { toText } from "../lib/base/bytes.ts";
-import { readLocalText, walkFolder, writeLocal } from "../lib/base/local.ts";
+import { walkFolder } from "../lib/base/folder_walk.ts";
+import { readLocalText, writeLocal } from "../lib/base/local.ts";
 
 const PROJECT = fileURLToPath(new URL("..", import.meta.url));
 

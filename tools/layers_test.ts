@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { posix } from "node:path";
-import { walkFolder } from "../lib/base/local.ts";
+import { walkFolder } from "../lib/base/folder_walk.ts";
 import { PROJECT } from "./testing/cli.ts";
 
 const LAYERS = Array.from(

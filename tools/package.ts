@@ -7,14 +7,8 @@
 
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import {
-  makeFolder,
-  readLocal,
-  readLocalText,
-  removeTemporaryFolder,
-  walkFolder,
-  writeLocal,
-} from "../lib/base/local.ts";
+import { walkFolder } from "../lib/base/folder_walk.ts";
+import { makeFolder, readLocal, readLocalText, removeTemporaryFolder, writeLocal } from "../lib/base/local.ts";
 import { RUNTIME_FLAGS } from "./runtime.ts";
 
 const PROJECT = fileURLToPath(new URL("..", import.meta.url));

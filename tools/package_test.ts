@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { walkFolder } from "../lib/base/local.ts";
+import { walkFolder } from "../lib/base/folder_walk.ts";
 import { VERSION } from "../lib/base/version.ts";
 import { PROJECT } from "./testing/cli.ts";
 

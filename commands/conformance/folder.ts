@@ -7,7 +7,8 @@ import { toBytes } from "../../lib/base/bytes.ts";
 import { sha256 } from "../../lib/base/hash.ts";
 import { prettyValue } from "../../lib/format/json.ts";
 import { DiskStore } from "../../lib/store/disk.ts";
-import { ioFailure, makeFolder, readLocal, walkFolder } from "../../lib/base/local.ts";
+import { walkFolder } from "../../lib/base/folder_walk.ts";
+import { ioFailure, makeFolder, readLocal } from "../../lib/base/local.ts";
 import { type Case, filesOf, type Whole } from "./cases.ts";
 import type { Hashes } from "./judge.ts";
 

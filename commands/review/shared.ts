@@ -2,7 +2,8 @@
 
 import { join } from "node:path";
 import { refused } from "../../lib/base/errors.ts";
-import { realPath, walkFolder } from "../../lib/base/local.ts";
+import { walkFolder } from "../../lib/base/folder_walk.ts";
+import { realPath } from "../../lib/base/local.ts";
 import { auditWords, undoneBefore } from "../../review/state/parked.ts";
 import { type OnDiscard, resume } from "../../review/run/advance.ts";
 import { type Session, withSession } from "../../review/state/session.ts";

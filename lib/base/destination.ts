@@ -6,8 +6,11 @@ import { foldersAbove, isSafePath, parentOf } from "./content.ts";
 import { type AnnalsError, refused, tryOrNull, unfinished } from "./errors.ts";
 import { digestStream } from "./hash.ts";
 import {
+  awaitIo,
   discard,
+  doIo,
   ioFailure,
+  ioUnlessAbsent,
   isAbsent,
   LOCK_NOTICE_MS,
   makeFolder,
@@ -61,22 +64,12 @@ export function faultInNames(names: string[]): string | null {
   return twin === undefined ? null : `two things have the name ${JSON.stringify(twin)}`;
 }
 
-function infoOf(path: string): Deno.FileInfo | null {
-  try {
-    return Deno.lstatSync(path);
-  } catch (error) {
-    if (isAbsent(error)) return null;
-    throw ioFailure(`read ${path}`, error);
-  }
-}
+const infoOf = (path: string): Deno.FileInfo | null => ioUnlessAbsent(`read ${path}`, () => Deno.lstatSync(path));
+const entriesOf = (folder: string): Deno.DirEntry[] => Array.from(Deno.readDirSync(folder));
 
 /** A folder, locked against other deliveries. */
 export class Destination implements Place {
-  #lock: Deno.FsFile;
-
-  private constructor(readonly folder: string, readonly staging: string, lock: Deno.FsFile) {
-    this.#lock = lock;
-  }
+  private constructor(readonly folder: string, readonly staging: string, private lock: Deno.FsFile) {}
 
   /** Makes `path` if it is absent, and locks it, for files with these `names`. */
   static async open(path: string, { names, onWait }: { names: string[]; onWait(): void }): Promise<Destination> {
@@ -135,7 +128,7 @@ export class Destination implements Place {
   strays(names: string[]): string[] {
     const [files, folders] = [new Set(names), foldersOf(names)];
     const straysIn = (prefix: string): string[] =>
-      (tryOrNull(() => Array.from(Deno.readDirSync(join(this.folder, prefix)))) ?? []).flatMap((child) => {
+      (tryOrNull(() => entriesOf(join(this.folder, prefix))) ?? []).flatMap((child) => {
         const name = prefix + child.name;
         if (!child.isDirectory) return files.has(name) ? [] : name;
         if (folders.has(name)) return straysIn(`${name}/`);
@@ -148,20 +141,14 @@ export class Destination implements Place {
   async holds({ name, sizeBytes, sha256 }: { name: string; sizeBytes: number; sha256: string }): Promise<boolean> {
     const path = join(this.folder, name);
     const info = isSafePath(name) ? infoOf(path) : null;
-    if (
-      !info?.isFile || info.size !== sizeBytes ||
-      foldersAbove(name).some((one) => infoOf(join(this.folder, one))?.isSymlink)
-    ) return false;
+    if (!info?.isFile || info.size !== sizeBytes) return false;
+    if (foldersAbove(name).some((one) => infoOf(join(this.folder, one))?.isSymlink)) return false;
     return (await digestStream(streamLocal(path))).sha256 === sha256;
   }
 
   /** Removes a file, and the folders that this leaves empty. Returns what has gone, named as {@link strays} does. */
   remove(name: string): string[] {
-    try {
-      Deno.removeSync(join(this.folder, name));
-    } catch (error) {
-      throw ioFailure(`remove ${join(this.folder, name)}`, error);
-    }
+    doIo(`remove ${join(this.folder, name)}`, () => Deno.removeSync(join(this.folder, name)));
     const folders = foldersAbove(name).map((folder) => `${folder}/`);
     for (const folder of folders.toReversed()) discard(join(this.folder, folder));
     return [name, ...folders.filter((folder) => !infoOf(join(this.folder, folder)))];
@@ -173,7 +160,7 @@ export class Destination implements Place {
    */
   prepare({ names, keys, alone }: { names: string[]; keys: Set<string>; alone: string[] }): Map<string, NewFolder> {
     this.#clearNewFolders();
-    for (const { name } of Array.from(Deno.readDirSync(this.staging))) {
+    for (const { name } of entriesOf(this.staging)) {
       const info = infoOf(join(this.staging, name));
       const isKept = name === LOCK || (keys.has(name) && info?.isFile && (info.nlink ?? 1) <= 1);
       if (!isKept) discard(join(this.staging, name));
@@ -196,16 +183,16 @@ export class Destination implements Place {
   close(): void {
     tryOrNull(() => this.#clearNewFolders());
     discard(join(this.staging, LOCK));
-    this.#lock.close();
+    this.lock.close();
     discard(this.staging);
   }
 
   #isEmpty(): boolean {
-    return Array.from(Deno.readDirSync(this.folder)).length === 1;
+    return entriesOf(this.folder).length === 1;
   }
 
   #clearNewFolders(): void {
-    for (const { name } of Array.from(Deno.readDirSync(this.staging))) {
+    for (const { name } of entriesOf(this.staging)) {
       if (name.startsWith(FOLDER_KEY)) removeTemporaryFolder(join(this.staging, name));
     }
   }
@@ -251,39 +238,26 @@ export class Part {
   }
 
   /** Writes `chunks`, after what it holds if `isHeld`. */
-  async write(
+  write(
     chunks: AsyncIterable<Uint8Array>,
     { isHeld, onWritten }: { isHeld: boolean; onWritten(sizeBytes: number): void },
   ): Promise<void> {
-    let file: Deno.FsFile | undefined;
-    try {
-      file = Deno.openSync(this.#path, { append: true, createNew: !isHeld });
+    return awaitIo(`write ${this.#target}`, async () => {
+      using file = Deno.openSync(this.#path, { append: true, createNew: !isHeld });
       for await (const chunk of chunks) {
         writeAll(file, chunk);
         onWritten(chunk.length);
       }
-    } catch (error) {
-      throw ioFailure(`write ${this.#target}`, error);
-    } finally {
-      file?.close();
-    }
+    });
   }
 
   /** Gives it its name. */
-  async finish(): Promise<void> {
-    try {
-      await renameOver(this.#path, this.#target);
-    } catch (error) {
-      throw ioFailure(`write ${this.#target}`, error);
-    }
+  finish(): Promise<void> {
+    return awaitIo(`write ${this.#target}`, () => renameOver(this.#path, this.#target));
   }
 
   /** It must not fail unnoticed, since a damaged file would then get its name with its folder. */
   discard(): void {
-    try {
-      Deno.removeSync(this.#path);
-    } catch (error) {
-      if (!isAbsent(error)) throw ioFailure(`remove ${this.#path}`, error);
-    }
+    ioUnlessAbsent(`remove ${this.#path}`, () => Deno.removeSync(this.#path));
   }
 }

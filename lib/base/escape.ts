@@ -10,10 +10,7 @@ export const unicodeEscape = (c: string): string => `\\u${c.charCodeAt(0).toStri
 
 /** `value` as JSON that can stand inside a `<script>` element. */
 export function scriptJson(value: unknown): string {
-  return JSON.stringify(value).replace(
-    /[<\u2028\u2029]/g,
-    unicodeEscape,
-  );
+  return JSON.stringify(value).replace(/[<\u2028\u2029]/g, unicodeEscape);
 }
 
 /** One RFC 4180 row with its line end. Text that a spreadsheet would run as a formula gets a leading apostrophe. */

@@ -1,7 +1,6 @@
 /** Files on this machine, by their ordinary paths. The disk store is built on these. */
 
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
-import { present } from "./assert.ts";
 import { toBytes } from "./bytes.ts";
 import { sleep } from "./concurrent.ts";
 import { checkSize, chunksOf, type Content, isSafePath } from "./content.ts";
@@ -41,6 +40,30 @@ export function ioFailure(action: string, error: unknown): AnnalsError {
   return unfinished(`Cannot ${action}: ${message.replace(/ \(os error \d+\).*/s, "")}`);
 }
 
+/** What `work` gives. `action` completes "Cannot …" if it fails. */
+export function doIo<T>(action: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw ioFailure(action, error);
+  }
+}
+
+/** Like {@link doIo}, for work that waits. */
+export function awaitIo<T>(action: string, work: () => Promise<T>): Promise<T> {
+  return doIo(action, work).catch((error) => Promise.reject(ioFailure(action, error)));
+}
+
+/** Like {@link doIo}, but null if a path names nothing. */
+export function ioUnlessAbsent<T>(action: string, work: () => T): T | null {
+  try {
+    return work();
+  } catch (error) {
+    if (isAbsent(error)) return null;
+    throw ioFailure(action, error);
+  }
+}
+
 /** Whether `path` is `folder` or inside it. Both must be real, absolute paths. */
 export function isWithin(path: string, folder: string): boolean {
   const rest = relative(folder, path);
@@ -49,12 +72,7 @@ export function isWithin(path: string, folder: string): boolean {
 
 /** The absolute path of `path` with its links followed, or null if it names nothing. */
 export function realPath(path: string): string | null {
-  try {
-    return Deno.realPathSync(path);
-  } catch (error) {
-    if (isAbsent(error)) return null;
-    throw ioFailure(`read ${path}`, error);
-  }
+  return ioUnlessAbsent(`read ${path}`, () => Deno.realPathSync(path));
 }
 
 /** An absolute path that need not exist yet, with the links followed in as much of it as does. */
@@ -73,19 +91,22 @@ export function readLocal(path: string): Uint8Array {
   }
 }
 
-/** Fills `room` with the start of a file, and gives the part that it filled. For many files it is twice as fast. */
-export function readLocalInto(path: string, room: Uint8Array): Uint8Array {
-  let file: Deno.FsFile | undefined;
-  try {
-    file = Deno.openSync(path);
-    let filled = 0;
-    for (let count; filled < room.length && (count = file.readSync(room.subarray(filled)));) filled += count;
-    return room.subarray(0, filled);
-  } catch (error) {
-    throw ioFailure(`read ${path}`, error);
-  } finally {
-    file?.close();
+/** Reads on in `file` until `room` is full or the file ends, and gives the part that it filled. */
+export function readInto(file: Deno.FsFile, room: Uint8Array): Uint8Array {
+  for (let at = 0; at < room.length;) {
+    const count = file.readSync(at === 0 ? room : room.subarray(at));
+    if (count === null) return room.subarray(0, at);
+    at += count;
   }
+  return room;
+}
+
+/** Like {@link readInto}, for the start of the file at `path`. For many files it is twice as fast as reading each whole. */
+export function readLocalInto(path: string, room: Uint8Array): Uint8Array {
+  return doIo(`read ${path}`, () => {
+    using file = Deno.openSync(path);
+    return readInto(file, room);
+  });
 }
 
 /** Reads a text file that the user named. A byte order mark is dropped. */
@@ -103,15 +124,13 @@ export function readLocalText(path: string): string {
 /** Streams a file from `offset` on. A chunk is valid only until the next one is asked for. */
 export async function* streamLocal(path: string, offset = 0): AsyncGenerator<Uint8Array> {
   const chunk = spareChunks.pop() ?? new Uint8Array(CHUNK_BYTES);
-  let file: Deno.FsFile | undefined;
   try {
-    file = Deno.openSync(path);
+    using file = Deno.openSync(path);
     if (offset > 0) file.seekSync(offset, Deno.SeekMode.Start);
     for (let count; (count = file.readSync(chunk)) !== null;) yield chunk.subarray(0, count);
   } catch (error) {
     throw ioFailure(`read ${path}`, error);
   } finally {
-    file?.close();
     spareChunks.push(chunk);
   }
 }
@@ -132,6 +151,8 @@ export async function flush(file: Deno.FsFile, onUnflushed?: () => void): Promis
 }
 
 const temporaryIn = (folder: string): string => join(folder, `.annals-${crypto.randomUUID()}.tmp`);
+const createEmpty = (path: string, mode?: number): void =>
+  Deno.openSync(path, { write: true, createNew: true, mode }).close();
 
 /** Removes a file or an empty folder, if it can. What is left behind is harmless, and a later run sweeps it. */
 export function discard(path: string): void {
@@ -141,14 +162,11 @@ export function discard(path: string): void {
 /** Whether the file system of `folder` refuses hard links. Any other failure is left for a real write to meet. */
 export function lacksHardLinks(folder: string): boolean {
   const [first, second] = [temporaryIn(folder), temporaryIn(folder)];
-  let isMade = false;
   try {
-    Deno.openSync(first, { write: true, createNew: true }).close();
-    isMade = true;
-    Deno.linkSync(first, second);
+    if (tryOrNull(() => createEmpty(first)) !== null) Deno.linkSync(first, second);
     return false;
   } catch (error) {
-    return isMade && NO_HARD_LINKS.includes(codeOf(error));
+    return NO_HARD_LINKS.includes(codeOf(error));
   } finally {
     [first, second].forEach(discard);
   }
@@ -236,33 +254,30 @@ export async function linkOver(from: string, { to, via }: { to: string; via: str
   }
 }
 
-/** How to write a local file. */
-export interface LocalWriteOptions {
-  /** Refuse to replace a file that exists. */
-  exclusive?: boolean;
-  mode?: number;
-}
-
 /**
- * Writes a file that the user named, in one step: a failure leaves what was there before. One that is
- * replaced keeps its permissions.
+ * Writes a file that the user named, in one step: a failure leaves what was there before. One that is replaced keeps
+ * its permissions. With `exclusive`, it refuses to replace one.
  */
 export async function writeLocal(
   path: string,
   content: Content | string,
-  options: LocalWriteOptions = {},
+  { exclusive, mode }: { exclusive?: boolean; mode?: number } = {},
 ): Promise<void> {
   if (typeof content === "string") content = toBytes(content);
   try {
     const target = realPath(path) ?? path;
-    if (!options.exclusive && isDevice(path)) return await writeThrough(path, content);
+    if (!exclusive && isDevice(path)) {
+      using device = Deno.openSync(path, { write: true });
+      for await (const chunk of chunksOf(content)) writeAll(device, chunk);
+      return;
+    }
     await viaTemporary(dirname(target), {
       content,
-      mode: options.mode,
-      permissions: options.exclusive ? null : permissionsOf(target, 0o777),
+      mode,
+      permissions: exclusive ? null : permissionsOf(target, 0o777),
       async publish(temporary: string): Promise<void> {
         // Taking the name first needs no hard link, so a key can be made on a USB stick.
-        if (options.exclusive) Deno.openSync(target, { write: true, createNew: true, mode: options.mode }).close();
+        if (exclusive) createEmpty(target, mode);
         await renameOver(temporary, target);
       },
     });
@@ -278,43 +293,27 @@ function isDevice(path: string): boolean {
   return info !== null && !info.isFile && !info.isDirectory;
 }
 
-async function writeThrough(path: string, content: Content): Promise<void> {
-  const file = Deno.openSync(path, { write: true });
-  try {
-    for await (const chunk of chunksOf(content)) writeAll(file, chunk);
-  } finally {
-    file.close();
-  }
-}
-
 /** Creates a folder and its parents, unless it exists. */
 export function makeFolder(path: string): void {
-  try {
-    Deno.mkdirSync(path, { recursive: true });
-  } catch (error) {
-    throw ioFailure(`create the folder ${path}`, error);
-  }
+  doIo(`create the folder ${path}`, () => Deno.mkdirSync(path, { recursive: true }));
 }
 
 /** Creates an empty folder among the system's temporary files. */
 export function makeTemporaryFolder(prefix: string): string {
-  try {
-    return Deno.makeTempDirSync({ prefix });
-  } catch (error) {
-    throw ioFailure("create a temporary folder", error);
-  }
+  return doIo("create a temporary folder", () => Deno.makeTempDirSync({ prefix }));
 }
 
 /** Removes a folder made by {@link makeTemporaryFolder}, with all that it holds. */
 export function removeTemporaryFolder(path: string): void {
-  try {
-    Deno.removeSync(path, { recursive: true });
-  } catch (error) {
-    if (!isAbsent(error)) throw ioFailure(`remove ${path}`, error);
-  }
+  ioUnlessAbsent(`remove ${path}`, () => Deno.removeSync(path, { recursive: true }));
 }
 
-/** A file found by {@link walkFolder}. */
+/** When a file was last written, if the system says. It may be a pipe. */
+export function modifiedMsAt(path: string): number | undefined {
+  return tryOrNull(() => Deno.statSync(path))?.mtime?.getTime();
+}
+
+/** A file as it was found, alone or in a folder. */
 export interface LocalFile {
   /** Relative to the folder, with `/` between its parts. */
   name: string;
@@ -325,13 +324,9 @@ export interface LocalFile {
   isExecutable?: boolean;
 }
 
-function localFile(name: string, path: string, { size, mtime, mode }: Deno.FileInfo): LocalFile {
+/** The file at the real `path`, of which the system has said this. */
+export function localFile(name: string, path: string, { size, mtime, mode }: Deno.FileInfo): LocalFile {
   return { name, path, sizeBytes: size, modifiedMs: mtime?.getTime(), isExecutable: ((mode ?? 0) & 0o100) !== 0 };
-}
-
-/** When a file was last written, if the system says. It may be a pipe. */
-export function modifiedMsAt(path: string): number | undefined {
-  return tryOrNull(() => Deno.statSync(path))?.mtime?.getTime();
 }
 
 /** Whether a file still has the size and the time that it was found with. */
@@ -345,71 +340,9 @@ export function fileAt(path: string): LocalFile | null {
   const real = realPath(path);
   if (real === null) return null;
   const name = basename(path);
-  try {
-    const info = Deno.statSync(real);
-    if (info.isDirectory) return null;
-    if (!info.isFile) throw refused(`Cannot read ${path}: it is neither a file nor a folder`);
-    if (!isSafePath(name)) throw refused(`Cannot read ${path}: it has a backslash or a drive letter in its name`);
-    return localFile(name, real, info);
-  } catch (error) {
-    throw ioFailure(`read ${path}`, error);
-  }
-}
-
-/** About how many files are below a folder. No link is followed, and what cannot be read counts as none. */
-export function countFiles(folder: string): number {
-  const children = tryOrNull(() => [...Deno.readDirSync(folder)]) ?? [];
-  return children.reduce((sum, { name, isDirectory }) => sum + (isDirectory ? countFiles(join(folder, name)) : 1), 0);
-}
-
-/** What {@link walkFolder} passes over. */
-export interface FolderWalk {
-  /** Whether to pass over a file or folder. A link is asked about as a file, and again if it leads to a folder. */
-  skip?(name: string, found: { isFolder: boolean; path: string }): boolean;
-  onEmpty?(name: string): void;
-}
-
-/** Every file below `folder`. Links are followed while they stay inside it; anything else that is no file is refused. */
-export function walkFolder(folder: string, { skip, onEmpty }: FolderWalk = {}): LocalFile[] {
-  const top = realPath(folder);
-  if (top === null) throw usage(`Cannot read the folder ${folder}: it does not exist`);
-  const files: LocalFile[] = [];
-  const refuse = (name: string, why: string): AnnalsError =>
-    refused(`Cannot read the folder ${folder}: "${name}" ${why}`);
-
-  function visitFolder(prefix: string, ancestors: string[]): void {
-    const parent = present(ancestors.at(-1), "the folder to visit");
-    const children = [...Deno.readDirSync(parent)];
-    if (children.length === 0 && prefix !== "") onEmpty?.(prefix.slice(0, -1));
-    const undecodable = new Set<string>();
-    for (const child of children) {
-      const name = prefix + child.name;
-      const path = parent.endsWith(sep) ? parent + child.name : parent + sep + child.name;
-      if (skip?.(name, { isFolder: child.isDirectory, path })) continue;
-      // Bytes that are not UTF-8 arrive as U+FFFD, so such a name leads nowhere, or to a file that is listed too.
-      if (child.name.includes("\ufffd")) {
-        if (undecodable.has(name) || realPath(path) === null) {
-          throw refuse(name, "has a name that is not UTF-8. Rename it.");
-        }
-        undecodable.add(name);
-      }
-      if (!isSafePath(name)) throw refuse(name, "has a backslash or a drive letter in its name");
-      const real = child.isFile || child.isDirectory ? path : realPath(path);
-      if (real === null) throw refuse(name, "is a link that leads nowhere");
-      if (real !== path && !isWithin(real, top!)) throw refuse(name, "is a link that leads outside it");
-      if (ancestors.includes(real)) throw refuse(name, "is a link to a folder that holds it");
-      const info = child.isDirectory ? null : Deno.statSync(real);
-      if (info?.isFile) files.push(localFile(name, real, info));
-      else if (info && !info.isDirectory) throw refuse(name, "is neither a file nor a folder");
-      else if (!info || !skip?.(name, { isFolder: true, path: real })) visitFolder(`${name}/`, [...ancestors, real]);
-    }
-  }
-
-  try {
-    if (!Deno.statSync(top).isDirectory) throw usage(`Cannot read the folder ${folder}: it is a file`);
-    visitFolder("", [top]);
-  } catch (error) {
-    throw ioFailure(`read the folder ${folder}`, error);
-  }
-  return files;
+  const info = doIo(`read ${path}`, () => Deno.statSync(real));
+  if (info.isDirectory) return null;
+  if (!info.isFile) throw refused(`Cannot read ${path}: it is neither a file nor a folder`);
+  if (!isSafePath(name)) throw refused(`Cannot read ${path}: it has a backslash or a drive letter in its name`);
+  return localFile(name, real, info);
 }

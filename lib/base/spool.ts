@@ -1,7 +1,6 @@
 /** Bytes that are set aside to be read again. */
 
-import { present } from "./assert.ts";
-import { CHUNK_BYTES, ioFailure, writeAll } from "./local.ts";
+import { CHUNK_BYTES, doIo, readInto, writeAll } from "./local.ts";
 
 const MAX_HELD_BYTES = 32 * 1024 * 1024;
 
@@ -41,12 +40,8 @@ export class Spool {
   read({ offset, sizeBytes }: { offset: number; sizeBytes: number }): Uint8Array {
     const [held, end] = [this.#held, Math.min(offset + sizeBytes, this.sizeBytes)];
     if (held instanceof Uint8Array) return held.slice(offset, end);
-    const bytes = new Uint8Array(Math.max(0, end - offset));
     held.seekSync(offset, Deno.SeekMode.Start);
-    for (let at = 0; at < bytes.length;) {
-      at += present(inTemporaryFolder(() => held.readSync(bytes.subarray(at))), "what was written");
-    }
-    return bytes;
+    return inTemporaryFolder(() => readInto(held, new Uint8Array(Math.max(0, end - offset))));
   }
 
   close(): void {
@@ -68,9 +63,5 @@ export function openNameless(): Deno.FsFile {
 
 /** Does I/O on a temporary file. A failure says where that is. */
 export function inTemporaryFolder<T>(action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    throw ioFailure("keep a copy in the temporary folder, which TMPDIR sets", error);
-  }
+  return doIo("keep a copy in the temporary folder, which TMPDIR sets", action);
 }

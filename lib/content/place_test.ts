@@ -6,7 +6,7 @@ import { assertSame, mirrored, mirrorOf } from "../../tools/testing/mirror.ts";
 import { toBytes } from "../base/bytes.ts";
 import { damaged } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
-import { walkFolder } from "../base/local.ts";
+import { walkFolder } from "../base/folder_walk.ts";
 import * as lib from "../mod.ts";
 import { publishCopy } from "../publish/publish.ts";
 import { Placer } from "./place.ts";

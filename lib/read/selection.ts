@@ -3,7 +3,8 @@
 import { dirname, relative, sep } from "node:path";
 import { globPattern } from "../base/glob.ts";
 import { isLitter } from "../base/litter.ts";
-import { countFiles, fileAt, type LocalFile, readLocalInto, realPath, walkFolder } from "../base/local.ts";
+import { countFiles, walkFolder } from "../base/folder_walk.ts";
+import { fileAt, type LocalFile, readLocalInto, realPath } from "../base/local.ts";
 import { holdsPrivateKey, MAX_KEY_BYTES } from "../base/private_key.ts";
 import { byCodePoint } from "../format/json.ts";
 import { needsNesting, NESTED_FOLDER } from "../format/manifest.ts";

@@ -4,15 +4,19 @@ import { checkSize, chunksOf, type Content, parentOf } from "../base/content.ts"
 import { damaged, refused, tryOrNull, unfinished } from "../base/errors.ts";
 import { WRITES_AT_ONCE } from "../base/limits.ts";
 import {
+  awaitIo,
   discard,
+  doIo,
   flush,
   ioFailure,
+  ioUnlessAbsent,
   isAbsent,
   isWithin,
   lacksHardLinks,
   linkIfAbsent,
   linkOver,
   LOCK_NOTICE_MS,
+  readInto,
   renameOver,
   streamLocal,
   type TemporaryOptions,
@@ -83,19 +87,9 @@ export class DiskStore implements Store {
       const sizeBytes = Math.max(0, Math.min(this.#sizeOfFile(path) - offset, range?.sizeBytes ?? Infinity));
       checkSize(path, sizeBytes);
       if (!range && !into) return Deno.readFileSync(this.#full(path));
-      const bytes = into && into.length >= sizeBytes ? into.subarray(0, sizeBytes) : new Uint8Array(sizeBytes);
-      const file = Deno.openSync(this.#full(path));
-      try {
-        if (offset > 0) file.seekSync(offset, Deno.SeekMode.Start);
-        for (let at = 0; at < sizeBytes;) {
-          const count = file.readSync(at === 0 ? bytes : bytes.subarray(at));
-          if (count === null) return bytes.subarray(0, at);
-          at += count;
-        }
-        return bytes;
-      } finally {
-        file.close();
-      }
+      using file = Deno.openSync(this.#full(path));
+      if (offset > 0) file.seekSync(offset, Deno.SeekMode.Start);
+      return readInto(file, into && into.length >= sizeBytes ? into.subarray(0, sizeBytes) : new Uint8Array(sizeBytes));
     });
   }
 
@@ -122,20 +116,15 @@ export class DiskStore implements Store {
     const listed = await this.#reading(folder || this.location, () => {
       if (folder !== "") checkPath(folder);
       this.#checkFolder(folder);
-      const children: Listed[] = [];
-      for (const { name, isDirectory } of Deno.readDirSync(this.#full(folder))) {
-        if (name >= from) children.push({ name, isFolder: isDirectory });
-      }
-      return children;
+      return Array.from(Deno.readDirSync(this.#full(folder))).filter(({ name }) => name >= from);
     });
-    return listed?.sort(byName) ?? [];
+    return listed?.map(({ name, isDirectory }) => ({ name, isFolder: isDirectory })).sort(byName) ?? [];
   }
 
   async create(objects: NewObject[], { inOrder, unseen }: CreateOptions = {}): Promise<Created[]> {
-    const changedFolders = new Set<string>();
-    this.#prepare(changedFolders);
+    const changedFolders = this.#prepare();
     if (unseen) {
-      await this.#createUnseen(objects, changedFolders);
+      await awaitIo(`write to ${this.location}`, () => this.#createUnseen(objects, changedFolders));
       return objects.map(() => "created");
     }
     let latest: Promise<Created> | undefined;
@@ -158,8 +147,7 @@ export class DiskStore implements Store {
 
   /** Makes hard links. A system may refuse one: to another user's file, or to a file that has too many. */
   async copy(copies: Copy[], { replace = false } = {}): Promise<boolean[]> {
-    const changedFolders = new Set<string>();
-    this.#prepare(changedFolders);
+    const changedFolders = this.#prepare();
     const results = await mapConcurrent(copies, 1, async ({ from, to }) => {
       [from, to].forEach(checkPath);
       try {
@@ -184,8 +172,7 @@ export class DiskStore implements Store {
   }
 
   async replace(path: string, content: Content): Promise<void> {
-    const changedFolders = new Set<string>();
-    this.#prepare(changedFolders);
+    const changedFolders = this.#prepare();
     await this.#write(path, {
       content,
       permissions: permissionsOf(this.#full(path), 0o777) ?? this.#permissions,
@@ -205,9 +192,8 @@ export class DiskStore implements Store {
         if (!isAbsent(error)) throw ioFailure(`delete ${path}`, error);
       }
     });
-    await this.#flushFolders(
-      new Set(paths.map(parentOf).filter((f) => this.#checkedFolders.has(f)).map((f) => this.#full(f))),
-    );
+    const folders = [...new Set(paths.map(parentOf))].filter((folder) => this.#checkedFolders.has(folder));
+    await this.#flushFolders(folders.map((folder) => this.#full(folder)));
   }
 
   async dropEmptyFolders(folder: string): Promise<void> {
@@ -218,45 +204,35 @@ export class DiskStore implements Store {
     if (!isLink(this.#full(folder))) discard(this.#full(folder));
   }
 
-  async lock({ timeoutMs, onWait }: LockOptions): Promise<Lock> {
-    let file: Deno.FsFile;
-    const timers: ReturnType<typeof setTimeout>[] = [];
-    const after = (ms: number): Promise<false> =>
-      new Promise((resolve) => timers.push(setTimeout(resolve, Math.min(ms, MAX_TIMER_MS), false)));
-    try {
+  lock({ timeoutMs, onWait }: LockOptions): Promise<Lock> {
+    return awaitIo(`lock ${this.location}`, async () => {
       this.#prepare();
-      file = this.#openLock();
-      const locking = file.lock(true).then(() => true);
-      if (!await Promise.race([locking, after(LOCK_NOTICE_MS)])) {
-        onWait?.();
-        if (!await Promise.race([locking, after(timeoutMs - LOCK_NOTICE_MS)])) {
-          // The request cannot be withdrawn, so let go as soon as it is granted.
-          locking.then(() => file.close(), () => {});
-          throw lockTimedOut(this.location, timeoutMs);
-        }
-      }
-    } catch (error) {
-      throw ioFailure(`lock ${this.location}`, error);
-    } finally {
-      timers.forEach((timer) => clearTimeout(timer));
-    }
-    return { release: () => Promise.resolve(file.close()) };
+      const file = this.#openLock();
+      const locking = file.lock(true);
+      const lock = { release: (): Promise<void> => Promise.resolve(file.close()) };
+      if (await endsWithin(locking, LOCK_NOTICE_MS)) return lock;
+      onWait?.();
+      if (await endsWithin(locking, timeoutMs - LOCK_NOTICE_MS)) return lock;
+      // The request cannot be withdrawn, so let go as soon as it is granted.
+      locking.then(lock.release, () => {});
+      throw lockTimedOut(this.location, timeoutMs);
+    });
   }
 
   nowMs(): Promise<number> {
     return Promise.resolve(Date.now());
   }
 
-  /** Comes before any write: makes sure that the folder can hold a catalog, and reads the catalog's permissions. */
-  #prepare(changedFolders = new Set<string>()): void {
+  /**
+   * Comes before any write: makes sure that the folder can hold a catalog, and reads the catalog's permissions. It starts
+   * the set of the folders that the write has changed, and must flush.
+   */
+  #prepare(): Set<string> {
+    const changedFolders = new Set<string>();
     this.#permissions = permissionsOf(this.#full(CATALOG_PATH), 0o666) ??
       permissionsOf(this.#full(FIRST_MIRROR_PATH), 0o666);
-    if (this.#hasHardLinks) return;
-    try {
-      this.#makeFolder("", changedFolders);
-    } catch (error) {
-      throw ioFailure(`write to ${this.location}`, error);
-    }
+    if (this.#hasHardLinks) return changedFolders;
+    doIo(`write to ${this.location}`, () => this.#makeFolder("", changedFolders));
     if (lacksHardLinks(this.folder)) {
       throw unfinished(
         `Cannot write to ${this.location}: its file system has no hard links (FAT, exFAT and some shares have none), ` +
@@ -264,6 +240,7 @@ export class DiskStore implements Store {
       );
     }
     this.#hasHardLinks = true;
+    return changedFolders;
   }
 
   #openLock(): Deno.FsFile {
@@ -288,12 +265,9 @@ export class DiskStore implements Store {
     return Deno.build.os === "windows" ? join(this.folder, path) : `${this.folder}/${path}`;
   }
 
-  #reading<T>(path: string, action: () => T): Promise<T | null> {
-    try {
-      return Promise.resolve(action());
-    } catch (error) {
-      return isAbsent(error) ? Promise.resolve(null) : Promise.reject(ioFailure(`read ${path}`, error));
-    }
+  // deno-lint-ignore require-await -- `async` turns what it throws into a rejection.
+  async #reading<T>(path: string, work: () => T): Promise<T | null> {
+    return ioUnlessAbsent(`read ${path}`, work);
   }
 
   /** Also makes sure that opening `path` neither leaves the catalog nor blocks on a pipe. */
@@ -347,21 +321,12 @@ export class DiskStore implements Store {
   }
 
   async #createUnseen(objects: NewObject[], changedFolders: Set<string>): Promise<void> {
-    let whole: WholeFlush | null = null;
-    try {
-      if (objects.length >= MIN_FLUSHED_WHOLE) {
-        const { path } = objects[0]!;
-        this.#makeFolderFor(path, changedFolders);
-        whole = (await import("./whole_flush.ts")).WholeFlush.open(this.#full(parentOf(path)));
-      }
-      for (const some of inGroups(objects, OPEN_AT_ONCE)) await this.#writeInPlace(some, { changedFolders, whole });
-      await whole?.flush();
-      await this.#flushFolders(new Set([...changedFolders].filter((folder) => !whole?.covers(folder))));
-    } catch (error) {
-      throw ioFailure(`write to ${this.location}`, error);
-    } finally {
-      whole?.close();
-    }
+    const first = objects.length >= MIN_FLUSHED_WHOLE ? objects[0] : undefined;
+    if (first) this.#makeFolderFor(first.path, changedFolders);
+    using whole = first ? (await import("./whole_flush.ts")).WholeFlush.open(this.#full(parentOf(first.path))) : null;
+    for (const some of inGroups(objects, OPEN_AT_ONCE)) await this.#writeInPlace(some, { changedFolders, whole });
+    await whole?.flush();
+    await this.#flushFolders([...changedFolders].filter((folder) => !whole?.covers(folder)));
   }
 
   /**
@@ -381,7 +346,7 @@ export class DiskStore implements Store {
       flush(file, this.#onUnflushed).then(() => null, (error) => ioFailure(`write ${path}`, error));
     try {
       for (const { path, content } of objects) {
-        try {
+        await awaitIo(`write ${path}`, async () => {
           this.#makeFolderFor(path, changedFolders);
           const full = this.#full(path);
           const file = Deno.openSync(full, { write: true, createNew: true, mode: permissions?.mode });
@@ -397,9 +362,7 @@ export class DiskStore implements Store {
             const second = Deno.openSync(full);
             flushes.push(startFlush(path, second).finally(() => second.close()));
           }
-        } catch (error) {
-          throw ioFailure(`write ${path}`, error);
-        }
+        });
       }
       for (const [path, file] of opened) {
         if (!whole?.covers(this.#full(parentOf(path)))) flushes.push(startFlush(path, file));
@@ -412,38 +375,31 @@ export class DiskStore implements Store {
     }
   }
 
-  async #write<T>(
-    path: string,
-    options: TemporaryOptions<T> & { changedFolders: Set<string> },
-  ): Promise<T> {
-    try {
+  #write<T>(path: string, options: TemporaryOptions<T> & { changedFolders: Set<string> }): Promise<T> {
+    // Each top folder has its own temporary files, since it may be a file system of its own.
+    const top = TEMPORARY_FOLDERS.find((folder) => path.startsWith(`${folder}/`)) ?? "";
+    return awaitIo(`write ${path}`, async () => {
       this.#makeFolderFor(path, options.changedFolders);
-      // Each top folder has its own temporary files, since it may be a file system of its own.
-      const top = path.split("/")[0]!;
-      return await viaTemporary(this.#full(TEMPORARY_FOLDERS.includes(top) ? top : ""), {
-        ...options,
-        onUnflushed: this.#onUnflushed,
-      });
-    } catch (error) {
-      throw ioFailure(`write ${path}`, error);
-    }
+      return await viaTemporary(this.#full(top), { ...options, onUnflushed: this.#onUnflushed });
+    });
   }
 
   /** Makes new names durable. Windows has no such call, and NTFS journals names by itself. */
-  async #flushFolders(folders: Set<string>): Promise<void> {
+  async #flushFolders(folders: Iterable<string>): Promise<void> {
     if (Deno.build.os === "windows") return;
-    await mapConcurrent([...folders], WRITES_AT_ONCE, async (folder) => {
-      let file: Deno.FsFile | undefined;
-      try {
-        file = Deno.openSync(folder);
+    await mapConcurrent([...folders], WRITES_AT_ONCE, (folder) =>
+      awaitIo(`flush ${folder}`, async () => {
+        using file = Deno.openSync(folder);
         await flush(file, this.#onUnflushed);
-      } catch (error) {
-        throw ioFailure(`flush ${folder}`, error);
-      } finally {
-        file?.close();
-      }
-    });
+      }));
   }
 }
 
 const isLink = (path: string): boolean => tryOrNull(() => Deno.lstatSync(path).isSymlink) ?? false;
+
+function endsWithin(work: Promise<void>, ms: number): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, Math.min(ms, MAX_TIMER_MS), false);
+    work.then(() => resolve(true), reject).finally(() => clearTimeout(timer));
+  });
+}

@@ -21,10 +21,10 @@ const LOCK_POLL_MS = 1;
 
 /** A catalog held in memory. */
 export class MemoryStore implements Store {
-  readonly location = "memory";
-  readonly canList = true;
+  readonly location: string = "memory";
+  readonly canList: boolean = true;
   readonly canWrite = true;
-  readonly concurrency = 1;
+  readonly concurrency: number = 1;
   #locked = false;
 
   /** `objects` is the store's contents by path. Its byte arrays are never changed. */

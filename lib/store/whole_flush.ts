@@ -27,7 +27,7 @@ function openLibc(): Libc | null {
   return major > 5 || (major === 5 && minor >= 17) ? Deno.dlopen("libc.so.6", CALLS) : null;
 }
 
-/** One file system. Open it before writing, since it learns only of later failures, and close it afterwards. */
+/** One file system. Open it before writing, since it learns only of later failures. */
 export class WholeFlush {
   #devices = new Map<string, number>();
 
@@ -40,7 +40,7 @@ export class WholeFlush {
     const whole = new WholeFlush(libc, libc.symbols.open(toBytes(`${folder}\0`) as BufferSource, O_CLOEXEC), folder);
     const info = new Uint32Array(64);
     if (libc.symbols.fstatfs(whole.descriptor, info) === 0 && LOCAL_TYPES.includes(info[0] ?? 0)) return whole;
-    whole.close();
+    whole[Symbol.dispose]();
     return null;
   }
 
@@ -56,7 +56,7 @@ export class WholeFlush {
     throw unfinished(`Cannot flush ${this.folder}: a write to its file system failed. The disk may be full or faulty.`);
   }
 
-  close(): void {
+  [Symbol.dispose](): void {
     this.libc.symbols.close(this.descriptor);
     this.libc.close();
   }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { deflateSync } from "node:zlib";
 import { makeScanRoom } from "../../tools/bench/scan_room.ts";
 import { sha256 } from "../../lib/base/hash.ts";
-import { walkFolder } from "../../lib/base/local.ts";
+import { walkFolder } from "../../lib/base/folder_walk.ts";
 import { emailOf, pdfOf, showText, zipOf } from "../../testdata/review-formats/build.ts";
 import { annals, ok, tempFolder, writeFiles } from "../../tools/testing/cli.ts";
 import { RunFiles } from "../base/files.ts";

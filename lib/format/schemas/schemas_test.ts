@@ -3,7 +3,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { CASES } from "../../../commands/conformance/cases.ts";
 import { runCase } from "../../../commands/conformance/run.ts";
 import { FINDING_CODES } from "../../base/findings.ts";
-import { walkFolder } from "../../base/local.ts";
+import { walkFolder } from "../../base/folder_walk.ts";
 import { indexOf } from "../../../tools/testing/archive.ts";
 import { annals, ok } from "../../../tools/testing/cli.ts";
 import { SCHEMAS } from "./mod.ts";

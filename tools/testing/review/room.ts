@@ -4,7 +4,7 @@
 import { Buffer } from "node:buffer";
 import { strFromU8, unzipSync } from "fflate";
 import { fileURLToPath } from "node:url";
-import { walkFolder } from "../../../lib/base/local.ts";
+import { walkFolder } from "../../../lib/base/folder_walk.ts";
 import { annals, ok, type Ran, tempFolder, writeFiles } from "../cli.ts";
 import type { Job } from "../../../review/jobs/job.ts";
 import { resume, work } from "../../../review/run/advance.ts";

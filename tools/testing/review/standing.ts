@@ -2,7 +2,7 @@
 
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
-import { walkFolder } from "../../../lib/base/local.ts";
+import { walkFolder } from "../../../lib/base/folder_walk.ts";
 import type { Job } from "../../../review/jobs/job.ts";
 import { PROJECT } from "../cli.ts";
 import { type Tamper, TestRun } from "./room.ts";
