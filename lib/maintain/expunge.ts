@@ -2,6 +2,7 @@
 
 import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
+import { foldersAbove } from "../base/content.ts";
 import { refused, unlessDamaged, usage } from "../base/errors.ts";
 import { isFinding } from "../base/findings.ts";
 import { digestStream, sha256 } from "../base/hash.ts";
@@ -25,7 +26,7 @@ import { commit, type Committed } from "../write/commit.ts";
 import { isActive } from "../write/transitions.ts";
 import { checkCatalogAllows, type DryRunOptions, withLock } from "../write/writer.ts";
 import { ProductPacks } from "./product_packs.ts";
-import { listTemporaries } from "./reclaim.ts";
+import { deleteTemporaries } from "./reclaim.ts";
 import { quarantinedAs } from "./repair_writer.ts";
 
 /** What to destroy. A reason is required. */
@@ -97,7 +98,7 @@ export async function expunge(store: Store, options: ExpungeOptions): Promise<Ex
     return "expunge";
   });
 
-  // The lock makes sure that no commit is using a temporary file.
+  // Any temporary file may hold part of what is expunged.
   const copies = await withLock(store, options, () => deleteTemporaries(store));
   const { deleted, left } = await destroy(store, { ...target, shared }, options);
   return { ...result, committed, deleted: [...copies, ...deleted], left };
@@ -182,11 +183,9 @@ async function select(
   // An unset variable in a script must not stand for everything.
   if (wanted.has("")) throw usage("Cannot expunge an empty PATH. To expunge a whole edition, give none.");
   const files = await listFiles(store, edition, typed);
-  const paths = files.map(({ name }) => {
-    const parts = name.split("/");
-    const starts = parts.map((_, i) => parts.slice(0, i + 1).join("/"));
-    return present(starts.find((path) => wanted.has(path.normalize())), "the path that selected a file");
-  });
+  const paths = files.map(({ name }) =>
+    present([...foldersAbove(name), name].find((path) => wanted.has(path.normalize())), "the path that selected a file")
+  );
   return { files, paths: [...new Set(paths)] };
 }
 
@@ -232,13 +231,6 @@ async function findElsewhere(
     if (found.length > 0) elsewhere.push({ product_id, edition_id, label: null, state: "unrecorded", paths: found });
   }
   return { elsewhere, shared };
-}
-
-/** Deletes every temporary file, since any of them may hold part of what is expunged. The caller holds the lock. */
-export async function deleteTemporaries(store: Store): Promise<string[]> {
-  const paths = await listTemporaries(store);
-  await store.delete(paths);
-  return paths;
 }
 
 /** The plain files to delete. A whole edition keeps only its manifest and its signature. No link is followed. */

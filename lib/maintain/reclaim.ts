@@ -23,6 +23,13 @@ export async function listTemporaries(store: Store): Promise<string[]> {
   return paths;
 }
 
+/** Deletes every temporary file, and returns their paths. The caller holds the lock, so no commit is using one. */
+export async function deleteTemporaries(store: Store): Promise<string[]> {
+  const paths = await listTemporaries(store);
+  await store.delete(paths);
+  return paths;
+}
+
 /** A seal that is under way, or was cut short. */
 export interface OpenSeal {
   /** The paths of its claim: one, or more if it was stopped while renewing. */

@@ -1,10 +1,9 @@
 /** Mends a catalog from its history. It writes only bytes that the chain pins, and keeps what it replaces. */
 
 import { refused, unlessDamaged } from "../base/errors.ts";
-import { distinct, type Finding, type FindingCode, FROM_BACKUP, isError, isFinding } from "../base/findings.ts";
+import { distinct, type Finding, FROM_BACKUP, isError, isFinding } from "../base/findings.ts";
 import { isLink } from "../chain/link.ts";
 import { exists, hintOf, storedRootSha256 } from "../chain/objects.ts";
-import { recordBytes } from "../chain/records.ts";
 import { unbrokenTail, type Version } from "../chain/timeline.ts";
 import { encodeCatalog, encodeCurrent, salvageRetention } from "../format/catalog.ts";
 import { expunctionsOf } from "../format/expunged.ts";
@@ -28,12 +27,19 @@ import type { Mender } from "../verify/span.ts";
 import { checkVersions } from "../verify/versions.ts";
 import { checkWritable, type DryRunOptions, withLock } from "../write/writer.ts";
 import { Backup } from "./backup.ts";
-import { closedIntervals, segmentContent } from "./compact.ts";
 import { checkRecovered } from "./recovered.ts";
 import { mendArchive } from "./repair_archive.ts";
-import { remakeRecords } from "./repair_chain.ts";
 import { takeEditions } from "./repair_editions.ts";
-import { takePlans, takeRecords, takeUnrecorded } from "./repair_history.ts";
+import {
+  badRecords,
+  mendDeletionLog,
+  mendRecords,
+  mendSegments,
+  takePlans,
+  takeRecords,
+  takeUnrecorded,
+  withCode,
+} from "./repair_history.ts";
 import { type Mended, RepairWriter } from "./repair_writer.ts";
 
 /** What a repair did, or would do. */
@@ -140,45 +146,6 @@ function beyondRepair(found: Finding, { from }: RepairOptions): Finding {
   if (found.command !== "repair") return found;
   const way = from ? "try another copy" : FROM_BACKUP.fix;
   return { ...found, fix: `${way}, or see Recovery in the operator's guide`, command: undefined };
-}
-
-const withCode = ({ findings }: Verified, ...codes: FindingCode[]): Finding[] =>
-  findings.filter(({ code }) => codes.includes(code));
-
-/** The paths of the records that are known to be wrong. */
-const badRecords = (looked: Verified): Set<string> =>
-  new Set(withCode(looked, "record-damaged", "record-mismatch", "chain-broken").map(({ path }) => path));
-
-async function mendRecords(writer: RepairWriter, looked: Verified): Promise<void> {
-  const { scan } = looked;
-  const bad = badRecords(looked);
-  const copied = scan.recorded.filter(isLink).filter((link) => link.offset !== null && bad.has(recordPath(link)));
-  for await (const [link, bytes] of recordBytes(writer.store, copied)) await writer.put(recordPath(link), bytes);
-
-  const [before, tip] = [scan.recorded.at(-2), scan.recorded.at(-1)];
-  const isHeadWrong = !!tip && isLink(tip) && bad.has(tip.path) && tip.offset === null && (!before || isLink(before));
-  for (const { path, bytes } of await remakeRecords(scan, { ...writer.options, isHeadWrong })) {
-    await writer.ensure(path, bytes);
-  }
-}
-
-/** Rewrites or removes bad segments, but only if the chain has no gap: otherwise one may hold the only copy of a record. */
-async function mendSegments(writer: RepairWriter, looked: Verified): Promise<void> {
-  const slots = looked.scan.recorded;
-  if (!slots.every(isLink)) return;
-  const closed = closedIntervals(slots);
-  for (const { path } of withCode(looked, "segment-damaged", "segment-overlap")) {
-    const interval = closed.get(path);
-    if (interval) await writer.put(path, segmentContent(writer.store, interval));
-    else if (slots.every((version) => version.path !== path)) await writer.put(path, null);
-  }
-}
-
-/** Removes damaged done entries. Their plans then count as cut short, and the next expiry writes new ones. */
-async function mendDeletionLog(writer: RepairWriter, looked: Verified): Promise<void> {
-  for (const { path } of withCode(looked, "plan-damaged")) {
-    if (path.endsWith(".done.json")) await writer.put(path, null);
-  }
 }
 
 async function mendInventory(

@@ -5,7 +5,7 @@
  */
 
 import { toBytes } from "../base/bytes.ts";
-import { mapConcurrent } from "../base/concurrent.ts";
+import { inGroups, mapConcurrent } from "../base/concurrent.ts";
 import { damaged, unlessDamaged } from "../base/errors.ts";
 import { damageFrom, isFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
@@ -129,11 +129,9 @@ export async function newBranches({ source, dest }: Run): Promise<Map<string, Ve
 }
 
 async function writeRecords({ source, dest }: Run, versions: Version[]): Promise<void> {
-  const batch: NewObject[] = [];
-  for await (const [link, content] of recordBytes(source, versions)) {
-    if (batch.push({ path: recordPath(link), content }) === BATCH_OBJECTS || link === versions.at(-1)) {
-      await createAll(dest, batch.splice(0), { inOrder: true });
-    }
+  for (const some of inGroups(versions, BATCH_OBJECTS)) {
+    const records = await Array.fromAsync(recordBytes(source, some));
+    await createAll(dest, records.map(([link, content]) => ({ path: recordPath(link), content })), { inOrder: true });
   }
 }
 

@@ -5,7 +5,7 @@ import { filterConcurrent } from "../base/concurrent.ts";
 import { listHistory } from "../chain/listing.ts";
 import type { EditionId } from "../format/manifest.ts";
 import { editionFolder, LEAVES_FOLDER, recordPath, rootPath } from "../format/paths.ts";
-import { deleteTemporaries } from "../maintain/expunge.ts";
+import { deleteTemporaries } from "../maintain/reclaim.ts";
 import type { History } from "../read/history.ts";
 import { filesBelow, type Store } from "../store/store.ts";
 
