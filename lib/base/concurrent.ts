@@ -48,3 +48,13 @@ export function* inGroups<T>(items: Iterable<T>, count: number): Generator<T[]> 
 
 /** Resolves after a time. Even with 0, it lets timers, threads and the garbage collector take a turn. */
 export const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+
+const TURN_MS = 100;
+let turnedAtMs = performance.now();
+
+/** Work on a disk never waits for the event loop. To await this often lets timers and signals take a turn. */
+export function takeTurn(): Promise<void> | undefined {
+  if (performance.now() < turnedAtMs + TURN_MS) return;
+  turnedAtMs = performance.now();
+  return sleep(0);
+}

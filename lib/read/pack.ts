@@ -2,7 +2,7 @@
 
 import { present } from "../base/assert.ts";
 import { allocate } from "../base/bytes.ts";
-import { sleep } from "../base/concurrent.ts";
+import { takeTurn } from "../base/concurrent.ts";
 import { bytesOf, checkSize } from "../base/content.ts";
 import { AnnalsError, damaged, isDamage } from "../base/errors.ts";
 import { type Hasher, hasher } from "../base/hash.ts";
@@ -26,8 +26,6 @@ import { readsAhead } from "../store/traits.ts";
 /** One read of this much usually has the index as well as the trailer. */
 const TAIL_BYTES = 64 * 1024;
 const FRAMES_KEPT = 2;
-/** Reading from a disk never waits, so after this long it lets timers and signals take a turn. */
-const TURN_MS = 100;
 
 /** Sets an entry as the newest of a cache, and drops the oldest entries past `most`. */
 export function keepRecent<K, V>(cache: Map<K, V>, { key, value, most }: { key: K; value: V; most: number }): V {
@@ -84,7 +82,6 @@ export class Pack {
   /** The frames that were read last, oldest first. A new one takes over the memory of the one that it displaces. */
   #frames = new Map<number, Unpacked>();
   #reading = new Map<number, Promise<Uint8Array>>();
-  #turnAtMs = performance.now();
   #ahead = new Map<number, Promise<Uint8Array | null>>();
 
   private constructor(
@@ -141,7 +138,7 @@ export class Pack {
   async copy(n: number, { offset, into }: { offset: number; into: Uint8Array }): Promise<void> {
     let frame = this.#frames.get(n);
     if (!frame) {
-      const [stored, unpack] = await Promise.all([this.#storedOnce(n), unpacker(), this.#turn()]);
+      const [stored, unpack] = await Promise.all([this.#storedOnce(n), unpacker(), takeTurn()]);
       // Nothing is awaited from here on, so no other reader can take the frame's memory.
       frame = this.#frames.get(n) ?? { bytes: this.#roomFor(n) };
       try {
@@ -201,7 +198,7 @@ export class Pack {
         if (isFirst) this.#fetchAhead(Array.from({ length: FRAMES_AHEAD }, (_, i) => n + i));
         const stored = await this.stored(n);
         if (isFirst) whole.update(stored);
-        await this.#turn();
+        await takeTurn();
         const bytes = here.length > 0 ? unpack(stored, room.subarray(0, this.#frameEntry(n)[2])) : stored;
         // The list grows while it is walked, when a content's next slice is in this frame too.
         for (const content of here) {
@@ -250,12 +247,6 @@ export class Pack {
     const [oldest] = this.#frames.size < FRAMES_KEPT ? [] : this.#frames;
     if (oldest) this.#frames.delete(oldest[0]);
     return new Uint8Array((oldest?.[1].bytes ?? this.#newRoom()).buffer, 0, this.#frameEntry(n)[2]);
-  }
-
-  async #turn(): Promise<void> {
-    if (performance.now() < this.#turnAtMs + TURN_MS) return;
-    await sleep(0);
-    this.#turnAtMs = performance.now();
   }
 
   /** Decoding the index has checked that every slice is in a frame that exists. */

@@ -1,9 +1,9 @@
 /** Which files of a local folder belong in an edition, and under which names. */
 
 import { dirname, relative, sep } from "node:path";
+import { countFiles, walkFolder } from "../base/folder_walk.ts";
 import { globPattern } from "../base/glob.ts";
 import { isLitter } from "../base/litter.ts";
-import { countFiles, walkFolder } from "../base/folder_walk.ts";
 import { fileAt, type LocalFile, readLocalInto, realPath } from "../base/local.ts";
 import { holdsPrivateKey, MAX_KEY_BYTES } from "../base/private_key.ts";
 import { byCodePoint } from "../format/json.ts";
@@ -86,8 +86,15 @@ export function judgeBy(
   };
 }
 
-/** Selects the files below a folder. One file that is named by itself is not judged by its name. */
-export function selectFiles(path: string, filters: Filters = {}): SelectedFiles {
+/**
+ * Selects the files below a folder. One file that is named by itself is not judged by its name. Small files are read, in
+ * case they are private keys, and `onRead` may use their bytes until it returns.
+ */
+export function selectFiles(
+  path: string,
+  filters: Filters = {},
+  onRead?: (file: LocalFile, bytes: Uint8Array) => void,
+): SelectedFiles {
   const judge = judgeBy(filters);
   const [leftOut, emptyFolders] = [[] as LeftOut[], [] as string[]];
   const only = fileAt(path);
@@ -101,10 +108,12 @@ export function selectFiles(path: string, filters: Filters = {}): SelectedFiles 
   });
   const top = realPath(only ? dirname(path) : path) ?? path;
   const room = new Uint8Array(MAX_KEY_BYTES);
-  const found = walked.filter(({ name, path, sizeBytes }) => {
+  const found = walked.filter((file) => {
+    const { name, path, sizeBytes } = file;
     const target = path === top + sep + name ? name : relative(top, path).replaceAll(sep, "/");
-    const isKey = sizeBytes <= MAX_KEY_BYTES && holdsPrivateKey(readLocalInto(path, room.subarray(0, sizeBytes))) &&
-      !asksForKey(name, filters);
+    const bytes = sizeBytes <= MAX_KEY_BYTES && readLocalInto(path, room.subarray(0, sizeBytes));
+    if (bytes) onRead?.(file, bytes);
+    const isKey = bytes && holdsPrivateKey(bytes) && !asksForKey(name, filters);
     const why = (target === name ? null : judge(name, target)) ?? (isKey ? "private-key" : null);
     if (why) leftOut.push({ path: name, why, files: 1 });
     return why === null;

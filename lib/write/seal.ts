@@ -4,18 +4,20 @@ import { mapConcurrent } from "../base/concurrent.ts";
 import { refused } from "../base/errors.ts";
 import { type Finding, isError, isFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
+import { exists } from "../chain/objects.ts";
 import { toMember } from "../format/block.ts";
 import { coverOf, expungedText } from "../format/expunged.ts";
 import { EDITIONS, type Entry } from "../format/leaf.ts";
-import { encodeManifest, FILES_SCHEMA } from "../format/manifest.ts";
-import { manifestPath, sameRoot } from "../format/paths.ts";
+import { encodeManifest, FILES_SCHEMA, type Manifest } from "../format/manifest.ts";
+import { editionFolder, manifestPath, sameRoot } from "../format/paths.ts";
 import { formatInstant, instantUs, uuidAt } from "../format/time.ts";
 import { knownEditions } from "../read/editions.ts";
 import type { History } from "../read/history.ts";
-import { filesIn, readManifest } from "../read/needs.ts";
+import { filesIn, type PinnedEdition, readManifest } from "../read/needs.ts";
 import type { Filters, LeftOut } from "../read/selection.ts";
 import { nowUs } from "../store/clock.ts";
 import type { Store } from "../store/store.ts";
+import { readsAhead } from "../store/traits.ts";
 import { checkEditions } from "../verify/editions.ts";
 import { type Committed, startDraft, writableHistory } from "./commit.ts";
 import type { Draft } from "./draft.ts";
@@ -100,14 +102,7 @@ async function sealSources(store: Store, request: Request): Promise<Sealed> {
   const jobs: Job[] = [];
   // Their leaves are read together.
   await rehearsal.products(request.sources.map(({ productId }) => productId));
-  for (const source of request.sources) {
-    const found = await findSource(store, { ...request, ...source });
-    // A clock that once ran ahead must not make this edition look older than the one before.
-    const newest = (await rehearsal.find(source.productId))?.entries.at(-1)?.edition_id;
-    const edition_id = found.inPlace?.edition_id ?? uuidAt(rehearsal.place.createdAtUs, newest);
-    const differences = { added: [], changed: [], removed: [] };
-    jobs.push({ ...found, product_id: source.productId, edition_id, before: null, differences, sameAs: null });
-  }
+  for (const source of request.sources) jobs.push(await jobFor(store, source, { draft: rehearsal, request }));
   const changed = await admit(rehearsal, { history, jobs, request });
   for (const job of changed) await addEdition(rehearsal, { job, request });
   for (const job of changed) noteExpunged(rehearsal, job, request);
@@ -126,13 +121,45 @@ async function sealSources(store: Store, request: Request): Promise<Sealed> {
   return { committed, products };
 }
 
+async function jobFor(
+  store: Store,
+  source: SealSource,
+  { draft, request }: { draft: Draft; request: Request },
+): Promise<Job> {
+  const product_id = source.productId;
+  const product = await draft.find(product_id);
+  // A remote copy is read only once it is known to be needed.
+  const [rival] = product && !readsAhead(store, 1) ? rivalsOf({ inPlace: null }, { product, draft, request }) : [];
+  const before = rival ? await soundManifest(store, { ...rival, product_id }) : null;
+  const found = await findSource(store, { ...request, ...source, before });
+  // A clock that once ran ahead must not make this edition look older than the one before.
+  const edition_id = found.inPlace?.edition_id ?? uuidAt(draft.place.createdAtUs, product?.entries.at(-1)?.edition_id);
+  return {
+    ...found,
+    product_id,
+    edition_id,
+    before,
+    differences: { added: [], changed: [], removed: [] },
+    sameAs: null,
+  };
+}
+
+/** Nothing is the same as an edition whose manifest is damaged, so a seal can still replace that. */
+async function soundManifest(store: Store, edition: PinnedEdition): Promise<Manifest | null> {
+  const manifest = await readManifest(store, edition);
+  return isFinding(manifest) ? null : manifest;
+}
+
 /** To say that a product has these files already is true only if its stored copy is sound. */
 async function damageOf(
   store: Store,
-  { product_id, sameAs, inPlace }: Job,
+  { product_id, sameAs, inPlace, files }: Job,
   { expunctions, onProgress }: Request & Pick<Draft, "expunctions">,
 ): Promise<Finding[]> {
   if (!sameAs || inPlace) return [];
+  const folder = editionFolder(product_id, sameAs.edition_id);
+  const areCompared = files.every(({ heldAt, name }) => heldAt === `${folder}/${name}`);
+  if (areCompared && await exists(store, manifestPath(product_id, sameAs.edition_id))) return [];
   const { findings } = await checkEditions(store, { editions: [{ ...sameAs, product_id }], expunctions, onProgress });
   return findings.filter(isError);
 }
@@ -210,7 +237,7 @@ async function admit(
 
 /** The editions that a job would only repeat: any that an earlier try left waiting, and last the one that it follows. */
 function rivalsOf(
-  { inPlace }: Job,
+  { inPlace }: Pick<Job, "inPlace">,
   { product, draft, request: { releaseAtUs } }: { product: Product; draft: Draft; request: Request },
 ): Entry[] {
   const { entries } = product;
@@ -232,12 +259,11 @@ async function compare(
   job.rivals = key;
   job.sameAs = job.inPlace && !request.evenIfSame ? rivals[0] ?? null : null;
   if (job.inPlace) return;
-  const { files } = job;
   for (const entry of rivals.length > 0 ? rivals : [null]) {
-    // Nothing is the same as an edition whose manifest is damaged, so a seal can still replace that.
-    const read = entry && await readManifest(store, { ...entry, product_id: job.product_id });
-    job.before = read && !isFinding(read) ? read : null;
-    job.differences = await differencesFrom(store, { files, manifest: job.before, onProgress: request.onProgress });
+    if (entry?.edition_id !== job.before?.edition_id) {
+      job.before = entry && await soundManifest(store, { ...entry, product_id: job.product_id });
+    }
+    job.differences = await differencesFrom(store, job, request);
     if (request.evenIfSame || Object.values(job.differences).some(({ length }) => length > 0)) continue;
     job.sameAs = entry;
     return;

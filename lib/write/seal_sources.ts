@@ -13,10 +13,11 @@ import type { Observer } from "../base/progress.ts";
 import type { Entry } from "../format/leaf.ts";
 import { decodeManifest, type EditionId, type Manifest } from "../format/manifest.ts";
 import { editionFolder, manifestPath } from "../format/paths.ts";
-import { type Filters, type SelectedFiles, selectFiles, WHY_LEFT_OUT } from "../read/selection.ts";
+import { type Filters, type SelectedFiles, WHY_LEFT_OUT } from "../read/selection.ts";
 import { realFolderOf } from "../store/overlap.ts";
 import type { Store } from "../store/store.ts";
 import { checkEditions } from "../verify/editions.ts";
+import { selectBeside } from "./seal_small.ts";
 import { checkLimit } from "./writer.ts";
 
 const MAX_ID_BYTES = 200;
@@ -79,15 +80,16 @@ export function checkNewIds(existing: string[], sources: { productId: string; in
 /** Lists a source's files, or verifies it if it is in place. `force` accepts names that some systems cannot have. */
 export async function findSource(
   store: Store,
-  { productId, folder, force, exclude, include }: SealSource & Filters & { force?: boolean },
+  options: SealSource & Filters & { before: Manifest | null; force?: boolean },
 ): Promise<FoundSource> {
+  const { productId, folder, before, force, exclude, include } = options;
   const edition_id = editionInPlace(store, { productId, folder });
   if (edition_id !== null) {
     if (exclude?.length) throw usage(`Cannot leave files out of ${folder}: it is recorded as it is`);
     const inPlace = await verifyInPlace(store, { product_id: productId, edition_id });
     return { productId, inPlace, files: [], leftOut: [], emptyFolders: [] };
   }
-  const selected = selectFiles(folder, { exclude, include });
+  const selected = await selectBeside(store, folder, { before, exclude, include });
   const names = selected.files.map(({ name }) => name);
   if (names.length === 0) {
     const leftOut = selected.leftOut.map(({ path, why }) => `${path} (${WHY_LEFT_OUT[why]})`);

@@ -101,6 +101,36 @@ Deno.test("content is stored once and read-only, and damage is not passed on", {
   assert.equal(Deno.readTextFileSync(s.stored(third, "twin")), LARGE);
 });
 
+Deno.test("a seal of unchanged files finds damage and keys, whichever way it compares them", async () => {
+  const key = `AGE-SECRET-KEY-1${"A".repeat(58)}`;
+  for (const [count, names] of [[1, ["small/0", "large", "empty"]], [2000, ["small/0"]]]) {
+    const small = Object.fromEntries(Array.from({ length: count }, (_, i) => [`small/${i}`, `${i}`]));
+    using s = await setUp({ ...small, large: "x".repeat(600_000), empty: "", key });
+    const first = await s.seal("--include", "key");
+    const again = () => annals(["seal", s.catalog, "p", s.source, "--include", "key", "--json"]);
+    assert.equal((await again()).code, 0);
+    const spoilings = [(text) => `${text.slice(0, -1)}?`, (text) => `${text}?`, () => null];
+    for (const [name, spoil] of names.flatMap((name) => spoilings.map((one) => [name, one]))) {
+      const path = s.stored(first, name);
+      Deno.renameSync(path, `${s.path}/sound`);
+      const text = spoil(Deno.readTextFileSync(`${s.path}/sound`));
+      if (text !== null) Deno.writeTextFileSync(path, text);
+      const { code, stdout } = await again();
+      assert.deepEqual([code, JSON.parse(stdout).products[0].damage.map((one) => `${s.catalog}/${one.path}`)], [1, [
+        path,
+      ]]);
+      Deno.renameSync(`${s.path}/sound`, path);
+    }
+    // The same damage to a file and to its stored copy is a change, and the two are not made one.
+    Deno.removeSync(s.stored(first, "small/0"));
+    for (const path of [s.stored(first, "small/0"), `${s.source}/small/0`]) Deno.writeTextFileSync(path, "?");
+    const second = await s.seal();
+    const [{ changed, removed, left_out }] = second.products;
+    assert.deepEqual([changed, removed, left_out], [1, 1, [{ path: "key", why: "private-key", files: 1 }]]);
+    assert.equal(Deno.statSync(s.stored(second, "small/0")).nlink ?? 1, 1);
+  }
+});
+
 Deno.test("Azure copies what it holds on the server", async () => {
   await using azurite = await startAzurite();
   const container = await azurite.container();

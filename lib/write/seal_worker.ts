@@ -1,4 +1,5 @@
+import { asTask } from "../content/threads.ts";
 import { serveTask } from "../store/tasks.ts";
 import { transferShare } from "./seal_transfer.ts";
 
-serveTask(transferShare);
+serveTask(asTask(transferShare));
