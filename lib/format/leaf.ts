@@ -60,8 +60,7 @@ export function entryOf(entry: Entry): Entry {
 
 /** An entry's label, if it has one. */
 export function labelOf(entry: Entry | null | undefined): string | null {
-  const label = (entry as { label?: unknown } | null | undefined)?.label;
-  return typeof label === "string" ? label : null;
+  return typeof entry?.label === "string" ? entry.label : null;
 }
 
 /** An entry's description, if it has one. */
@@ -84,17 +83,15 @@ export const EDITIONS: MemberKind<Entry> = {
   render: (entry) => prettyValue(entry, 2),
 };
 
+const HEADER_SHAPE: Shape<LeafHeader> = { product_id: is.text, kind: is.text, lifecycle: is.text };
+
 /** Leaves, for the functions that take any document. */
 export const LEAVES: DocumentKind<LeafHeader> = {
   blocks: [EDITIONS],
   header(fields: ReadonlyMap<string, string>): LeafHeader {
     const values = parseFields(fields, LEAF_FIELDS);
     checkMajor(values, 1);
-    const { product_id, kind, lifecycle } = checkShape<LeafHeader>(values, {
-      product_id: is.text,
-      kind: is.text,
-      lifecycle: is.text,
-    });
+    const { product_id, kind, lifecycle } = checkShape(values, HEADER_SHAPE);
     return { product_id, kind, lifecycle };
   },
 };

@@ -83,6 +83,6 @@ export function decodePart<K extends keyof PartRows>(bytes: Uint8Array, kind: K)
 }
 
 /** The hashes of a lookup's parts. */
-export const partsOf = (
-  { versions, products }: Lookup,
-): string[] => [...versions.map((one) => one.sha256), ...products];
+export function partsOf({ versions, products }: Lookup): string[] {
+  return [...versions.map((one) => one.sha256), ...products];
+}

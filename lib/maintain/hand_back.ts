@@ -3,16 +3,12 @@
 import { stopAtErrors } from "../base/findings.ts";
 import { NO_DELETIONS } from "../chain/deletion_log.ts";
 import { encodeHandBack, encodeStatcatCatalog } from "../format/catalog.ts";
-import { expunctionsOf, isWhollyExpunged, withExpunged } from "../format/expunged.ts";
 import { CATALOG_PATH, HANDED_BACK_PATH, LEAVES_FOLDER, type RootId, rootIdOf } from "../format/paths.ts";
-import { Archive, archivedProducts } from "../read/archive.ts";
-import { knownEditions } from "../read/editions.ts";
-import { History } from "../read/history.ts";
 import type { Store } from "../store/store.ts";
 import { inspectCatalog } from "../verify/inspect.ts";
 import type { Mender } from "../verify/span.ts";
 import { checkVersions } from "../verify/versions.ts";
-import { putBack } from "../write/unpack.ts";
+import { unpackAll } from "../write/unpack.ts";
 import { advanceCurrent, type DryRunOptions, withOwnedCatalog } from "../write/writer.ts";
 import { RepairWriter } from "./repair_writer.ts";
 
@@ -34,6 +30,7 @@ export function handBack(store: Store, options: DryRunOptions): Promise<HandedBa
   return withOwnedCatalog(store, options, async () => {
     const { scan, head, log, findings } = await inspectCatalog(store, { ...options, depth: "versions" });
     stopAtErrors(findings, `hand ${store.location} back`);
+    // StatCat cannot read a pack, and the roots that come back name every edition that the history does.
     const unpacked = await unpackAll(store, options);
     const writer = new RepairWriter(store, options);
     const mend: Mender = ({ path, bytes }) => writer.put(path, bytes);
@@ -50,21 +47,4 @@ export function handBack(store: Store, options: DryRunOptions): Promise<HandedBa
     const leaves = [...writer.mended.keys()].filter((path) => path.startsWith(LEAVES_FOLDER)).length;
     return { roots: writer.mended.size - leaves, leaves, unpacked, head: id };
   });
-}
-
-/** StatCat cannot read a pack, and the roots that come back name every edition that the history does. */
-async function unpackAll(store: Store, options: DryRunOptions): Promise<number> {
-  const products = new Set(await archivedProducts(store));
-  if (products.size === 0) return 0;
-  Archive.forget(store);
-  const history = await History.open(store);
-  const expunctions = expunctionsOf(history.head.root());
-  let count = 0;
-  for (const { product_id, edition_id, entry } of await knownEditions(history)) {
-    if (!entry || !products.has(product_id)) continue;
-    const edition = withExpunged({ product_id, edition_id, manifest_sha256: entry.manifest_sha256 }, expunctions);
-    // Expunging an edition whole is the way past a pack that is damaged for good.
-    if (!isWhollyExpunged(edition.expunged) && (await putBack(store, edition, options)).length > 0) count++;
-  }
-  return count;
 }

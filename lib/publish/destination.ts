@@ -11,7 +11,7 @@ import { exists, readCatalog } from "../chain/objects.ts";
 import { type Catalog, encodeCatalog, encodeCurrent, newCatalog } from "../format/catalog.ts";
 import { claimOf } from "../format/imported.ts";
 import { ANCHOR_PATH, CATALOG_PATH, CURRENT_PATH, LATEST_PATH, type RootId, rootPath } from "../format/paths.ts";
-import { isPublished, NO_SITE, type Site } from "../format/published.ts";
+import { isPublished, NO_SITE, type Site, SITE_PATH } from "../format/published.ts";
 import type { History } from "../read/history.ts";
 import { readSite } from "../read/latest.ts";
 import { createAll, type Store } from "../store/store.ts";
@@ -44,13 +44,8 @@ export async function findPublished(
 ): Promise<FoundCopy> {
   const cannot = (why: string): AnnalsError => refused(`Cannot publish to ${store.location}: ${why}`);
   const names = (await store.list("")).map(({ name }) => name);
-  const nothing = {
-    stored: null,
-    trusted: null,
-    hashes: [],
-    site: NO_SITE,
-    hasQuarantine: names.includes("quarantine"),
-  };
+  const hasQuarantine = names.includes("quarantine");
+  const nothing = { stored: null, trusted: null, hashes: [], site: NO_SITE, hasQuarantine };
   if (!names.includes(CATALOG_PATH)) {
     if (names.includes("history")) {
       throw damaged(`Cannot publish to ${store.location}: it has lost its ${CATALOG_PATH}. ${SEE_REPAIR}`);
@@ -93,12 +88,16 @@ export async function findPublished(
   return { ...nothing, catalog, stored, trusted: history, hashes: entries.hashes, site: { ...site, page, derived } };
 }
 
+/** Changes whenever another run, or an expiry, has got anywhere. */
+export async function pointersOf(store: Store): Promise<string> {
+  const paths = [CATALOG_PATH, CURRENT_PATH, SITE_PATH, ANCHOR_PATH];
+  return String(await Promise.all(paths.map((path) => store.read(path))));
+}
+
 /** `catalog.json` comes first, so that from then on every other writer is refused, and a second run knows the place. */
 export function claimDestination(store: Store, catalogId: string): Promise<void> {
-  return createAll(store, [{
-    path: CATALOG_PATH,
-    content: encodeCatalog({ ...newCatalog(catalogId), published: true }),
-  }]);
+  const content = encodeCatalog({ ...newCatalog(catalogId), published: true });
+  return createAll(store, [{ path: CATALOG_PATH, content }]);
 }
 
 /** Stores versions whose editions are there already. */

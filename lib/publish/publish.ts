@@ -1,11 +1,8 @@
 /** Keeps a second catalog that holds only what has been released, and so is safe to serve. */
 
-import { signAnchor } from "../anchor/anchor.ts";
 import { defaultOrigin } from "../anchor/entries.ts";
 import type { Signer } from "../anchor/keys.ts";
-import { formatNote } from "../anchor/note.ts";
 import { entryHash, treeHash } from "../anchor/tree.ts";
-import { toBytes } from "../base/bytes.ts";
 import { damaged, refused } from "../base/errors.ts";
 import { BATCH_BYTES, BATCH_OBJECTS } from "../base/limits.ts";
 import type { Link } from "../chain/link.ts";
@@ -14,24 +11,8 @@ import { isSharedAtOrigin, Placer } from "../content/place.ts";
 import { isArchiving } from "../format/catalog.ts";
 import { expunctionsOf } from "../format/expunged.ts";
 import type { EditionId } from "../format/manifest.ts";
-import {
-  ANCHOR_PATH,
-  CATALOG_PATH,
-  CURRENT_PATH,
-  type RootId,
-  rootIdOf,
-  segmentPath,
-  shortName,
-} from "../format/paths.ts";
-import {
-  encodeSite,
-  type Named,
-  NO_SITE,
-  publicCatalogId,
-  type Site,
-  SITE_PATH,
-  sourceRecordOf,
-} from "../format/published.ts";
+import { type RootId, rootIdOf, segmentPath, shortName } from "../format/paths.ts";
+import { NO_SITE, publicCatalogId, sourceRecordOf } from "../format/published.ts";
 import { compactLocked } from "../maintain/compact.ts";
 import { deleteQuarantine } from "../maintain/repair_writer.ts";
 import { History } from "../read/history.ts";
@@ -39,12 +20,13 @@ import { checkAllowed } from "../sources/source.ts";
 import { overlap } from "../store/overlap.ts";
 import type { Store } from "../store/store.ts";
 import { settledHistory } from "../write/commit.ts";
+import { unpackAll } from "../write/unpack.ts";
 import { checkWritable, type DryRunOptions, withLock } from "../write/writer.ts";
-import { claimDestination, findPublished, type FoundCopy, pointAt, storeVersions } from "./destination.ts";
+import { claimDestination, findPublished, type FoundCopy, pointAt, pointersOf, storeVersions } from "./destination.ts";
 import { checkNoKey, publishEditions } from "./editions.ts";
 import { deleteLeftovers, findLeftovers } from "./leftovers.ts";
 import { type PublicVersion, publicVersions } from "./public_chain.ts";
-import { isUpToDate, type Pages, storeLookup, unpackAll, updateSite } from "./site.ts";
+import { isUpToDate, type Pages, storeLookup, updateSite } from "./site.ts";
 import { tailAfter } from "./steps.ts";
 import { type HeldBack, TakenBack } from "./taken_back.ts";
 
@@ -107,18 +89,11 @@ export async function publishCopy(source: Store, dest: Store, options: RunOption
   }
   const seen = await pointersOf(dest);
   const run = await startRun(source, dest, options);
-  if (!hasWork(run, options)) return { ...resultAt(run.stored?.head.link ?? null), held_back: run.held };
+  if (!hasWork(run, options)) return resultAt(run.stored, run);
   return await withLock(dest, { ...options, actor: "" }, async () => {
     const isSame = await pointersOf(dest) === seen;
     return await finish(dest, isSame ? run : await startRun(source, dest, options), options);
   });
-}
-
-/** Changes whenever another run, or an expiry, has got anywhere. */
-async function pointersOf(store: Store): Promise<string> {
-  return String(
-    await Promise.all([CATALOG_PATH, CURRENT_PATH, SITE_PATH, ANCHOR_PATH].map((path) => store.read(path))),
-  );
 }
 
 /** The destination is read first, so that the source is never the one that is behind. */
@@ -167,10 +142,13 @@ function hasWork({ first, stored, site, leftovers, hasQuarantine, pages }: Run, 
   return !!stored && (!!refresh || !pages.areCurrent || !isUpToDate(stored, site));
 }
 
-function resultAt(link: Link | null): Published {
-  const head = link && { ...rootIdOf(link), record_sha256: link.record_sha256 };
+const headAt = (link: Link): Published["head"] => ({ ...rootIdOf(link), record_sha256: link.record_sha256 });
+
+/** The result of a run that has added nothing to `history`. */
+function resultAt(history: History | null, { held }: Run): Published {
+  const head = history?.head.link ? headAt(history.head.link) : null;
   const counts = { versions: 0, editions: 0, copied_bytes: 0, lost: 0, expunged: 0 };
-  return { head, ...counts, held_back: [], signed: false, damage: [] };
+  return { head, ...counts, held_back: held, signed: false, damage: [] };
 }
 
 async function finish(store: Store, run: Run, options: RunOptions): Promise<Published> {
@@ -179,8 +157,7 @@ async function finish(store: Store, run: Run, options: RunOptions): Promise<Publ
   if (!run.catalog && !dryRun) await claimDestination(store, run.catalogId);
   if (run.hasQuarantine && !dryRun) await deleteQuarantine(store);
   if (!dryRun) await deleteLeftovers(store, run.leftovers, run.stored);
-  const { hashes, ...result } = await addVersions(store, run, { placer, dryRun, signer });
-  result.held_back = run.held;
+  const result = await addVersions(run, placer, options);
   result.signed = !!signer && (!!run.first || !run.site.lookup);
   if (dryRun || !result.head) return result;
   if (result.versions === 0) await pointAt(store, result.head);
@@ -195,43 +172,31 @@ async function finish(store: Store, run: Run, options: RunOptions): Promise<Publ
   const existing = new Set((await listHistory(store)).segments.map(segmentPath));
   await compactLocked(store, { ...options, actor: "", versions, existing });
   const lookup = await storeLookup(store, { links: versions, previous: run.site.lookup, refresh });
+  if (refresh && !isArchiving(history.catalog)) await unpackAll(store, options);
 
-  const head = signer &&
-    { origin: defaultOrigin(signer.name, run.catalogId), size: hashes.length, root: treeHash(hashes) };
-  const sign = async (names?: Named): Promise<string> =>
-    signer && head ? formatNote((await signAnchor(head, signer, names)).note) : "";
-  let signed: Named | undefined;
-  const save = async (site: Site): Promise<void> => {
-    if (signer && signed?.derived !== site.derived) {
-      await store.replace(ANCHOR_PATH, toBytes(await sign(signed = site)));
-    }
-    await store.replace(SITE_PATH, encodeSite(site));
-  };
-  // A page gives the key, so it is made again when that is new.
-  if (refresh && !isArchiving(history.catalog)) await unpackAll(history, options);
   const reached = refresh ? { ...NO_SITE, derived: run.site.derived } : run.site;
+  // A page gives the key, so it is made again when that is new.
   const site = { ...reached, lookup, ...!run.trusted && { page: null } };
-  await save(site);
-  // The pages get an anchor with no extension lines, since one of those will cover the pages.
-  const anchor = signer && { text: await sign(), path: ANCHOR_PATH, verifier: signer };
-  return { ...result, damage: await updateSite(history, { ...options, anchor, site, placer, save, pages: run.pages }) };
+  const { hashes, catalogId, pages } = run;
+  const signing = signer &&
+    { signer, head: { origin: defaultOrigin(signer.name, catalogId), size: hashes.length, root: treeHash(hashes) } };
+  return { ...result, damage: await updateSite(history, { ...options, site, placer, pages, signing }) };
 }
 
-/** Stores the new versions, each after its editions. One that is there already, and not trusted, must come out the same. */
-async function addVersions(
-  store: Store,
-  run: Run,
-  { placer, dryRun, signer }: { placer: Placer } & PublishOptions,
-): Promise<Published & { hashes: Uint8Array[] }> {
+/**
+ * Stores the new versions, each after its editions, and adds to the run's `hashes`. One that is there already, and not
+ * trusted, must come out the same.
+ */
+async function addVersions(run: Run, placer: Placer, { dryRun, signer }: PublishOptions): Promise<Published> {
+  const { store } = placer;
   const { stored, trusted } = run;
   const unproved = run.unproved.toReversed();
-  const result = { ...resultAt(trusted?.head.link ?? null), hashes: [...run.hashes] };
+  const result = resultAt(trusted, run);
   result.expunged = Math.max(0, (stored ? expunctionsOf(stored.head.root()).length : 0) - run.site.expunged);
   const forged = (link: Link): Error =>
     damaged(
-      `Cannot publish to ${store.location}: its version ${
-        shortName(link)
-      } does not follow from the source, so it has been tampered with. Publish to a new, empty place.`,
+      `Cannot publish to ${store.location}: its version ${shortName(link)} does not follow from the source, so it ` +
+        "has been tampered with. Publish to a new, empty place.",
     );
   let [batch, batchBytes]: [PublicVersion[], number] = [[], 0];
   const flush = async (): Promise<void> => {
@@ -246,8 +211,8 @@ async function addVersions(
   for (let version = run.first; version; version = (await run.rest.next()).value) {
     const { link, arrivals, root, expunctions } = version;
     result.expunged = Math.max(0, expunctions - run.site.expunged);
-    result.head = resultAt(link).head;
-    result.hashes.push(entryHash(link.bytes!));
+    result.head = headAt(link);
+    run.hashes.push(entryHash(link.bytes!));
     const there = unproved.pop();
     if (there && there.record_sha256 !== link.record_sha256) throw forged(there);
     if (there) continue;

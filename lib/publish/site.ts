@@ -1,19 +1,23 @@
 /** What a published copy has besides its catalog: the lookup, `latest/` and the pages. */
 
+import { signAnchor, type TreeHead } from "../anchor/anchor.ts";
 import type { CheckOptions } from "../anchor/check.ts";
+import type { Signer } from "../anchor/keys.ts";
+import { formatNote } from "../anchor/note.ts";
 import { pinOf } from "../anchor/pin.ts";
+import { toBytes } from "../base/bytes.ts";
 import { inGroups } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { BATCH_OBJECTS } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
 import type { Link } from "../chain/link.ts";
 import { namesInLatest, type Placer } from "../content/place.ts";
-import { expunctionsOf, withExpunged } from "../format/expunged.ts";
+import { expunctionsOf } from "../format/expunged.ts";
 import { decodeLookup, lookupPath, partPath, PARTS_FOLDER, partsOf } from "../format/lookup.ts";
-import { REPORT_PATH, type Site } from "../format/published.ts";
+import { ANCHOR_PATH } from "../format/paths.ts";
+import { encodeSite, type Named, REPORT_PATH, type Site, SITE_PATH } from "../format/published.ts";
 import { PRODUCTS } from "../format/root.ts";
 import { carryOut } from "../maintain/expunge.ts";
-import { knownEditions } from "../read/editions.ts";
 import type { History } from "../read/history.ts";
 import { areLinked, latestFolders, relivedSince, strangersInLatest } from "../read/latest.ts";
 import { makeLookup } from "../read/lookup.ts";
@@ -21,7 +25,6 @@ import type { Clock } from "../store/clock.ts";
 import type { Store } from "../store/store.ts";
 import type { Verified } from "../verify/inspect.ts";
 import { verifyChain } from "../verify/verify.ts";
-import { putBack } from "../write/unpack.ts";
 
 /** What writes a published copy's pages. `site/` has the one that `publish` uses. */
 export interface Pages {
@@ -37,28 +40,40 @@ export interface Pages {
   ): Promise<boolean>;
 }
 
+/** A key, and the records that a run has made or proved, which are all that it signs. */
+interface Signing {
+  signer: Signer;
+  head: TreeHead;
+}
+
 /** How to bring a site up to date. */
-export interface SiteOptions extends Observer, Clock {
+interface SiteOptions extends Observer, Clock {
   /** How far it has been brought. */
   site: Site;
   /** The one that placed the new editions, and so knows which of their files need not be hashed again. */
   placer: Placer;
-  /** The anchor that has just been signed, whose key the page gives. */
-  anchor?: CheckOptions;
 }
 
 /**
- * Brings `latest/` to the newest version, destroys what has been expunged, and writes the pages. It returns the damage
- * that it met. A step that met any is done again by each run, until that has been mended.
+ * Signs, brings `latest/` to the newest version, destroys what has been expunged, and writes the pages. It returns the
+ * damage that it met. A step that met any is done again by each run, until that has been mended.
  */
 export async function updateSite(
   history: History,
-  options: SiteOptions & { pages: Pages; save(site: Site): Promise<void> },
+  options: SiteOptions & { pages: Pages; signing?: Signing },
 ): Promise<string[]> {
   const { store, head: { id: { seq }, root } } = history;
-  const { onNotice, onProgress, nowUs, anchor, pages } = options;
+  const { onNotice, onProgress, nowUs, signing, pages } = options;
   let { site } = options;
-  const reach = (step: Partial<Site>): Promise<void> => options.save(site = { ...site, ...step });
+  let signed: Named | undefined;
+  const reach = async (step: Partial<Site>): Promise<void> => {
+    site = { ...site, ...step };
+    if (signing && signed?.derived !== site.derived) {
+      await store.replace(ANCHOR_PATH, toBytes(await anchorText(signing, signed = site)));
+    }
+    await store.replace(SITE_PATH, encodeSite(site));
+  };
+  await reach({});
   if (site.latest !== seq) {
     await updateLatest(history, options);
     await reach({ latest: seq });
@@ -81,11 +96,17 @@ export async function updateSite(
   if (since) {
     verified.skipped[0] = `versions up to ${since.seq}, with their editions, which were checked as they were published`;
   }
+  // The pages get an anchor with no extension lines, since one of those will cover the pages.
+  const anchor = signing && { text: await anchorText(signing), path: ANCHOR_PATH, verifier: signing.signer };
   if (!await pages.write(history, { verified, anchor, commit })) {
     return [...damage, `${REPORT_PATH} says that the copy fails verification`];
   }
   await reach({ page: await pinOf(verified) });
   return damage;
+}
+
+async function anchorText({ head, signer }: Signing, names?: Named): Promise<string> {
+  return formatNote((await signAnchor(head, signer, names)).note);
 }
 
 /** Whether {@link updateSite} would find nothing to do. */
@@ -113,17 +134,6 @@ export async function updateLatest(history: History, { site, placer, onProgress 
     const wanted = folders.flatMap((folder) => namesInLatest(store, folder));
     await placer.placeAll(wanted.filter(({ path, heldAt }) => !areLinked(store, heldAt, path)));
     onProgress?.("Updating latest/", { done: done += some.length, total: ids.length });
-  }
-}
-
-/** Gives every edition that `prune` has packed its plain files back, so that their URLs work again. */
-export async function unpackAll(history: History, { onProgress }: Observer): Promise<void> {
-  const { store, head } = history;
-  const products = new Set((await store.list("archive")).map(({ name }) => name));
-  const expunctions = expunctionsOf(head.root());
-  for (const { product_id, entry } of products.size > 0 ? await knownEditions(history) : []) {
-    if (!entry || !products.has(product_id)) continue;
-    await putBack(store, withExpunged({ ...entry, product_id }, expunctions), { onProgress });
   }
 }
 

@@ -44,19 +44,13 @@ export async function makeLookup(store: Store, links: Link[]): Promise<MadeLooku
   let hasImports = false;
   const timed = await timeline(links.map((link) => ({ ...link, lost: false })).reverse());
   for await (const [version, record] of readRecords(store, timed)) {
-    const { restore_epoch, seq, record_sha256, event: { actor, reason, kind } } = version;
+    const { restore_epoch, seq, record_sha256, event } = version;
     const effective_at = formatInstant(version.effectiveUs);
     versions.push({ ...pointerTo(version), record_sha256, effective_at });
     const all = stateChanges(record).map(({ label: _, ...change }) => change);
     hasImports ||= all.some(({ entry }) => claimOf(entry));
     for (const [n, changes] of Map.groupBy(all, ({ product_id }) => partOfProduct(product_id))) {
-      present(products[n], "a part").push({
-        restore_epoch,
-        seq,
-        effective_at,
-        event: { actor, reason, kind },
-        changes,
-      });
+      present(products[n], "a part").push({ restore_epoch, seq, effective_at, event, changes });
     }
   }
   const parts = new Map<string, Uint8Array>();

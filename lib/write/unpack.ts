@@ -4,7 +4,10 @@ import { mapConcurrent } from "../base/concurrent.ts";
 import { damageFrom, isFinding, SEE_VERIFY } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
 import { Placer, wantedFrom } from "../content/place.ts";
-import { Archive } from "../read/archive.ts";
+import { expunctionsOf, isWhollyExpunged, withExpunged } from "../format/expunged.ts";
+import { Archive, archivedProducts } from "../read/archive.ts";
+import { knownEditions } from "../read/editions.ts";
+import { History } from "../read/history.ts";
 import { type EditionFile, isOwn, manifestFile, openManifest, type PinnedEdition } from "../read/needs.ts";
 import type { Store } from "../store/store.ts";
 
@@ -29,4 +32,21 @@ export async function putBack(
   // The manifest comes first, so that whatever a kill leaves is known to be an edition's, and is swept again.
   const manifestPaths = await unpack([manifestFile(edition, manifestBytes)]);
   return [...manifestPaths, ...await unpack(listed.filter((file) => isOwn(edition, file) && !file.expunged))];
+}
+
+/** Puts back every edition that the history names and a pack holds. Returns how many lacked any file. */
+export async function unpackAll(store: Store, options: Observer & { dryRun?: boolean }): Promise<number> {
+  const products = new Set(await archivedProducts(store));
+  if (products.size === 0) return 0;
+  Archive.forget(store);
+  const history = await History.open(store);
+  const expunctions = expunctionsOf(history.head.root());
+  let count = 0;
+  for (const { product_id, edition_id, entry } of await knownEditions(history)) {
+    if (!entry || !products.has(product_id)) continue;
+    const edition = withExpunged({ product_id, edition_id, manifest_sha256: entry.manifest_sha256 }, expunctions);
+    // Expunging an edition whole is the way past a pack that is damaged for good.
+    if (!isWhollyExpunged(edition.expunged) && (await putBack(store, edition, options)).length > 0) count++;
+  }
+  return count;
 }
