@@ -31,7 +31,7 @@ export function claimedEditions(store: Store, path: string): Promise<EditionId[]
 }
 
 /** A seal's claim. It has more than one path while it is being renewed. */
-export interface StoredClaim {
+interface StoredClaim {
   paths: string[];
   editions: EditionId[];
 }

@@ -41,7 +41,7 @@ export const productsOf = (
 ): string[] => [...new Set(editions.map(({ product_id }) => product_id))];
 
 /** Which editions are wanted. The default is all. */
-export interface EntryFilter {
+interface EntryFilter {
   state?: string | string[];
   /** Only those that entered their state before this. */
   changedBeforeUs?: number;
@@ -84,9 +84,8 @@ async function editionsOneByOne(store: Store, query: EntryQuery): Promise<(Editi
   const threads = threadsFor(store, query.refs.length * LEAF_COST_BYTES);
   const inputs = Array(threads).fill({ ...query, taken, count: threads > 1 ? LEAVES_A_TURN : query.refs.length });
   const worker = new URL("./entries_worker.ts", import.meta.url);
-  const turns: Turn[] = [];
-  for await (const some of runTasks(store, { task: readTurns, worker, inputs })) turns.push(...some);
-  return turns.sort(([a], [b]) => a - b).flatMap(([, editions]) => editions);
+  const turns = await Array.fromAsync(runTasks(store, { task: readTurns, worker, inputs }));
+  return turns.flat().sort(([a], [b]) => a - b).flatMap(([, editions]) => editions);
 }
 
 /** The part of {@link storedEditions} that one thread does. It takes `count` leaves at a time, and adds them to `taken`, which all threads share. */

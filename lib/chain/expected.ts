@@ -10,7 +10,7 @@ import { isObject } from "../format/shape.ts";
 import type { Expected } from "./patch.ts";
 
 /** The known fields that a root's text follows from. */
-export interface RootFacts {
+interface RootFacts {
   header: RootHeader;
   changes: Change[];
   /** The version before it on the chain. */

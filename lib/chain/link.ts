@@ -3,14 +3,7 @@
 import type { Finding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
 import { recordPath, type VersionId } from "../format/paths.ts";
-import {
-  type ChainFields,
-  encodeRecord,
-  pointerTo,
-  type RecordHeader,
-  recordHeaderOf,
-  type RootFields,
-} from "../format/record.ts";
+import { encodeRecord, type RecordHeader, recordHeaderOf, type RootFields } from "../format/record.ts";
 import { instantUs, monthOf } from "../format/time.ts";
 
 /** A record's header and hash, and where to get the rest of it. */
@@ -82,7 +75,19 @@ export class Linker {
 
   /** The header that the next record must have, if it is for this root. */
   headerFor(fields: RootFields): RecordHeader {
-    return recordHeaderOf({ ...fields, ...this.#chainFields(fields), catalog_id: this.catalogId });
+    const { previous } = this;
+    const sameEpoch = previous?.restore_epoch === fields.restore_epoch;
+    const checkpoint = !sameEpoch || monthOf(instantUs(fields.created_at)) > this.#latestMonth;
+    return recordHeaderOf({
+      ...fields,
+      catalog_id: this.catalogId,
+      previous,
+      previous_record_sha256: sameEpoch ? previous.record_sha256 : null,
+      previous_epoch_last_sha256: sameEpoch ? undefined : previous?.record_sha256,
+      history_starts_at: previous ? undefined : fields.seq,
+      checkpoint,
+      segment: checkpoint ? fields.seq : previous.segment,
+    });
   }
 
   /** Moves on past a record. */
@@ -97,39 +102,10 @@ export class Linker {
   append({ fields, body }: UnlinkedRecord): Link & { bytes: Uint8Array } {
     const header = this.headerFor(fields);
     const bytes = encodeRecord(header, body);
-    const link = {
-      ...header,
-      record_sha256: sha256(bytes),
-      path: recordPath(header),
-      offset: null,
-      sizeBytes: bytes.length,
-      bytes,
-    };
+    const place = { path: recordPath(header), offset: null, sizeBytes: bytes.length };
+    const link = { ...header, record_sha256: sha256(bytes), ...place, bytes };
     this.pass(link);
     return link;
-  }
-
-  #chainFields({ restore_epoch, seq, created_at }: RootFields): ChainFields {
-    const previous = this.previous;
-    const opening = {
-      previous_record_sha256: null,
-      previous_epoch_last_sha256: undefined,
-      history_starts_at: undefined,
-      checkpoint: true,
-      segment: seq,
-    };
-    if (!previous) return { ...opening, history_starts_at: seq, previous: null };
-    if (previous.restore_epoch !== restore_epoch) {
-      return { ...opening, previous_epoch_last_sha256: previous.record_sha256, previous: pointerTo(previous) };
-    }
-    const checkpoint = monthOf(instantUs(created_at)) > this.#latestMonth;
-    return {
-      ...opening,
-      previous_record_sha256: previous.record_sha256,
-      previous: pointerTo(previous),
-      checkpoint,
-      segment: checkpoint ? seq : previous.segment,
-    };
   }
 }
 

@@ -30,7 +30,7 @@ function expectedOrder<H>({ before, order }: Expected<H>): string[] {
 }
 
 /** A member that was added, removed, or changed in more than its spelling. */
-export interface Changed<T> extends Difference<T> {
+interface Changed<T> extends Difference<T> {
   /** Whether the new member is spelled as StatCat's encoder would spell its parsed value. */
   isPlain: boolean;
 }
@@ -71,7 +71,7 @@ export function sortOut<T>(
 }
 
 /** What to apply to the document before. */
-export interface Recipe {
+interface Recipe {
   /** The edits that the record's known fields give, for each block. */
   edits: Edit[][];
   patch: Patch | undefined;

@@ -8,7 +8,7 @@ import type { Decoded } from "../format/document.ts";
 import { minified } from "../format/json.ts";
 import { EDITIONS, type Entry, type Leaf, type LeafHeader } from "../format/leaf.ts";
 import type { RootId } from "../format/paths.ts";
-import { type Change, encodeRecordBody, type RecordBody, RETIRED_STATE } from "../format/record.ts";
+import { type Change, encodeRecordBody, RETIRED_STATE } from "../format/record.ts";
 import {
   extensionsSha256,
   isRetired,
@@ -33,7 +33,7 @@ export interface LeafSource {
 }
 
 /** Two versions that follow each other on the chain. */
-export interface RootPair {
+interface RootPair {
   before: { id: RootId; root: Root } | null;
   /** Decoded against `before`. */
   after: Decoded<RootHeader>;
@@ -41,7 +41,7 @@ export interface RootPair {
 }
 
 /** A version's record, or null if some of its leaves cannot be read. */
-export interface MadeRecord {
+interface MadeRecord {
   unlinked: UnlinkedRecord | null;
   changes: Change[];
   findings: Finding[];
@@ -82,31 +82,20 @@ export class RecordMaker {
     const findings = steps.filter(isFinding);
     if (findings.length > 0) return { unlinked: null, changes: [], findings };
 
+    const made = steps.flatMap((step) => isFinding(step) ? [] : step);
+    const changes = made.map(({ change }) => change);
+    const leaves = made.flatMap(({ change: { product_id }, patch }) => patch ? { product_id, ...patch } : []);
+    const facts = { header: root.header, changes, previous: before?.id ?? null };
+    const patch = makePatch(after, expectedRoot(before?.root ?? null, facts));
     const tombstones = sortOut(RETIRED, after.in(RETIRED)).changed;
-    const body: RecordBody = {
-      changes: [],
+    const body = encodeRecordBody({
+      changes,
       retired_added: tombstones.flatMap(({ after }) => after?.value ?? []),
       retired_removed: tombstones.flatMap(({ before }) => before?.value ?? []),
-      rebuild: { root: undefined },
-    };
-    for (const step of steps) {
-      if (isFinding(step)) continue;
-      const { change, patch } = step;
-      body.changes.push(change);
-      if (patch) (body.rebuild.leaves ??= []).push({ product_id: change.product_id, ...patch });
-    }
-    const facts = { header: root.header, changes: body.changes, previous: before?.id ?? null };
-    body.rebuild.root = makePatch(after, expectedRoot(before?.root ?? null, facts));
-
-    const unlinked = {
-      fields: { ...root.header, root_sha256, extensions_sha256: extensionsSha256(root) },
-      body: encodeRecordBody(body, (entry) => spellings.get(entry) ?? JSON.stringify(entry)),
-    };
-    return {
-      unlinked,
-      changes: body.changes,
-      findings: checkStatcatFields(root, { ...facts, patch: body.rebuild.root }),
-    };
+      rebuild: { root: patch, leaves: leaves.length > 0 ? leaves : undefined },
+    }, (entry) => spellings.get(entry) ?? JSON.stringify(entry));
+    const fields = { ...root.header, root_sha256, extensions_sha256: extensionsSha256(root) };
+    return { unlinked: { fields, body }, changes, findings: checkStatcatFields(root, { ...facts, patch }) };
   }
 
   async #leafPair(difference: Difference<ProductRef>): Promise<LeafPair | Finding> {

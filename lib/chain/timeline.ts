@@ -82,9 +82,7 @@ export async function* withEffectiveTimes(
 
 /** All of {@link withEffectiveTimes}, oldest first. */
 export async function timeline(newestFirst: AsyncIterable<Version> | Iterable<Version>): Promise<TimedVersion[]> {
-  const versions: TimedVersion[] = [];
-  for await (const version of withEffectiveTimes(newestFirst)) versions.push(version);
-  return versions.reverse();
+  return (await Array.fromAsync(withEffectiveTimes(newestFirst))).reverse();
 }
 
 /** The chain cut into its intervals: each checkpoint, and the versions up to the next. Only the last is open. */

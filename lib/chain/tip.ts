@@ -1,7 +1,7 @@
 /** Finds the last record of the chain. */
 
 import { present } from "../base/assert.ts";
-import { byChainOrder, recordPath, type RootId, sameRoot, segmentPath, type VersionId } from "../format/paths.ts";
+import { byChainOrder, recordPath, type RootId, sameRoot, segmentPath, versionName } from "../format/paths.ts";
 import { instantUs } from "../format/time.ts";
 import type { Store } from "../store/store.ts";
 import type { Link } from "./link.ts";
@@ -12,7 +12,7 @@ import { readOwn, recordOf, type Wanted } from "./records.ts";
 import { readSegment } from "./segment.ts";
 
 /** What is known when looking for the last record. */
-export interface TipEvidence {
+interface TipEvidence {
   /** Null on a store that cannot list. */
   listing: HistoryListing | null;
   current: RootId | null;
@@ -46,10 +46,8 @@ export async function lastOwnRecord(store: Store, top: number, floor = 0): Promi
 async function listedTip(store: Store, evidence: ListedEvidence): Promise<Wanted | null> {
   const { records, segments } = evidence.listing;
   let tip: RootId | null = null;
-  for (let end = records.length; end > 0 && !tip;) {
-    const start = records.findLastIndex((id, i) => i < end && byChainOrder(id, records[end - 1]!) < 0) + 1;
-    tip = await committedAmong(store, { ...evidence, rivals: records.slice(start, end) });
-    end = start;
+  for (const rivals of [...Map.groupBy(records, versionName).values()].reverse()) {
+    tip ??= await committedAmong(store, { ...evidence, rivals });
   }
   tip ??= records.at(-1) ?? null;
 
@@ -90,9 +88,8 @@ async function committedAmong(
   // A restore writes its epoch to `catalog.json` only after it has committed.
   if (previous && previous.restore_epoch < link.restore_epoch && link.restore_epoch === epoch) return id;
   // An interval gets its segment only once the checkpoint after it has been committed.
-  const isClosed = (first: VersionId): boolean =>
-    !!previous && byChainOrder(first, { ...previous, seq: previous.segment }) === 0;
-  if (link.checkpoint && listing.segments.some(isClosed)) return id;
+  const closed = previous && segmentPath({ ...previous, seq: previous.segment });
+  if (link.checkpoint && listing.segments.some((first) => segmentPath(first) === closed)) return id;
   // If the version before is still the head, or still has its root, this looks just like a commit that crashed.
   if (!previous || (current && sameRoot(previous, current))) return null;
   return await storedRootSha256(store, previous.seq) === previous.root_sha256 ? null : id;

@@ -25,8 +25,7 @@ import { lastOwnRecord } from "./tip.ts";
 /** A damaged link could name any `seq`, so a run of missing records is followed only this far. */
 const MAX_GAP = 50_000;
 
-/** How to walk. */
-export interface WalkOptions extends FinderOptions {
+interface WalkOptions extends FinderOptions {
   /** A record that has been proved before. The walk ends with it, or with the first from there on that `isEnough`. */
   trusted?: { sha256: string; isEnough?(link: Link): boolean };
   /** What `history/` holds, which helps to find the way on after a gap. */

@@ -1,5 +1,6 @@
 /** Explains damage that a copying tool usually does, and says how to undo it. The damage stays an error. */
 
+import { Buffer } from "node:buffer";
 import { AnnalsError } from "../base/errors.ts";
 import { type Finding, finding, type FindingCode } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
@@ -55,19 +56,15 @@ const REVERSIBLE: [Cause, (text: string) => string][] = [
 
 function explained(found: Finding, cause: Cause | undefined): Finding {
   if (!cause) return found;
-  return finding(found.code, {
-    ...found,
-    message: `${found.message}: ${cause.why}`,
-    fix: cause.fix,
-    command: undefined,
-  });
+  const { code, path, severity, message } = found;
+  return finding(code, { path, severity, message: `${message}: ${cause.why}`, fix: cause.fix });
 }
 
 /** The start of an object as Latin-1 text, or null if it cannot be had. */
 async function startOf(store: Store, path: string, sizeBytes: number): Promise<string | null> {
   try {
     const bytes = await store.read(path, { range: { offset: 0, sizeBytes } });
-    return bytes && (await import("node:buffer")).Buffer.from(bytes).toString("latin1");
+    return bytes && Buffer.from(bytes).toString("latin1");
   } catch (error) {
     if (error instanceof AnnalsError) return null;
     throw error;
@@ -93,7 +90,6 @@ export async function explainFile(
     const likely = hasGrown && text.includes("\r\n") && { ...CRLF, why: `perhaps ${CRLF.why}` };
     return explained(found, likely || undefined);
   }
-  const { Buffer } = await import("node:buffer");
   const undoes = (undo: (text: string) => string): boolean => sha256(Buffer.from(undo(text), "latin1")) === file.sha256;
   return explained(found, REVERSIBLE.find(([, undo]) => undoes(undo))?.[0]);
 }

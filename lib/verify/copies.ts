@@ -43,19 +43,15 @@ export async function checkRecordObjects(scan: ChainScan, { hashCopies }: { hash
   const orphanFindings = await mapConcurrent(orphans, store.concurrency, async (id) => {
     const isNext = tip && byChainOrder(id, tip) > 0 && id.seq === tip.seq + 1;
     const why = isNext ? "a commit is under way, or was cut short" : "a commit that was cut short left it";
-    const severity = isNext ? "note" : "warning";
-    const found = finding("record-orphan", {
-      path: recordPath(id),
-      message: `it is not on the chain: ${why}`,
-      severity,
-    });
+    const message = `it is not on the chain: ${why}`;
+    const found = finding("record-orphan", { path: recordPath(id), message, severity: isNext ? "note" : "warning" });
     // If another copy of the catalog was copied over this one, a version that it replaced looks just like an orphan.
     const link = !isNext && names.has(versionName(id)) && await readOwn(store, id);
     if (!link) return found;
     const { name } = branchOf([link], () => false);
     return {
       ...found,
-      message: `${found.message}, or another copy of the catalog was copied over this one`,
+      message: `${message}, or another copy of the catalog was copied over this one`,
       fix: `${found.fix}, but after such a copy, first read what it replaced with annals log CATALOG --branch ${name}`,
     };
   });

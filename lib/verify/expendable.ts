@@ -24,7 +24,7 @@ export interface LeafUse {
 }
 
 /** What may be deleted. */
-export interface ExpendableOptions extends Observer, Clock {
+interface ExpendableOptions extends Observer, Clock {
   /** The versions that stay. Any other stored root may go. */
   kept: Set<Slot>;
   /** The hashes of the leaves that may go, unless a kept version names them. */
@@ -88,13 +88,13 @@ async function traceLeaves(
   const { store } = scan;
   const versions = scan.recorded as Version[];
   /** The leaves that each of these versions was the last to name, newest first. */
-  async function* replaced(isWanted: (version: Version) => boolean): AsyncGenerator<[string[], number]> {
-    const places = new Map(versions.slice(1).flatMap((next, i) => isWanted(versions[i]!) ? [[next, i] as const] : []));
-    for await (const [next, { changes }] of readRecords(store, [...places.keys()].reverse())) {
-      yield [
-        changes.flatMap(({ leaf_sha256 }) => leaf_sha256.from ?? []),
-        present(places.get(next), "a version's place"),
-      ];
+  async function* replaced(isWanted: (version: Version, next: Version) => boolean): AsyncGenerator<[string[], number]> {
+    const successors = versions.flatMap((version, i) => {
+      const next = versions[i + 1];
+      return next && isWanted(version, next) ? { ...next, lastNamed: i } : [];
+    });
+    for await (const [{ lastNamed }, { changes }] of readRecords(store, successors.reverse())) {
+      yield [changes.flatMap(({ leaf_sha256 }) => leaf_sha256.from ?? []), lastNamed];
     }
   }
 
@@ -107,8 +107,7 @@ async function traceLeaves(
     for (const { leaf_sha256 } of root.block(PRODUCTS).values()) leafUse.kept.add(leaf_sha256);
     isSound &&= stored !== null;
   }
-  const inRuns = new Set(versions.filter((version, i) => kept.has(version) && kept.has(versions[i + 1]!)));
-  for await (const [hashes] of replaced((version) => inRuns.has(version))) {
+  for await (const [hashes] of replaced((version, next) => kept.has(version) && kept.has(next))) {
     for (const hash of hashes) leafUse.kept.add(hash);
   }
   for (const hash of (await checkEarlyRoots(scan)).leaves) leafUse.kept.add(hash);

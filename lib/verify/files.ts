@@ -36,20 +36,12 @@ export function hashFiles(
   store: Store,
   { files, goesOn }: { files: PinnedFile[]; goesOn: boolean },
 ): AsyncGenerator<Hashed> {
-  const groups = store.identify ? groupAlike(files) : files.map((file) => [file]);
+  const contentOf = ({ sha256, sizeBytes }: PinnedFile): string => sha256 + sizeBytes;
+  const groups = store.identify ? [...Map.groupBy(files, contentOf).values()] : files.map((file) => [file]);
   const totalCost = groups.reduce((sum, group) => sum + costOf(group), 0);
   const shares = shareOut(groups, { count: threadsFor(store, totalCost), costOf });
   const worker = new URL("./files_worker.ts", import.meta.url);
   return runTasks(store, { task: checkFiles, worker, inputs: shares.map((groups) => ({ groups, goesOn })) });
-}
-
-function groupAlike(files: PinnedFile[]): Alike[] {
-  const groups = new Map<string, Alike>();
-  for (const file of files) {
-    const key = file.sha256 + file.sizeBytes;
-    if (!groups.get(key)?.push(file)) groups.set(key, [file]);
-  }
-  return [...groups.values()];
 }
 
 /** The part of {@link hashFiles} that one thread does. */

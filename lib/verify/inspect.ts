@@ -31,9 +31,10 @@ import { type BranchesChecked, checkBranches, withoutForkEffects } from "./branc
 import { checkRecordObjects, checkSegments } from "./copies.ts";
 import { checkProducts, lookAtProducts, type ProductsLook } from "./products.ts";
 import { checkCatalog, checkCurrent } from "./pointers.ts";
+import type { VersionsChecked } from "./span.ts";
 import { checkPlaces } from "./step.ts";
 import { orUnreadable } from "./unreadable.ts";
-import { checkVersions, type VersionsChecked } from "./versions.ts";
+import { checkVersions } from "./versions.ts";
 
 /** Which checks to run, besides those of the chain's links, `catalog.json` and `CURRENT`. */
 interface Scope {
@@ -103,8 +104,7 @@ export interface Verified extends Report {
   filesChecked?: Pin | null;
 }
 
-/** How to inspect a catalog. */
-export interface InspectOptions extends Observer, Clock {
+interface InspectOptions extends Observer, Clock {
   depth: Depth;
   /** At the depth `files`, the one product whose editions are checked. */
   productId?: string;
@@ -127,11 +127,8 @@ const UNSURE_CODES: FindingCode[] = [
 export async function inspectCatalog(store: Store, options: InspectOptions & ScanOptions): Promise<Verified> {
   const products = SCOPES[options.depth].files ? await lookAtProducts(store, options) : undefined;
   const newestOnly = options.depth === "head";
-  return inspect(
-    await scanChain(store, { ...options, newestOnly, onDerived: products?.namedEditions.add }),
-    options,
-    products,
-  );
+  const scan = await scanChain(store, { ...options, newestOnly, onDerived: products?.namedEditions.add });
+  return inspect(scan, options, products);
 }
 
 /** Checks a scanned catalog, and reports every finding. Editions are checked if the scan was made for `products`. */
@@ -191,19 +188,8 @@ export async function inspect(scan: ChainScan, options: InspectOptions, products
     file_bytes: held?.sizeBytes ?? 0,
   };
   const skipped = [...scan.skipped, ...held?.skipped ?? ["editions' manifests and files"]];
-  return {
-    ok: !findings.some(isError),
-    head,
-    checked,
-    skipped,
-    findings,
-    depth: options.depth,
-    scan,
-    slots: [...recorded, ...derived],
-    log,
-    proof,
-    branches,
-  };
+  const report: Report = { ok: !findings.some(isError), head, checked, skipped, findings };
+  return { ...report, depth: options.depth, scan, slots: [...recorded, ...derived], log, proof, branches };
 }
 
 /** Checks the roots before the history starts, and gives the leaves that they name. Damage there is a warning. */

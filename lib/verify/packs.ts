@@ -3,7 +3,7 @@
 import { sameBytes } from "../base/bytes.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
 import { counted } from "../base/counted.ts";
-import { isDamage, unlessDamaged } from "../base/errors.ts";
+import { damaged, unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts";
 import { PACKS_AT_ONCE } from "../base/limits.ts";
 import type { Observer } from "../base/progress.ts";
@@ -44,11 +44,9 @@ export class PackCheck {
   /** What is wrong in every product's folder, or in one's. With no listing, those are the ones it was asked about. */
   async products(only?: string): Promise<Finding[]> {
     const { store } = this;
-    const ids = only !== undefined
-      ? [only]
-      : store.canList
-      ? await archivedProducts(store)
-      : [...this.#hasPacks.keys()];
+    const all = async (): Promise<string[]> =>
+      store.canList ? await archivedProducts(store) : [...this.#hasPacks.keys()];
+    const ids = only === undefined ? await all() : [only];
     const check = (id: string): Promise<Finding[] | Finding> =>
       orUnreadable(store, packListPath(id), () => this.#product(id));
     return (await mapConcurrent(ids, Math.min(PACKS_AT_ONCE, store.concurrency), check)).flat();
@@ -119,29 +117,22 @@ export class PackCheck {
   ): Promise<{ actual?: ListedPack; isSound: boolean; findings: Finding[] }> {
     const path = packPath(productId, name);
     let actual: ListedPack | undefined;
-    let fault: string | null;
-    try {
+    const doomed = await orFinding("pack-damaged", path, async () => {
       const pack = await Pack.open(this.store, productId, { name });
       actual = pack.listed;
-      fault = (await this.#prove(pack)).fault;
-      const doomed = fault ? 0 : (await doomedIn(pack, this.options.expunctions)).size;
+      const { fault } = await this.#prove(pack);
+      if (fault) throw damaged(fault);
+      return (await doomedIn(pack, this.options.expunctions)).size;
+    });
+    if (!isFinding(doomed)) {
       const message = `it still has the content of ${counted(doomed, "expunged file")}`;
-      const findings = doomed > 0 ? [finding("expunged-present", { path, message })] : [];
-      if (!fault) return { actual, isSound: true, findings };
-    } catch (error) {
-      if (!isDamage(error)) throw error;
-      fault = error.message;
+      return { actual, isSound: true, findings: doomed > 0 ? [finding("expunged-present", { path, message })] : [] };
     }
-    const ids = (entry ?? actual)?.editions;
     // Readers are sent only to the packs that are listed. Any other is on its way in or out.
     const message = entry
-      ? `${fault}. It holds ${named(entry.editions)}`
-      : `${fault}. No reader is sent to it${ids ? `, and it holds ${named(ids)}` : ""}`;
-    return {
-      actual,
-      isSound: false,
-      findings: [finding("pack-damaged", { path, message, severity: entry ? "error" : "warning" })],
-    };
+      ? `${doomed.message}. It holds ${named(entry.editions)}`
+      : `${doomed.message}. No reader is sent to it${actual ? `, and it holds ${named(actual.editions)}` : ""}`;
+    return { actual, isSound: false, findings: [{ ...doomed, message, severity: entry ? "error" : "warning" }] };
   }
 
   #prove(pack: Pack): Promise<PackProof> {

@@ -2,7 +2,7 @@
 
 import { lastOf, present } from "../base/assert.ts";
 import { unlessDamaged } from "../base/errors.ts";
-import { BACKUP, type Finding, finding, isError, isFinding } from "../base/findings.ts";
+import { BACKUP, type Finding, finding, type FindingCode, isError, isFinding } from "../base/findings.ts";
 import { PRODUCER } from "../base/version.ts";
 import { type DeletionLog, NO_DELETIONS, plannedRoots, rootKey } from "../chain/deletion_log.ts";
 import { isLink } from "../chain/link.ts";
@@ -52,17 +52,16 @@ export function derivedCatalog(
 export function checkIdentity(scan: ChainScan): Finding[] {
   const { catalog, source } = scan;
   const derived = derivedCatalog(scan, NO_DELETIONS);
-  const fields = source.recordsFirst
-    ? ["catalog_id", "history_starts_at", "published"] as const
-    : ["catalog_id"] as const;
-  return fields.filter((field) => catalog[field] !== derived[field])
-    .map((field) =>
-      finding("catalog-damaged", { path: CATALOG_PATH, message: differing(field, { catalog, derived }) })
-    );
+  const fields: (keyof Catalog)[] = source.recordsFirst
+    ? ["catalog_id", "history_starts_at", "published"]
+    : ["catalog_id"];
+  const wrong = fields.filter((field) => catalog[field] !== derived[field]);
+  return wrong.map((field) => differing("catalog-damaged", field, { catalog, derived }));
 }
 
-function differing(field: keyof Catalog, { catalog, derived }: { catalog: Catalog; derived: Catalog }): string {
-  return `its "${field}" is ${catalog[field]}, and the history says ${derived[field]}`;
+function differing(code: FindingCode, field: keyof Catalog, both: { catalog: Catalog; derived: Catalog }): Finding {
+  const message = `its "${field}" is ${both.catalog[field]}, and the history says ${both.derived[field]}`;
+  return finding(code, { path: CATALOG_PATH, message });
 }
 
 /** Checks `catalog.json`. `log` is null if the deletion log was not read. */
@@ -70,7 +69,7 @@ export function checkCatalog(scan: ChainScan, log: DeletionLog | null): Finding[
   const { catalog, recorded } = scan;
   const known = log ?? NO_DELETIONS;
   const derived = derivedCatalog(scan, known);
-  const path = CATALOG_PATH;
+  const [path, both] = [CATALOG_PATH, { catalog, derived }];
   if (isFinding(scan.stored) || recorded.length === 0) return [];
   const wrong = checkIdentity(scan);
   if (wrong.length > 0) return wrong;
@@ -81,9 +80,7 @@ export function checkCatalog(scan: ChainScan, log: DeletionLog | null): Finding[
   if (catalog.expired_through >= lastOf(recorded).seq) {
     return [finding("catalog-damaged", { path, message: "it says that the newest version has expired" })];
   }
-  if (catalog.restore_epoch !== derived.restore_epoch) {
-    return [finding("catalog-stale", { path, message: differing("restore_epoch", { catalog, derived }) })];
-  }
+  if (catalog.restore_epoch !== derived.restore_epoch) return [differing("catalog-stale", "restore_epoch", both)];
   if (!log) return [];
   if (catalog.last_plan > log.last) {
     const message = `${path} counts this plan, and it is missing`;
@@ -91,15 +88,14 @@ export function checkCatalog(scan: ChainScan, log: DeletionLog | null): Finding[
   }
   const planned = log.expiries.reduce((highest, { plan }) => Math.max(highest, plan.expired_through), 0);
   if (catalog.expired_through > Math.max(planned, derived.expired_through) && !log.findings.some(isError)) {
-    return [finding("catalog-damaged", { path, message: differing("expired_through", { catalog, derived }) })];
+    return [differing("catalog-damaged", "expired_through", both)];
   }
   // An expiry rewrites it between its plan and its done entry.
+  const isBehind = log.expiries.some(({ plan, done }) => done && plan.plan > catalog.last_plan);
+  if (isBehind) return [differing("catalog-stale", "last_plan", both)];
   const isSettled = log.expiries.at(-1)?.done !== null && catalog.last_plan === log.last;
-  const field = log.expiries.some(({ plan, done }) => done && plan.plan > catalog.last_plan)
-    ? "last_plan"
-    : "expired_through";
-  const isStale = field === "last_plan" || (isSettled && catalog.expired_through < derived.expired_through);
-  return isStale ? [finding("catalog-stale", { path, message: differing(field, { catalog, derived }) })] : [];
+  const isStale = isSettled && catalog.expired_through < derived.expired_through;
+  return isStale ? [differing("catalog-stale", "expired_through", both)] : [];
 }
 
 /**

@@ -44,8 +44,7 @@ export async function lookAtProducts(
   return { namedEditions: new NamedEditions(productId), listing, claimed };
 }
 
-/** What to check the editions with. */
-export interface ProductsOptions extends ProductsLook, Observer {
+interface ProductsOptions extends ProductsLook, Observer {
   /** The newest version, if it can be had. */
   head: Snapshot | null;
   /** Whether every version has a record, stored or made, that is right. */

@@ -6,7 +6,7 @@
 import { present } from "../base/assert.ts";
 import { sameAsParts } from "../base/bytes.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
-import { unlessDamaged } from "../base/errors.ts";
+import { damaged, unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, orFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
 import { VERSIONS_AHEAD } from "../base/limits.ts";
@@ -17,7 +17,7 @@ import { BaseUnreadable, type RebuiltLeaf, Replay } from "../chain/replay.ts";
 import type { Slot, Version } from "../chain/timeline.ts";
 import { leafPath, rootPath, versionName } from "../format/paths.ts";
 import { decodeRecord } from "../format/record.ts";
-import { decodeRoot, PRODUCTS, type Root } from "../format/root.ts";
+import { decodeRoot, PRODUCTS } from "../format/root.ts";
 import { ReadAhead } from "../store/ahead.ts";
 import type { Store } from "../store/store.ts";
 import { readsAhead, sharedBuffer } from "../store/traits.ts";
@@ -52,29 +52,28 @@ export interface SpanInput {
   mend?: Mender;
 }
 
-/** What came of a run of versions. */
-export interface SpanResult {
-  /** The base cannot be read, so the caller must start from further back. */
-  needsEarlierBase: boolean;
-  /** Findings, each with the place on the chain where it was made. */
-  findings: [index: number, found: Finding][];
+/** What came of proving versions. */
+export interface VersionsChecked {
   rebuilt: number;
   roots: number;
   leaves: number;
-  /** The place of the last version whose root is stored and right, or -1. */
-  lastStored: number;
+  findings: Finding[];
 }
 
-/** Proves a run of versions. It yields how many are done from time to time, and its result at the end. */
+/** `beforeTail` counts the findings that were made by the time of the last root that is stored and right. */
+export type SpanResult = VersionsChecked & { beforeTail: number };
+
+/**
+ * Proves a run of versions. It yields how many are done from time to time, and its result at the end. If the base's root
+ * or one of its leaves is not as it should be, it throws damage, and the caller must start from further back.
+ */
 export async function* checkSpan(store: Store, input: SpanInput): AsyncGenerator<number | SpanResult> {
-  const prover = await Prover.start(store, input);
-  const { result } = prover;
+  const prover = new Prover(store, input, await replayFrom(store, input.base));
   const records = recordBytes(store, input.expectations.map(({ slot }) => slot).filter(isLink));
   // A mender writes as it goes, so what was read early could be out of date.
   const ahead = input.mend || input.recordsOnly ? 0 : readsAhead(store, VERSIONS_AHEAD);
   const fetched: (Uint8Array | null)[] = [];
   for (const [i, expected] of input.expectations.entries()) {
-    if (result.needsEarlierBase) break;
     for (const { slot } of input.expectations.slice(i + fetched.length, i + ahead + 1)) {
       fetched.push(isLink(slot) ? present((await records.next()).value, "a record")[1] : null);
       if (ahead > 0) await prover.expect(slot, fetched.at(-1) ?? null);
@@ -82,18 +81,18 @@ export async function* checkSpan(store: Store, input: SpanInput): AsyncGenerator
     await prover.prove(expected, fetched.shift() ?? null);
     if (i % PROGRESS_EVERY === PROGRESS_EVERY - 1) yield PROGRESS_EVERY;
   }
-  yield result;
+  yield prover.result;
+}
+
+/** The base is read here, and not by the caller, so that its memory is freed once the replay has copied it. */
+async function replayFrom(store: Store, base: Version | null): Promise<Replay> {
+  const root = base && await readRoot(store, base);
+  if (base && !root) throw damaged(`Cannot start from version ${versionName(base)}: its root is not stored`);
+  return new Replay(store, root);
 }
 
 class Prover {
-  readonly result: SpanResult = {
-    needsEarlierBase: false,
-    findings: [],
-    rebuilt: 0,
-    roots: 0,
-    leaves: 0,
-    lastStored: -1,
-  };
+  readonly result: SpanResult = { rebuilt: 0, roots: 0, leaves: 0, findings: [], beforeTail: 0 };
   /** Null from a damaged record until the next good stored root. */
   #replay: Replay | null;
   #hasRestarted = false;
@@ -102,21 +101,11 @@ class Prover {
   #seenOnRestart = new Set<string>();
   #rootBuffer = new Uint8Array();
   #leafBuffer = new Uint8Array(LEAF_BUFFER_BYTES);
-  #index = 0;
   #reads: ReadAhead;
 
-  constructor(readonly store: Store, readonly input: SpanInput, base: Root | null) {
-    this.#replay = new Replay(store, base);
+  constructor(readonly store: Store, readonly input: SpanInput, replay: Replay) {
+    this.#replay = replay;
     this.#reads = new ReadAhead(store);
-  }
-
-  /** The base is read here, and not by the caller, so that its memory is freed once the replay has copied it. */
-  static async start(store: Store, input: SpanInput): Promise<Prover> {
-    const id = input.base;
-    const base = id && await unlessDamaged(() => readRoot(store, id));
-    const prover = new Prover(store, input, base);
-    prover.result.needsEarlierBase = id !== null && !base;
-    return prover;
   }
 
   /** Starts to fetch what proving a version will read. */
@@ -127,9 +116,7 @@ class Prover {
   }
 
   async prove(expected: Expectation, bytes: Uint8Array | null): Promise<void> {
-    this.#index = expected.index;
     const rebuilt = bytes && await this.#rebuild(expected.slot as Version, bytes);
-    if (this.result.needsEarlierBase) return;
     if (!rebuilt) this.#replay = null;
     if (this.input.recordsOnly) return;
     if (rebuilt) await this.#checkLeaves(expected, rebuilt);
@@ -138,7 +125,7 @@ class Prover {
   }
 
   #report(found: Finding): void {
-    this.result.findings.push([this.#index, found]);
+    this.result.findings.push(found);
   }
 
   /** A stored object: null if it is absent, false if it is no ordinary object, and a finding if it cannot be read. */
@@ -158,33 +145,29 @@ class Prover {
       return step;
     } catch (error) {
       if (!(error instanceof BaseUnreadable)) throw error;
-      this.result.needsEarlierBase = !this.#hasRestarted && this.input.base !== null;
-      return null;
+      // After a restart, that leaf has been reported.
+      if (this.#hasRestarted) return null;
+      throw damaged(error.message);
     }
   }
 
-  async #checkLeaves(expected: Expectation, { record, leaves }: ProvedStep): Promise<void> {
-    const { store, result } = this;
+  async #checkLeaves({ index, isRequired }: Expectation, { record, leaves }: ProvedStep): Promise<void> {
+    const reportBad = async (rebuilt: RebuiltLeaf, how: { isAbsent: boolean }): Promise<void> => {
+      this.#report(leafFinding(rebuilt, how));
+      await this.input.mend?.({ path: leafPath(rebuilt.leaf_sha256), bytes: rebuilt.leaf.bytes(), index });
+    };
     for (const { product_id } of record.changes) this.#absent.delete(product_id);
-    const into = sharedBuffer(store, this.#leafBuffer);
-    await mapConcurrent(leaves, store.concurrency, async (rebuilt) => {
+    const into = sharedBuffer(this.store, this.#leafBuffer);
+    await mapConcurrent(leaves, this.store.concurrency, async (rebuilt) => {
       const bytes = await this.#read(leafPath(rebuilt.leaf_sha256), into);
       if (isFinding(bytes)) this.#report(bytes);
       else if (bytes === null) this.#absent.set(rebuilt.product_id, rebuilt);
-      else if (!bytes || !sameAsParts(bytes, rebuilt.leaf.parts())) {
-        await this.#badLeaf(rebuilt, { isAbsent: false });
-      }
+      else if (!bytes || !sameAsParts(bytes, rebuilt.leaf.parts())) await reportBad(rebuilt, { isAbsent: false });
     });
-    result.leaves += leaves.length;
-    if (expected.isRequired) {
-      for (const rebuilt of this.#absent.values()) await this.#badLeaf(rebuilt, { isAbsent: true });
-      this.#absent.clear();
-    }
-  }
-
-  async #badLeaf(rebuilt: RebuiltLeaf, { isAbsent }: { isAbsent: boolean }): Promise<void> {
-    this.#report(leafFinding(rebuilt, { isAbsent }));
-    await this.input.mend?.({ path: leafPath(rebuilt.leaf_sha256), bytes: rebuilt.leaf.bytes(), index: this.#index });
+    this.result.leaves += leaves.length;
+    if (!isRequired) return;
+    for (const rebuilt of this.#absent.values()) await reportBad(rebuilt, { isAbsent: true });
+    this.#absent.clear();
   }
 
   /** Checks the stored root, and returns its bytes if they are right. */
@@ -201,7 +184,7 @@ class Prover {
       if (bytes.length > this.#rootBuffer.length) this.#rootBuffer = new Uint8Array(Math.ceil(bytes.length * 1.25));
       if (rebuilt ? sameAsParts(bytes, rebuilt.parts()) : sha256(bytes) === slot.root_sha256) {
         this.result.roots++;
-        this.result.lastStored = index;
+        this.result.beforeTail = this.result.findings.length;
         return bytes;
       }
     }

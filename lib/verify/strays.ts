@@ -45,7 +45,7 @@ export async function findStrayObjects(store: Store): Promise<Finding[]> {
 }
 
 /** What a listing holds besides what was expected. */
-export interface Unexpected {
+interface Unexpected {
   findings: Finding[];
   /** For an expected path that is not listed, the one that differs from it only as copies change names. */
   twins: Map<string, string>;
@@ -111,11 +111,14 @@ export function findUnrecorded(
   return { findings, twins };
 }
 
+/** `unseen` has the expected paths that are not listed. */
+export type Unlisted = Unexpected & { unseen: Set<string> };
+
 /** The files in an edition's folder that are not among `pinned`, its manifest or the manifest's signature. */
 export async function findUnlisted(
   store: Store,
   { edition: { product_id, edition_id }, pinned }: { edition: EditionId; pinned: PinnedFile[] },
-): Promise<Unexpected & { unseen: Set<string> }> {
+): Promise<Unlisted> {
   const [top, manifest] = [editionFolder(product_id, edition_id), manifestPath(product_id, edition_id)];
   const unseen = new Set(pinned.map(({ path }) => path));
   const others: string[] = [];

@@ -7,7 +7,6 @@ import { sha256 } from "../base/hash.ts";
 import type { Observer } from "../base/progress.ts";
 import { isLink, type Link } from "../chain/link.ts";
 import { probeForward } from "../chain/probe.ts";
-import type { Slot } from "../chain/timeline.ts";
 import { walk } from "../chain/walk.ts";
 import { byChainOrder, CATALOG_PATH, CURRENT_PATH, HISTORY_PATH, planPath, shortName } from "../format/paths.ts";
 import { filesPin, type Pin } from "../format/pin.ts";
@@ -109,10 +108,8 @@ export async function fingerprint(store: Store): Promise<string> {
   const pointers = await Promise.all(
     [CURRENT_PATH, CATALOG_PATH, HISTORY_PATH].map((path) => unlessDamaged(() => store.read(path))),
   );
-  return `${pointers.map((bytes) => bytes && sha256(bytes))} ${await probeForward(store, {
-    known: 0,
-    pathOf: planPath,
-  })}`;
+  const lastPlan = await probeForward(store, { known: 0, pathOf: planPath });
+  return `${pointers.map((bytes) => bytes && sha256(bytes))} ${lastPlan}`;
 }
 
 /** Proves what is new since the pin. If that finds anything wrong, the whole history is checked, to tell what. */
@@ -143,11 +140,8 @@ async function verifyOnce(store: Store, { pin, ...options }: VerifyOptions): Pro
 /** With `readsWhole`, adds the links from before the pin. Each is checked against the hash in the one after it. */
 async function withOldLinks(verified: Verified, { readsWhole }: VerifyOptions): Promise<Verified> {
   if (!readsWhole) return verified;
-  const older: Slot[] = [];
-  for await (const place of walk(verified.scan.store, verified.slots[0] as Link)) {
-    older.push({ ...place, lost: false });
-  }
-  return { ...verified, slots: [...older.slice(1).reverse(), ...verified.slots] };
+  const [, ...older] = await Array.fromAsync(walk(verified.scan.store, verified.slots[0] as Link));
+  return { ...verified, slots: [...older.reverse().map((place) => ({ ...place, lost: false })), ...verified.slots] };
 }
 
 async function verifyFrom(
@@ -162,11 +156,10 @@ async function verifyFrom(
     : [];
   verified = { ...verified, findings: [...await explainDocuments(store, verified.findings), ...strays] };
   if (depth === "files" && verified.slots.some((slot) => isLink(slot) && isPublished(slot))) {
-    const { findings, skipped } = await (await import("./latest.ts")).checkSite(verified, options);
+    const { checkLookup, checkSite } = await import("./site.ts");
+    const { findings, skipped } = await checkSite(verified, options);
     verified = withFindings({ ...verified, skipped: [...verified.skipped, ...skipped] }, findings);
-    if (!verified.scan.since) {
-      verified = withFindings(verified, await (await import("./lookup.ts")).checkLookup(verified));
-    }
+    if (!verified.scan.since) verified = withFindings(verified, await checkLookup(verified));
   }
   if (store instanceof ServedSite) verified = { ...verified, findings: verified.findings.map(allowForDeployment) };
   if (hash === undefined) return verified;

@@ -2,7 +2,7 @@
 
 import { stopIfAborted } from "../base/abort.ts";
 import { lastOf } from "../base/assert.ts";
-import { isUnfinished } from "../base/errors.ts";
+import { isDamage, isUnfinished } from "../base/errors.ts";
 import { type Finding, finding } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
 import { type DeletionLog, plannedRoots, rootKey } from "../chain/deletion_log.ts";
@@ -12,7 +12,7 @@ import { byChainOrder, rootPath } from "../format/paths.ts";
 import type { Pin } from "../format/pin.ts";
 import type { Store } from "../store/store.ts";
 import { runTasks, threadsFor } from "../store/tasks.ts";
-import { checkSpan, type Expectation, type Mender, type SpanInput, type SpanResult } from "./span.ts";
+import { checkSpan, type Mender, type SpanInput, type SpanResult, type VersionsChecked } from "./span.ts";
 
 /** Replaying a byte of a record costs about as much as hashing this many. */
 const RECORD_COST = 50;
@@ -22,16 +22,7 @@ const START_COST = 300;
 
 const SIZE_SAMPLES = 32;
 
-/** What {@link checkVersions} checked and found. */
-export interface VersionsChecked {
-  rebuilt: number;
-  roots: number;
-  leaves: number;
-  findings: Finding[];
-}
-
-/** How to prove the chain. */
-export interface VersionsOptions extends Observer {
+interface VersionsOptions extends Observer {
   slots: Slot[];
   log: DeletionLog;
   /** The slots up to this pin were proved before, and the first is only what proving starts from. */
@@ -52,45 +43,30 @@ export async function checkVersions(store: Store, options: VersionsOptions): Pro
   const { slots, since, log, mend, recordsOnly = false, goesOn = false } = options;
   const { first, end } = options.range ?? { first: 0, end: slots.length };
   const isExcused = excuses(slots, log);
-  const expectations = slots.map((slot, index): Expectation => ({
-    slot,
-    index,
-    isRequired: !isExcused(slot) && !(since && byChainOrder(slot, since) < 0),
-  }));
-  const spanFrom = (start: number, end: number): SpanInput => ({
-    base: start > 0 ? slots[start - 1] as Version : null,
-    expectations: expectations.slice(start, end),
-    recordsOnly,
-    goesOn,
-    ...mend && { mend },
-  });
-
-  const canFollow = (index: number): boolean =>
-    isLink(slots[index]!) && expectations[index]!.isRequired &&
-    (!recordsOnly || slots[index]!.checkpoint === true);
-  let starts = [first];
-  if (options.headOnly) starts = [expectations.slice(0, -1).findLastIndex(({ index }) => canFollow(index)) + 1];
-  else if (!mend && slots.every(isLink)) {
-    const shares = await threadStarts(store, {
-      versions: slots.slice(first, end),
-      canFollow: (i) => canFollow(first + i),
+  const isRequired = (slot: Slot): boolean => !isExcused(slot) && !(since && byChainOrder(slot, since) < 0);
+  const expectations = slots.map((slot, index) => ({ slot, index, isRequired: isRequired(slot) }));
+  const proveFrom = (starts: number[]): Promise<VersionsChecked> => {
+    const inputs = starts.map((start, i): SpanInput => {
+      const base = start > 0 ? slots[start - 1] as Version : null;
+      return { base, expectations: expectations.slice(start, starts[i + 1] ?? end), recordsOnly, goesOn, mend };
     });
-    starts = shares.map((start) => first + start);
+    return proveSpans(store, inputs, options);
+  };
+
+  const canFollow = (slot: Slot): boolean => isLink(slot) && isRequired(slot) && (!recordsOnly || slot.checkpoint);
+  let starts = [first];
+  if (options.headOnly) starts = [slots.slice(0, -1).findLastIndex(canFollow) + 1];
+  else if (!mend && slots.every(isLink)) {
+    starts = (await threadStarts(store, slots.slice(first, end), canFollow)).map((start) => first + start);
   }
   if (since) starts = [1, ...starts.filter((start) => start > 1)];
-
-  let results = await run(store, {
-    ...options,
-    inputs: starts.map((start, i) => spanFrom(start, starts[i + 1] ?? end)),
-  }).catch((error) => {
+  try {
+    return await proveFrom(starts);
+  } catch (error) {
     // A span that starts from a stored version needs to read it. One from the start of the history does not.
-    if (goesOn && lastOf(starts) > 0 && isUnfinished(error)) return null;
+    if (lastOf(starts) > 0 && (isDamage(error) || (goesOn && isUnfinished(error)))) return await proveFrom([0]);
     throw error;
-  });
-  if (!results || results.some(({ needsEarlierBase }) => needsEarlierBase)) {
-    results = await run(store, { ...options, inputs: [spanFrom(0, end)] });
   }
-  return merge(results);
 }
 
 /** Tells which versions' roots may be absent. No plan excuses a checkpoint or the newest two. */
@@ -108,13 +84,10 @@ export function excuses(slots: Slot[], log: DeletionLog): (slot: Slot) => boolea
 }
 
 /** Where each thread starts: just after a stored version, and so that each has about the same to do. */
-async function threadStarts(
-  store: Store,
-  { versions, canFollow }: { versions: Version[]; canFollow(index: number): boolean },
-): Promise<number[]> {
+async function threadStarts(store: Store, versions: Version[], canFollow: (slot: Slot) => boolean): Promise<number[]> {
   if (threadsFor(store, Infinity) === 1) return [0];
-  const possible = versions.map((_, index) => index).filter((index) => index < versions.length - 1 && canFollow(index));
-  const rootBytes = await estimateRootSizes(store, { versions, stored: possible });
+  const possible = versions.slice(0, -1).flatMap((version, index) => canFollow(version) ? index : []);
+  const rootBytes = await estimateRootSizes(store, versions, possible);
   let total = 0;
   const costSoFar = versions.map(({ sizeBytes }, index) => total += rootBytes[index]! + RECORD_COST * sizeBytes);
   const count = threadsFor(store, total);
@@ -130,13 +103,9 @@ async function threadStarts(
 }
 
 /** Roots grow with their catalog. Each is taken to be as large as the next of a few that are measured. */
-async function estimateRootSizes(
-  store: Store,
-  { versions, stored }: { versions: Version[]; stored: number[] },
-): Promise<number[]> {
-  const measured = new Set(stored.filter((_, i) => i % Math.ceil(stored.length / SIZE_SAMPLES) === 0)).add(
-    versions.length - 1,
-  );
+async function estimateRootSizes(store: Store, versions: Version[], stored: number[]): Promise<number[]> {
+  const every = Math.ceil(stored.length / SIZE_SAMPLES);
+  const measured = new Set([...stored.filter((_, i) => i % every === 0), versions.length - 1]);
   const sizes = new Array<number>(versions.length);
   for (let index = versions.length - 1, sizeBytes = 0; index >= 0; index--) {
     // Whatever is wrong with a root is met when it is read.
@@ -146,7 +115,7 @@ async function estimateRootSizes(
   return sizes;
 }
 
-async function run(store: Store, { inputs, onProgress }: { inputs: SpanInput[] } & Observer): Promise<SpanResult[]> {
+async function proveSpans(store: Store, inputs: SpanInput[], { onProgress }: Observer): Promise<VersionsChecked> {
   const total = inputs.reduce((sum, { expectations }) => sum + expectations.length, 0);
   const results: SpanResult[] = [];
   let done = 0;
@@ -159,21 +128,19 @@ async function run(store: Store, { inputs, onProgress }: { inputs: SpanInput[] }
       onProgress?.("Proving versions", { done: Math.min(total, done += item * inputs.length), total });
     }
   }
-  return results;
+  return merge(results);
 }
 
 function merge(results: SpanResult[]): VersionsChecked {
-  const checked: VersionsChecked = { rebuilt: 0, roots: 0, leaves: 0, findings: [] };
-  const lastStored = Math.max(...results.map((result) => result.lastStored));
-  for (const { rebuilt, roots, leaves, findings } of results) {
-    checked.rebuilt += rebuilt;
-    checked.roots += roots;
-    checked.leaves += leaves;
-    for (const [index, found] of findings) {
-      const isTail = found.code === "root-missing" && index > lastStored;
-      const message = "the history goes on to this version, and its root is missing";
-      checked.findings.push(isTail ? finding("tail-lost", { path: found.path, message }) : found);
-    }
-  }
-  return checked;
+  const sum = (key: "rebuilt" | "roots" | "leaves"): number => results.reduce((sum, span) => sum + span[key], 0);
+  // Every other span ends with a stored root, since the next starts from it.
+  const last = lastOf(results);
+  const tail = last.findings.splice(last.beforeTail).map(asTailLost);
+  const findings = [...results.flatMap(({ findings }) => findings), ...tail];
+  return { rebuilt: sum("rebuilt"), roots: sum("roots"), leaves: sum("leaves"), findings };
+}
+
+function asTailLost(found: Finding): Finding {
+  const message = "the history goes on to this version, and its root is missing";
+  return found.code === "root-missing" ? finding("tail-lost", { path: found.path, message }) : found;
 }

@@ -1,22 +1,30 @@
-/** Checks that a published copy's `latest/` has the files of the live editions and no others, and checks its pages. */
+/** Checks what a published copy has besides its catalog: `latest/`, its pages and its lookup. */
 
 import { present } from "../base/assert.ts";
-import { inGroups, mapConcurrent } from "../base/concurrent.ts";
+import { sameBytes } from "../base/bytes.ts";
+import { filterConcurrent, inGroups, mapConcurrent } from "../base/concurrent.ts";
 import { unlessDamaged } from "../base/errors.ts";
 import { type Finding, finding, isFinding, showsDamage } from "../base/findings.ts";
 import { digestStream } from "../base/hash.ts";
 import { BATCH_OBJECTS } from "../base/limits.ts";
 import { isLitter } from "../base/litter.ts";
+import { isLink } from "../chain/link.ts";
+import { exists } from "../chain/objects.ts";
 import { Snapshot } from "../chain/snapshot.ts";
 import { unbrokenTail } from "../chain/timeline.ts";
+import { DERIVED_FOLDER, type DerivedList, listPath, UNFINISHED_PATH } from "../format/derived.ts";
+import { decodeLookup, lookupPath, partPath } from "../format/lookup.ts";
 import { LATEST_FOLDER, type Site } from "../format/published.ts";
 import { PRODUCTS } from "../format/root.ts";
 import { Chain } from "../read/chain.ts";
+import { isAsListed, readList } from "../read/derived.ts";
 import { knownEditions } from "../read/editions.ts";
 import { History } from "../read/history.ts";
 import { areLinked, latestFolders, readSite, relivedSince, strangersInLatest } from "../read/latest.ts";
+import { makeLookup } from "../read/lookup.ts";
 import { filesOf } from "../read/needs.ts";
-import { checkDerived } from "./derived.ts";
+import { ServedSite } from "../sources/served.ts";
+import type { Store } from "../store/store.ts";
 import { hashFiles } from "./files.ts";
 import type { Verified } from "./inspect.ts";
 
@@ -44,30 +52,29 @@ export async function checkSite(
   return { findings: [...findings, ...pages.filter(({ code }) => !isBehind || code !== "latest-behind")], skipped };
 }
 
+/** Checks that `latest/` has the files of the live editions, and no others. */
 async function checkLatest(
   snapshot: Snapshot,
   { ids, isWhole }: { ids: Set<string>; isWhole: boolean },
 ): Promise<Finding[]> {
   const { store } = snapshot;
-  const found: Finding[] = [];
-  const addExtra = (paths: string[]): void => {
-    for (const path of paths.filter((path) => !path.split("/").some(isLitter))) {
-      found.push(finding("latest-wrong", { path, message: "no live edition has such a file" }));
-    }
-  };
-  if (isWhole) addExtra(await strangersInLatest(snapshot));
+  const found = isWhole ? extraFiles(await strangersInLatest(snapshot)) : [];
   for (const some of inGroups(ids, BATCH_OBJECTS)) {
     const folders = await unlessDamaged(() => latestFolders(snapshot, some), []);
-    addExtra(folders.flatMap(({ extra }) => extra));
-    const files = folders.flatMap(({ files }) => [...files]).filter(([path, file]) =>
-      !areLinked(store, path, file.path)
-    )
+    for (const one of extraFiles(folders.flatMap(({ extra }) => extra))) found.push(one);
+    const files = folders.flatMap(({ files }) => [...files])
+      .filter(([path, file]) => !areLinked(store, path, file.path))
       .map(([path, { sizeBytes, sha256 }]) => ({ path, sizeBytes, sha256 }));
     for await (const { findings } of hashFiles(store, { files, goesOn: true })) {
       found.push(...findings.map(aboutLatest));
     }
   }
   return found;
+}
+
+function extraFiles(paths: string[]): Finding[] {
+  const message = "no live edition has such a file";
+  return paths.filter((path) => !isLitter(path)).map((path) => finding("latest-wrong", { path, message }));
 }
 
 function aboutLatest(found: Finding): Finding {
@@ -112,4 +119,64 @@ async function allowForPublish(
   const message =
     `it does not match the live editions yet, and the pages may not: a publish is at work, or was cut short`;
   return [...rest, finding("latest-behind", { path: LATEST_FOLDER, message })];
+}
+
+/** Which list to start from, and which products to check. */
+interface PagesWanted {
+  hash: string;
+  /** Whether an anchor gave the hash. What anybody could have written then excuses nothing. */
+  isSigned: boolean;
+  /** The newest version. */
+  seq: number;
+  isChecked(productId: string): boolean;
+}
+
+/** Checks that the site's own derived files, and those of some products, are those that their lists name. */
+async function checkDerived(store: Store, { hash, isSigned, seq, isChecked }: PagesWanted): Promise<Finding[]> {
+  const site = await readList(store, hash);
+  const products = site?.products.filter(({ product_id }) => isChecked(product_id)) ?? [];
+  const wrongIn = async (list: DerivedList | null, hash: string, limit: number): Promise<string[]> => {
+    const files = list && await filterConcurrent(list.files, limit, async (file) => !await isAsListed(store, file));
+    return files?.map(({ path }) => path) ?? [listPath(hash)];
+  };
+  const ofProducts = await mapConcurrent(products, store.concurrency, async ({ product_id, sha256 }) => {
+    return wrongIn(await readList(store, sha256, product_id), sha256, Math.ceil(store.concurrency / products.length));
+  });
+  const wrong = [...await wrongIn(site, hash, store.concurrency), ...ofProducts.flat()];
+  if (wrong.length === 0) return [];
+
+  const isChanging = async (): Promise<boolean> =>
+    await exists(store, UNFINISHED_PATH) || (await readSite(store)).derived !== hash;
+  if ((site?.seq ?? seq) < seq || (!isSigned && await isChanging())) {
+    const message =
+      "the pages do not match their lists, so nothing vouches for them: a run is at work, or was cut short";
+    return [finding("latest-behind", { path: DERIVED_FOLDER, message })];
+  }
+  return wrong.map((path) =>
+    finding("derived-wrong", { path, message: "it is missing, or is not what was published" })
+  );
+}
+
+/** Makes the lookup again, and compares. Damage to the records is left to its own check. */
+export async function checkLookup({ scan: { store }, slots }: Verified): Promise<Finding[]> {
+  const hash = store instanceof ServedSite ? store.named.sha256 : (await readSite(store)).lookup;
+  if (!hash || !slots.every(isLink)) return [];
+  const wrong = (message: string): Finding[] => [finding("lookup-wrong", { path: lookupPath(hash), message })];
+  const bytes = await unlessDamaged(() => store.read(lookupPath(hash)));
+  const lookup = bytes && await unlessDamaged(() => decodeLookup(bytes));
+  if (!lookup) return wrong(bytes ? "it cannot be read" : "it is missing");
+  // A publish may have gone on since the chain was read.
+  const made = lookup.head.seq <= slots.length &&
+    await unlessDamaged(() => makeLookup(store, slots.slice(0, lookup.head.seq)));
+  if (!made) return [];
+  if (made.sha256 !== hash || !sameBytes(made.bytes, bytes)) return wrong("it does not say what the records say");
+
+  const findings: Finding[] = [];
+  for (const [part, expected] of made.parts) {
+    const stored = await unlessDamaged(() => store.read(partPath(part)));
+    if (stored && sameBytes(stored, expected)) continue;
+    const message = `it is ${stored ? "damaged" : "missing"}, so readers on the web must read every record`;
+    findings.push(finding("lookup-wrong", { path: partPath(part), message, severity: "warning" }));
+  }
+  return findings;
 }
