@@ -59,15 +59,9 @@ export function* turtle(graph: Graph): Generator<string> {
   });
 }
 
-const fullNames = new Map<Term, string>();
-
 function fullName(term: Term): string {
-  let name = fullNames.get(term);
-  if (name === undefined) {
-    const [prefix, local] = term.split(":") as [keyof typeof PREFIXES, string];
-    fullNames.set(term, name = `<${PREFIXES[prefix]}${local}>`);
-  }
-  return name;
+  const colon = term.indexOf(":");
+  return `<${PREFIXES[term.slice(0, colon) as keyof typeof PREFIXES]}${term.slice(colon + 1)}>`;
 }
 
 /** A graph as N-Triples. */

@@ -9,16 +9,7 @@ import { fieldsOf, parseJson, pretty } from "../../format/json.ts";
 import { type Entry, ENTRY_SHAPE } from "../../format/leaf.ts";
 import { CATALOG_PATH, HISTORY_PATH, rootPath } from "../../format/paths.ts";
 import { type Root, ROOT_HEADER_SHAPE, type RootHeader, rootHeaderOf } from "../../format/root.ts";
-import {
-  checkMajor,
-  checkShape,
-  is,
-  knownFields,
-  parseStored,
-  reading,
-  type Shape,
-  type Test,
-} from "../../format/shape.ts";
+import { checkMajor, checkShape, is, knownFields, parseStored, reading, type Test } from "../../format/shape.ts";
 
 /** What a change list calls the state of a retired edition. */
 export const TOMBSTONE = "tombstone";
@@ -83,13 +74,11 @@ const isChanges = is.listOf(is.object<ListedChange>({
   entries: is.listOf(isEntryChange),
 }));
 
-const LINK_SHAPE: Shape<Outline> = {
-  previous_root_sha256: is.optional(is.sha256),
-  changes: (value) => value === undefined || isChanges(value),
-};
-
 function linkFields(value: unknown): Pick<Outline, "previous_root_sha256" | "changes"> {
-  const { previous_root_sha256, changes } = checkShape(value, LINK_SHAPE);
+  const { previous_root_sha256, changes } = checkShape<Outline>(value, {
+    previous_root_sha256: is.optional(is.sha256),
+    changes: (value) => value === undefined || isChanges(value),
+  });
   if ((previous_root_sha256 === undefined) !== (changes === undefined)) {
     throw damaged('it has only one of "previous_root_sha256" and "changes"');
   }
@@ -146,9 +135,7 @@ export function decodeLine(bytes: Uint8Array): Outline {
 
 /** What a segment would keep of a stored root. */
 export function outlineOf({ header, frame: { fields } }: Root, root_sha256: string): Outline {
-  const links = reading(
-    rootPath(header.seq),
-    () => linkFields(parseFields(fields, ["previous_root_sha256", "changes"])),
-  );
+  const stated = parseFields(fields, ["previous_root_sha256", "changes"]);
+  const links = reading(rootPath(header.seq), () => linkFields(stated));
   return { ...header, root_sha256, ...links, extensions: fields.get("extensions") };
 }
