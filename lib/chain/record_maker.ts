@@ -33,7 +33,7 @@ export interface LeafSource {
 }
 
 /** Two versions that follow each other on the chain. */
-interface RootPair {
+export interface RootPair {
   before: { id: RootId; root: Root } | null;
   /** Decoded against `before`. */
   after: Decoded<RootHeader>;
