@@ -1,28 +1,29 @@
 /** Copies an edition's files to a local folder. */
 
 import { join, resolve } from "node:path";
-import { parentOf } from "../base/content.ts";
+import { foldersAbove, parentOf } from "../base/content.ts";
 import { counted, someNames } from "../base/counted.ts";
 import { Destination, faultInNames, type NewFolder, Part, type Place } from "../base/destination.ts";
 import { damaged, isDamage, refused } from "../base/errors.ts";
+import { isFinding } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
 import { isWithin, realPathToBe } from "../base/local.ts";
 import type { Observer } from "../base/progress.ts";
 import { referenceTo } from "../format/edition_id.ts";
-import { realFolderOf } from "../store/overlap.ts";
-import type { Store } from "../store/store.ts";
-import { runTasks, shareOut, threadsFor } from "../store/tasks.ts";
 import type { Chain } from "../read/chain.ts";
 import { type FileSet, listFiles, plainPath, totalBytes } from "../read/files.ts";
 import type { EditionFile, PinnedEdition } from "../read/needs.ts";
-import { removeDropped } from "./dropped.ts";
+import { listEditions, withFiles } from "../read/summaries.ts";
+import { realFolderOf } from "../store/overlap.ts";
+import type { Store } from "../store/store.ts";
+import { shareOut, threadsFor } from "../store/tasks.ts";
 import { expungedError, readFiles } from "./read.ts";
+import { type Count, onThreads } from "./threads.ts";
 
 /** Making a file costs about as much as hashing this much. */
 const FILE_COST_BYTES = 64 * 1024;
 /** A smaller file is fetched again whole. */
 const MIN_RESUMED_BYTES = 1024 * 1024;
-const PROGRESS_EVERY_MS = 100;
 
 /** What to get, and where to put it. */
 export interface GetOptions extends Observer {
@@ -48,8 +49,8 @@ export interface Got {
   left: string[];
 }
 
-/** One thread's files. `written` is shared between the threads, and counts bytes. */
-type Share = FileSet & { place: Place; newFolders: Map<string, NewFolder>; written: BigInt64Array };
+/** One thread's files. */
+type Share = FileSet & { place: Place; newFolders: Map<string, NewFolder> };
 
 const isResumed = (file: EditionFile): boolean => file.sizeBytes >= MIN_RESUMED_BYTES;
 const namesOf = (files: EditionFile[]): string[] => files.map(({ name }) => name);
@@ -79,9 +80,7 @@ export async function getFiles(store: Store, options: GetOptions): Promise<Got> 
   try {
     const strays = (): string[] => straysIn(destination, { ...options, files: listed });
     // They go first, since a dropped file may be where a folder is now, or differ from a new one only by case.
-    const removed = force && history
-      ? await removeDropped(destination, { ...options, history, productId: edition.product_id, strays: strays() })
-      : [];
+    const removed = force && history ? await removeDropped(destination, { ...options, history }, strays()) : [];
     const got = { ...await sortOut(destination, { ...options, files }), removed, left: strays() };
     const resumed = got.written.filter(isResumed);
     // What has come over a network is worth more than a rename, so each such file gets its name at once.
@@ -117,6 +116,30 @@ function straysIn(destination: Destination, { files, paths = [] }: GetOptions & 
   );
 }
 
+/** Removes each file at or below `strays` that has the name and the bytes of a file of some edition of the product. */
+export async function removeDropped(
+  destination: Destination,
+  { history, edition: { product_id: productId }, onProgress }: GetOptions & { history: Chain },
+  strays: string[],
+): Promise<string[]> {
+  const removed: string[] = [];
+  const left = new Set(strays);
+  // The folder most likely holds a recent edition.
+  const editions = left.size > 0 ? (await listEditions(history, { productId })).reverse() : [];
+  let done = 0;
+  for await (const [, files] of withFiles(history.store, editions)) {
+    for (const file of files && !isFinding(files) ? files : []) {
+      const stray = [file.name, ...foldersAbove(file.name).map((folder) => `${folder}/`)].find((one) => left.has(one));
+      if (stray === undefined || !await destination.holds(file)) continue;
+      removed.push(file.name);
+      if (destination.remove(file.name).includes(stray)) left.delete(stray);
+    }
+    onProgress?.("Looking for dropped files", { done: ++done, total: editions.length });
+    if (left.size === 0) break;
+  }
+  return removed.sort();
+}
+
 /** Tells the files to write from those that are there already. */
 async function sortOut(
   destination: Destination,
@@ -146,35 +169,20 @@ async function deliver(
 ): Promise<string[]> {
   const { edition, files, destination, newFolders, onProgress } = options;
   const total = totalBytes(files);
-  const written = new BigInt64Array(new SharedArrayBuffer(8));
   const place = { folder: destination.folder, staging: destination.staging };
   const count = threadsFor(store, total + files.length * FILE_COST_BYTES, { downloadBytes: total });
   // One thread fills all of a new folder.
   const groups = [...Map.groupBy(files, (file) => newFolders.get(parentOf(file.name)) ?? file).values()];
-  const inputs = shareOut(groups, { count, costOf: (group) => totalBytes(group) + group.length * FILE_COST_BYTES })
-    .map((groups): Share => ({ edition, files: groups.flat(), place, newFolders, written }));
-
-  const report = (): void => onProgress?.("Getting files", { done: Number(written[0]), total, unit: "bytes" });
-  // The timer cannot fire while this thread copies from a disk, and nothing else does while it waits for the others.
-  const timer = setInterval(report, PROGRESS_EVERY_MS);
-  try {
-    const task = (store: Store, share: Share): AsyncGenerator<string[]> => getShare(store, share, report);
-    const worker = new URL("./get_worker.ts", import.meta.url);
-    const failures: string[][] = [];
-    for await (const some of runTasks(store, { task, worker, inputs })) failures.push(some);
-    return failures.flat().sort();
-  } finally {
-    clearInterval(timer);
-  }
+  const shares = shareOut(groups, { count, costOf: (group) => totalBytes(group) + group.length * FILE_COST_BYTES })
+    .map((groups): Share => ({ edition, files: groups.flat(), place, newFolders }));
+  const worker = new URL("./get_worker.ts", import.meta.url);
+  const onDone = (done: number): void => onProgress?.("Getting files", { done, total, unit: "bytes" });
+  return (await onThreads(store, { work: getShare, worker, shares, onDone })).flat().sort();
 }
 
-/** The part of {@link getFiles} that one thread does. It yields why it left files out. */
-export async function* getShare(store: Store, share: Share, report?: () => void): AsyncGenerator<string[]> {
+/** The part of {@link getFiles} that one thread does. It returns why it left files out. */
+export async function getShare(store: Store, share: Share, count: Count): Promise<string[]> {
   const failures: string[] = [];
-  const count = (sizeBytes: number): void => {
-    Atomics.add(share.written, 0, BigInt(sizeBytes));
-    report?.();
-  };
   await readFiles(store, share, async (file, stream) => {
     const parent = parentOf(file.name);
     const folder = share.newFolders.get(parent);
@@ -183,19 +191,19 @@ export async function* getShare(store: Store, share: Share, report?: () => void)
     // What a killed run left may be at fault itself, so only a fetch from the start shows damage.
     for (let held = isResumed(file) ? part.held() : undefined;; held = undefined) {
       let fetched = 0;
-      const onWritten = (sizeBytes: number): void => {
+      const onWritten: Count = (sizeBytes) => {
         fetched += sizeBytes;
-        count(sizeBytes);
+        return count(sizeBytes);
       };
       try {
         await part.write(stream(held), { isHeld: !!held, onWritten });
         if (!folder) await part.finish();
-        if (held) count(file.sizeBytes - fetched);
+        if (held) await count(file.sizeBytes - fetched);
         break;
       } catch (error) {
         if (isDamage(error) || !isResumed(file)) part.discard();
         if (!isDamage(error)) throw error;
-        count(-fetched);
+        await count(-fetched);
         if (held) continue;
         failures.push(error.message);
         break;
@@ -203,5 +211,5 @@ export async function* getShare(store: Store, share: Share, report?: () => void)
     }
     if (folder && --folder.left === 0) await new Part(share.place, { key: folder.key, name: parent }).finish();
   });
-  yield failures;
+  return failures;
 }

@@ -1,4 +1,5 @@
 import { serveTask } from "../store/tasks.ts";
 import { getShare } from "./get.ts";
+import { asTask } from "./threads.ts";
 
-serveTask(getShare);
+serveTask(asTask(getShare));

@@ -3,6 +3,7 @@
 import { stopIfAborted } from "../base/abort.ts";
 import { present } from "../base/assert.ts";
 import { mapConcurrent } from "../base/concurrent.ts";
+import type { Chunks } from "../base/content.ts";
 import { type AnnalsError, isDamage, isUnfinished, refused, unlessDamaged } from "../base/errors.ts";
 import { damageFrom, finding } from "../base/findings.ts";
 import { digestStream, hasher } from "../base/hash.ts";
@@ -81,10 +82,7 @@ export function expungedError(edition: PinnedEdition, { name, expunged }: Editio
 }
 
 /** A file from `offset` on, unchecked: its plain copy for as long as there is one, or else what a pack has. */
-async function* storedChunks(
-  { store, edition, file }: StoredFile,
-  offset: number,
-): AsyncGenerator<Uint8Array> {
+async function* storedChunks({ store, edition, file }: StoredFile, offset: number): AsyncGenerator<Uint8Array> {
   const { path, sha256 } = file;
   let packed = file.isPacked ? await Archive.of(store).stream(edition, sha256, offset) : null;
   try {
@@ -110,10 +108,7 @@ async function* storedChunks(
 }
 
 /** A file, after the bytes in `start`. It throws at the end unless they all have its hash. */
-export async function* checkedChunks(
-  stored: StoredFile,
-  start?: AsyncIterable<Uint8Array>,
-): AsyncGenerator<Uint8Array> {
+export async function* checkedChunks(stored: StoredFile, start?: Chunks): AsyncGenerator<Uint8Array> {
   const { store, edition, file } = stored;
   if (file.expunged) throw expungedError(edition, file);
   const { path } = file;

@@ -3,7 +3,7 @@
 import { present } from "../base/assert.ts";
 import { filterConcurrent } from "../base/concurrent.ts";
 import { AnnalsError, refused, unlessDamaged } from "../base/errors.ts";
-import { type Finding, summarise } from "../base/findings.ts";
+import { type Finding, isError, summarise } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
 import { editionName } from "../format/edition_id.ts";
 import { hasPacks } from "../read/archive.ts";
@@ -12,7 +12,7 @@ import type { History } from "../read/history.ts";
 import type { PinnedEdition } from "../read/needs.ts";
 import type { Store } from "../store/store.ts";
 import { checkEditions } from "../verify/editions.ts";
-import { commitLocked, type Committed, planCommit, startDraft, type Transition, writableHistory } from "./commit.ts";
+import { commitLocked, type Committed, planCommit, rehearse, type Transition } from "./commit.ts";
 import type { Draft } from "./draft.ts";
 import { putBack } from "./unpack.ts";
 import { checkCatalogAllows, type DryRunOptions, withLock, type WriteOptions } from "./writer.ts";
@@ -31,7 +31,7 @@ export class FileCheck {
     if (unseen.length === 0) return;
     const { onProgress } = this.observer;
     const { findings } = await checkEditions(this.store, { editions: unseen, unlisted: true, onProgress });
-    const errors = findings.filter(({ severity }) => severity === "error");
+    const errors = findings.filter(isError);
     if (errors.length === 0 || unseen.length === 1) {
       for (const edition of unseen) this.#errors.set(keyOf(edition), errors);
       return;
@@ -50,9 +50,8 @@ export class FileCheck {
   /** Puts back the plain files of those of `editions` that were archived. A dry run checks them in their packs. */
   async unpack(editions: PinnedEdition[]): Promise<void> {
     const { store } = this;
-    for (
-      const edition of await filterConcurrent(editions, store.concurrency, (one) => hasPacks(store, one.product_id))
-    ) {
+    const archived = await filterConcurrent(editions, store.concurrency, (one) => hasPacks(store, one.product_id));
+    for (const edition of archived) {
       const lacking = await unlessDamaged(() => putBack(store, edition, this.observer)) ?? [];
       if (lacking.length === 0) continue;
       if (this.observer.dryRun) this.#errors.set(keyOf(edition), []);
@@ -82,8 +81,8 @@ export async function lookAhead<T>(
 ): Promise<T | undefined> {
   await checkCatalogAllows(store, "commit");
   try {
-    const history = await writableHistory(store);
-    return await look(await startDraft(history, options), history);
+    const { draft, history } = await rehearse(store, options);
+    return await look(draft, history);
   } catch (error) {
     if (!(error instanceof AnnalsError)) throw error;
   }

@@ -3,14 +3,14 @@
 import { present } from "../base/assert.ts";
 import { sameAsParts, sameBytes } from "../base/bytes.ts";
 import { AnnalsError, damaged, refused, unfinished } from "../base/errors.ts";
-import { unlessInterrupted } from "../base/interrupt.ts";
 import { type Finding, isFinding, SEE_REPAIR, SEE_VERIFY, summarise } from "../base/findings.ts";
 import { sha256 } from "../base/hash.ts";
-import { RecordMaker } from "../chain/record_maker.ts";
+import { unlessInterrupted } from "../base/interrupt.ts";
 import { type Link, Linker } from "../chain/link.ts";
 import { listHistory } from "../chain/listing.ts";
 import { exists, hintOf, readCatalog, readCurrent, readLatest, storedRootSha256 } from "../chain/objects.ts";
 import { withNewerPlans } from "../chain/probe.ts";
+import { RecordMaker } from "../chain/record_maker.ts";
 import { recordBytes } from "../chain/records.ts";
 import { BaseUnreadable, Replay } from "../chain/replay.ts";
 import { leafSource, Snapshot } from "../chain/snapshot.ts";
@@ -32,7 +32,14 @@ import { checkPlace, proveStep } from "../verify/step.ts";
 import { Draft } from "./draft.ts";
 import { checkStructures } from "./structures.ts";
 import { overtaken } from "./transitions.ts";
-import { advanceCurrent, checkLimit, checkWritable, withOwnedCatalog, type WriteOptions } from "./writer.ts";
+import {
+  advanceCurrent,
+  checkCatalogAllows,
+  checkLimit,
+  checkWritable,
+  withOwnedCatalog,
+  type WriteOptions,
+} from "./writer.ts";
 
 /** Only a writer that ignores the lock can make the next version first, so a few tries are plenty. */
 const MAX_TRIES = 20;
@@ -134,8 +141,15 @@ async function overtakenBy(draft: Draft, base: Snapshot): Promise<string[]> {
   return warnings;
 }
 
+/** A draft to try a commit on with no lock, so that a refusal comes before any write. */
+export async function rehearse(store: Store, options: WriteOptions): Promise<{ history: History; draft: Draft }> {
+  await checkCatalogAllows(store, "commit");
+  const history = await writableHistory(store);
+  return { history, draft: await startDraft(history, options) };
+}
+
 /** The version after the head, with nothing changed yet. */
-export async function startDraft(history: History, options: WriteOptions): Promise<Draft> {
+async function startDraft(history: History, options: WriteOptions): Promise<Draft> {
   const { restore_epoch, seq } = history.head.id;
   const createdAtUs = await nextTimeUs(history, options);
   return new Draft(await history.snapshot(), { restore_epoch, seq: seq + 1, createdAtUs });

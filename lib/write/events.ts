@@ -75,10 +75,7 @@ export function rollback(
 export function withdraw(store: Store, options: EditionOptions): Promise<Committed> {
   const { productId, editionId } = options;
   return commit(store, options, async (draft, history) => {
-    draft.move(
-      productId,
-      await withdrawMoves(await draft.product(productId), { editionId, past: new Past(history) }),
-    );
+    draft.move(productId, await withdrawMoves(await draft.product(productId), editionId, new Past(history)));
     return "withdraw";
   }).then(made);
 }
@@ -133,7 +130,7 @@ export function reinstate(store: Store, options: EditionOptions): Promise<Commit
   const { productId: product_id, editionId: edition_id } = options;
   return commitChecked(store, options, async (draft, history, files) => {
     const product = await draft.product(product_id);
-    const moves = await reinstateMoves(product, { editionId: edition_id, past: new Past(history) });
+    const moves = await reinstateMoves(product, edition_id, new Past(history));
     const entry = await lastEntry(history, { product_id, edition_id });
     const edition = withExpunged({ ...entry.value, product_id }, draft.expunctions);
     await files.unpack([edition]);

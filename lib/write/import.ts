@@ -14,17 +14,16 @@ import { encodeManifest, FILES_SCHEMA, needsNesting, NESTED_FOLDER } from "../fo
 import { editionFolder, manifestPath, sameRoot } from "../format/paths.ts";
 import { formatInstant, uuidAt } from "../format/time.ts";
 import { totalBytes } from "../read/files.ts";
-import type { History } from "../read/history.ts";
 import { createAll, type NewObject, type Store } from "../store/store.ts";
 import { FileCheck } from "./checked.ts";
-import { type Committed, startDraft, writableHistory } from "./commit.ts";
+import { type Committed, rehearse, type Transition } from "./commit.ts";
 import type { Draft } from "./draft.ts";
 import { type Addition, type ImportOptions, type ImportPlan, type PastContent, planImport } from "./import_plan.ts";
 import { copyAndCommit } from "./seal_claim.ts";
-import { checkNames, checkNewIds, checkProductIds, noteExecutables } from "./seal_sources.ts";
+import { checkNames, checkProductIds, noteExecutables } from "./seal_sources.ts";
 import { type Newcomer, TakenBackCheck } from "./seal_taken_back.ts";
 import { natureOf, predecessor } from "./transitions.ts";
-import { checkCatalogAllows, requireFeature } from "./writer.ts";
+import { requireFeature } from "./writer.ts";
 
 /** An edition that an import added, or would add. */
 export interface ImportedEdition {
@@ -70,62 +69,50 @@ interface Job extends Addition {
  * ```
  */
 export async function importPast(store: Store, options: ImportOptions): Promise<ImportResult> {
-  const { productId, dryRun, onNotice } = options;
-  checkProductIds([options]);
-  await checkCatalogAllows(store, "commit");
-  const began = await writableHistory(store);
-  const rehearsal = await startDraft(began, options);
-  if (!await rehearsal.find(productId)) checkNewIds(rehearsal.productIds(), [options]);
+  const { productId, dryRun } = options;
+  checkProductIds([productId]);
+  const { history: began, draft: rehearsal } = await rehearse(store, options);
   const files = new FileCheck(store, options);
   const plan = await planImport({ history: began, draft: rehearsal, files, options });
-  for (const notice of plan.notices) onNotice?.(notice);
+  for (const notice of plan.notices) options.onNotice?.(notice);
   const takenBack = new TakenBackCheck(began, rehearsal, plan.withdrawn);
-  const additions = await withoutWithdrawn(takenBack, {
-    jobs: await jobsFor(plan, { draft: rehearsal, options }),
-    options,
-  });
-  const jobs = await jobsFor({ ...plan, additions }, { draft: rehearsal, options });
-
-  await checkTakenBack(takenBack, { jobs, options });
+  const additions = await withoutWithdrawn(await jobsFor(plan, rehearsal, options), takenBack, options);
+  const jobs = await jobsFor({ ...plan, additions }, rehearsal, options);
+  await checkTakenBack(jobs, takenBack, options);
   noteExecutables(jobs.flatMap(({ past }) => past.files), options);
 
-  const transition = async (draft: Draft, history: History): Promise<string> => {
+  const transition: Transition = async (draft, history) => {
     if (!sameRoot(history.head.id, began.head.id)) {
-      if (!await draft.find(productId)) checkNewIds(draft.productIds(), [options]);
       if (outlineOf(await planImport({ history, draft, files, options })) !== outlineOf(plan)) {
         throw refused(`Cannot import ${JSON.stringify(productId)}: it has changed meanwhile. Run the command again.`);
       }
-      await checkTakenBack(new TakenBackCheck(history, draft), { jobs, options });
+      await checkTakenBack(jobs, new TakenBackCheck(history, draft), options);
     }
-    await addEditions(draft, { productId, jobs });
+    await addEditions(draft, productId, jobs);
     await requireFeature(store, "import");
     return "import";
   };
   const copies = jobs.filter(({ undone }) => !undone);
-  const copy = (): Promise<void> => storeEditions(store, { jobs: copies, createdAt: rehearsal.createdAt, options });
+  const placer = new Placer(store, { onProgress: options.onProgress });
+  const copy = (): Promise<void> => storeEditions(placer, copies, rehearsal.createdAt);
   const committed = dryRun || jobs.length === 0
     ? null
     : await copyAndCommit(store, options, { began, editions: jobs, copies, copy, transition });
-  const editions = jobs.map((job) => outcomeOf(job, { isStored: !dryRun }));
-  return { committed, editions, known: plan.known };
+  return { committed, editions: jobs.map((job) => outcomeOf(job, options)), known: plan.known };
 }
 
 /** A job's edition, as a seal's would be judged. */
-async function newcomerOf({ draft }: TakenBackCheck, { product_id, files, label }: Job): Promise<Newcomer> {
-  const product = await draft.find(product_id);
-  const previous = product ? predecessor(product, { schemaVersion: FILES_SCHEMA }) : null;
+async function newcomerOf({ product_id, files, label }: Job, { draft }: TakenBackCheck): Promise<Newcomer> {
+  const previous = predecessor(await draft.find(product_id));
   return { product_id, previous, files, cannot: `Cannot import the edition ${label}` };
 }
 
 /** Passes over the past editions that have withdrawn data, as a commit between a mistake and its mend does. */
-async function withoutWithdrawn(
-  takenBack: TakenBackCheck,
-  { jobs, options }: { jobs: Job[]; options: ImportOptions },
-): Promise<Addition[]> {
+async function withoutWithdrawn(jobs: Job[], takenBack: TakenBackCheck, options: ImportOptions): Promise<Addition[]> {
   const kept: Addition[] = [];
   for (const job of jobs) {
     try {
-      if (job.state !== "live" && !options.force) await takenBack.checkWithdrawn(await newcomerOf(takenBack, job));
+      if (job.state !== "live" && !options.force) await takenBack.checkWithdrawn(await newcomerOf(job, takenBack));
       kept.push(job);
     } catch (error) {
       if (!(error instanceof AnnalsError) || error.failure !== "refused") throw error;
@@ -136,12 +123,9 @@ async function withoutWithdrawn(
 }
 
 /** Expunged content comes back in no edition, and data that was withdrawn does not go live. */
-async function checkTakenBack(
-  takenBack: TakenBackCheck,
-  { jobs, options }: { jobs: Job[]; options: ImportOptions },
-): Promise<void> {
-  for (const job of options.force ? [] : jobs) {
-    const edition = await newcomerOf(takenBack, job);
+async function checkTakenBack(jobs: Job[], takenBack: TakenBackCheck, { force }: ImportOptions): Promise<void> {
+  for (const job of force ? [] : jobs) {
+    const edition = await newcomerOf(job, takenBack);
     await takenBack.checkExpunged(edition);
     if (job.state === "live") await takenBack.checkWithdrawn(edition);
   }
@@ -154,7 +138,7 @@ function outlineOf({ additions, standing, hasReleases }: ImportPlan): string {
 }
 
 /** Reads each new edition's files, and gives it its id and its place among the product's other imported editions. */
-async function jobsFor(plan: ImportPlan, { draft, options }: { draft: Draft; options: ImportOptions }): Promise<Job[]> {
+async function jobsFor(plan: ImportPlan, draft: Draft, options: ImportOptions): Promise<Job[]> {
   const { productId: product_id, force, onProgress } = options;
   const undoneIds = plan.additions.flatMap(({ undone }) => undone?.edition_id ?? []);
   let newestId = [...plan.standing.map(({ entry }) => entry.edition_id), ...undoneIds].sort().at(-1);
@@ -188,35 +172,21 @@ async function jobsFor(plan: ImportPlan, { draft, options }: { draft: Draft; opt
 }
 
 /** Stores the files and manifests of new editions. Content that several have is stored once. */
-async function storeEditions(
-  store: Store,
-  { jobs, createdAt, options }: { jobs: Job[]; createdAt: string; options: ImportOptions },
-): Promise<void> {
-  const placer = new Placer(store, { onProgress: options.onProgress });
+async function storeEditions(placer: Placer, jobs: Job[], created_at: string): Promise<void> {
   let wanted: WantedFile[] = [];
   let manifests: NewObject[] = [];
   for (const job of jobs) {
-    const { product_id, edition_id, previous } = job;
-    const folder = editionFolder(product_id, edition_id);
+    const { product_id: productId, edition_id } = job;
     for (const file of job.files) {
-      const { name, sizeBytes, sha256 } = file;
-      const origins = [(): AsyncIterable<Uint8Array> => unchanged(file)];
-      wanted.push({
-        productId: product_id,
-        path: `${folder}/${name}`,
-        sizeBytes,
-        sha256,
-        found: "nothing",
-        origins,
-        isUnseen: true,
-      });
+      const path = `${editionFolder(productId, edition_id)}/${file.name}`;
+      wanted.push({ ...file, productId, path, found: "nothing", origins: [() => unchanged(file)], isUnseen: true });
     }
-    const content = encodeManifest({ product_id, edition_id, previous, created_at: createdAt, files: job.files });
+    const content = encodeManifest({ ...job, created_at });
     job.manifestSha256 = sha256(content);
-    manifests.push({ path: manifestPath(product_id, edition_id), content });
+    manifests.push({ path: manifestPath(productId, edition_id), content });
     if (wanted.length < PLAN_FILES && job !== jobs.at(-1)) continue;
     await placer.placeAll(wanted);
-    await createAll(store, manifests, { unseen: true });
+    await createAll(placer.store, manifests, { unseen: true });
     [wanted, manifests] = [[], []];
   }
 }
@@ -233,7 +203,7 @@ async function* unchanged(file: Job["files"][number]): AsyncGenerator<Uint8Array
   }
 }
 
-async function addEditions(draft: Draft, { productId, jobs }: { productId: string; jobs: Job[] }): Promise<void> {
+async function addEditions(draft: Draft, productId: string, jobs: Job[]): Promise<void> {
   const product = await draft.find(productId) ?? draft.addProduct(productId, natureOf());
   const replaced = jobs.some(({ state }) => state === "live")
     ? product.entries.filter(({ state }) => state === "live")
@@ -258,12 +228,9 @@ function entryFor({ past, undone, edition_id, previous, state, label, manifestSh
   };
 }
 
-function outcomeOf(
-  { past, edition_id, label, state, files }: Job,
-  { isStored }: { isStored: boolean },
-): ImportedEdition {
+function outcomeOf({ past, edition_id, label, state, files }: Job, { dryRun }: ImportOptions): ImportedEdition {
   return {
-    edition_id: isStored ? edition_id : null,
+    edition_id: dryRun ? null : edition_id,
     label,
     live_from: formatInstant(past.liveFromUs),
     state,

@@ -16,6 +16,7 @@ import { openManifest } from "../read/needs.ts";
 import type { FileCheck } from "./checked.ts";
 import type { Draft } from "./draft.ts";
 import { checkLabel, checkLabelFree, labelTaker } from "./labels.ts";
+import { checkNewIds } from "./seal_sources.ts";
 import type { DryRunOptions } from "./writer.ts";
 
 /** The bytes of a file of the past. `open` may be called more than once. */
@@ -107,6 +108,7 @@ function asImported(edition: KnownEdition): Imported[] {
 /** Compares a past with what its product has, and refuses whatever the rules do not allow. */
 export async function planImport(context: Context): Promise<ImportPlan> {
   const { history, draft, options } = context;
+  if (!await draft.find(options.productId)) checkNewIds(draft, [{ product_id: options.productId }]);
   const known = await knownEditions(history, options.productId);
   const standing = standingClaims(known).flatMap(({ edition }) => asImported(edition));
   const firstReleaseUs = firstRelease(known, options);
@@ -128,24 +130,20 @@ export async function planImport(context: Context): Promise<ImportPlan> {
     const same = past.commit ? byCommit.get(past.commit) : undefined;
     if (same && !await hasNamesOf(same, past, context)) otherwiseChosen++;
     if (same && news.at(-1)?.past.liveFromUs === same.liveFromUs) {
-      throw cannot(
-        options,
-        `a new commit comes before ${editionName(same.entry)} and has its date, so they have no order`,
-      );
+      const why = `a new commit comes before ${editionName(same.entry)} and has its date, so they have no order`;
+      throw cannot(options, why);
     }
     const outcome = same
       ? "known"
       : await compareWith([...byDate.get(past.liveFromUs) ?? [], ...redated(past)], past, context);
     if (outcome === "taken back") takenBack.push(describe(past));
     if (outcome === "known" || outcome === "taken back") continue;
-    checkDate(past, { nowUs: draft.place.createdAtUs, firstReleaseUs, options });
+    checkDate(past, firstReleaseUs, context);
     news.push({ past, undone: outcome === "new" ? undefined : outcome });
   }
   if (news.length > 0 && draft.embargo && !options.alreadyPublic) {
-    throw cannot(
-      options,
-      "the embargo is on, and imported editions do not wait. If all were public, add --already-public.",
-    );
+    const why = "the embargo is on, and imported editions do not wait. If all were public, add --already-public.";
+    throw cannot(options, why);
   }
   const notices = otherwiseChosen === 0 ? [] : [
     `${counted(otherwiseChosen, "commit was", "commits were")} imported before with other files than are chosen now. ` +
@@ -154,14 +152,10 @@ export async function planImport(context: Context): Promise<ImportPlan> {
   if (takenBack.length > 0) {
     notices.push(`Passed over what a correction took back: ${someNames(takenBack)}. --force brings it in again.`);
   }
-  const withdrawn = known.filter(({ state, entry }) => !state || entry?.state === "withdrawn").map((one) =>
-    one.edition_id
-  );
-  const had = options.editions.length - news.length - takenBack.length;
   return {
     additions: labelled(news, known),
-    known: had,
-    withdrawn,
+    known: options.editions.length - news.length - takenBack.length,
+    withdrawn: known.filter(({ state, entry }) => !state || entry?.state === "withdrawn").map((one) => one.edition_id),
     standing,
     hasReleases: firstReleaseUs < Infinity,
     notices,
@@ -177,10 +171,8 @@ function firstRelease(known: KnownEdition[], options: ImportOptions): number {
   return transits.reduce((us, { to, version }) => to === "live" ? Math.min(us, version.effectiveUs) : us, Infinity);
 }
 
-function checkDate(
-  past: PastEdition,
-  { nowUs, firstReleaseUs, options }: { nowUs: number; firstReleaseUs: number; options: ImportOptions },
-): void {
+function checkDate(past: PastEdition, firstReleaseUs: number, { draft, options }: Context): void {
+  const nowUs = draft.place.createdAtUs;
   if (past.liveFromUs > nowUs) throw cannot(options, `${describe(past)} is in the future. --until leaves it out.`);
   if (past.liveFromUs < firstReleaseUs) return;
   throw cannot(

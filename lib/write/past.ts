@@ -1,10 +1,10 @@
 /** What the rules need to know of an edition's past. The records are read once, and no further back than is asked. */
 
-import type { Link } from "../chain/link.ts";
 import type { Edition } from "../chain/entries.ts";
+import type { Link } from "../chain/link.ts";
 import { claimOf } from "../format/imported.ts";
-import { type EditionId, FILES_SCHEMA } from "../format/manifest.ts";
 import type { Entry } from "../format/leaf.ts";
+import { type EditionId, FILES_SCHEMA } from "../format/manifest.ts";
 import { byChainOrder } from "../format/paths.ts";
 import { instantUs } from "../format/time.ts";
 import { type Chain, selectRecords } from "../read/chain.ts";

@@ -45,19 +45,16 @@ const dueIn = (products: Product[], atUs: number): Edition[] =>
  * await release(store, { productId: "retail", actor });
  * ```
  */
-export async function release(
+export function release(
   store: Store,
   options: ProductOptions & DryRunOptions & { editionId?: string },
 ): Promise<Committed> {
   const { productId, editionId } = options;
-  return made(
-    await commitChecked(store, options, async (draft, history, files) => {
-      const product = await draft.product(productId);
-      draft.move(productId, await namedReleaseMoves(product, { editionId, past: new Past(history) }));
-      await files.require(draft.incoming(), `release ${JSON.stringify(productId)}`);
-      return "release";
-    }),
-  );
+  return commitChecked(store, options, async (draft, history, files) => {
+    draft.move(productId, await namedReleaseMoves(await draft.product(productId), new Past(history), editionId));
+    await files.require(draft.incoming(), `release ${JSON.stringify(productId)}`);
+    return "release";
+  }).then(made);
 }
 
 /**
@@ -118,8 +115,8 @@ async function releaseFirsts(
       if (taken.has(place) || refusals.has(editionKey(edition))) continue;
       try {
         const product = await draft.product(product_id);
-        await checkDue(product, { entry: edition, past });
-        const moves = await releaseMoves(product, { entry: edition, past });
+        await checkDue(product, edition, past);
+        const moves = await releaseMoves(product, edition, past);
         await files.require([edition], `release ${JSON.stringify(product_id)}`);
         draft.move(product_id, moves);
         taken.add(place);

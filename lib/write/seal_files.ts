@@ -3,8 +3,9 @@
 import { mapConcurrent } from "../base/concurrent.ts";
 import type { Observer } from "../base/progress.ts";
 import { findHeld } from "../content/search.ts";
-import { type EditionId, filePath, FILES_SCHEMA, type Manifest, unnested } from "../format/manifest.ts";
+import { type EditionId, FILES_SCHEMA, type Manifest, unnested } from "../format/manifest.ts";
 import { editionFolder } from "../format/paths.ts";
+import { filesIn } from "../read/needs.ts";
 import type { Store } from "../store/store.ts";
 import { copiesSaveRoom, readsAhead } from "../store/traits.ts";
 import { type SealFile, transfer } from "./seal_transfer.ts";
@@ -39,14 +40,12 @@ export async function differencesFrom(
   { files, before }: NewFiles,
   observer: Observer,
 ): Promise<FileDifferences> {
-  const stored = before?.files ?? [];
-  const old = new Map(unnested(stored.map(({ path }) => path)).map((name, i) => [name, stored[i]!]));
+  const old = new Map((before ? filesIn(before, {}) : []).map((file) => [file.name, file]));
   const names = unnested(files.map(({ name }) => name));
   const alike = files.filter((file, i) => {
     const was = old.get(names[i]!);
-    if (!before || file.sha256 || was?.size !== file.sizeBytes) return false;
-    file.likelyAt = readsAhead(store, 1) ? undefined : filePath(before, was);
-    return true;
+    file.likelyAt = was?.sizeBytes === file.sizeBytes && !readsAhead(store, 1) ? was.path : undefined;
+    return was?.sizeBytes === file.sizeBytes;
   });
   await hashAll(store, alike, observer);
   const [added, changed] = [[] as string[], [] as string[]];
@@ -54,7 +53,7 @@ export async function differencesFrom(
     const name = names[i]!;
     const was = old.get(name);
     if (!was) added.push(name);
-    else if (was.digests.sha256 !== file.sha256) {
+    else if (was.sha256 !== file.sha256) {
       changed.push(name);
       // A stored copy that has the new bytes is damaged, and nothing to link to.
       file.heldAt = undefined;

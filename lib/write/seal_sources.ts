@@ -17,6 +17,7 @@ import { type Filters, type SelectedFiles, WHY_LEFT_OUT } from "../read/selectio
 import { realFolderOf } from "../store/overlap.ts";
 import type { Store } from "../store/store.ts";
 import { checkEditions } from "../verify/editions.ts";
+import { Draft } from "./draft.ts";
 import { selectBeside } from "./seal_small.ts";
 import { checkLimit } from "./writer.ts";
 
@@ -42,14 +43,13 @@ export type InPlace = Pick<Entry, "edition_id" | "previous" | "manifest_sha256" 
 
 /** What a source holds. One that is in place has no files to copy. */
 export interface FoundSource extends SelectedFiles {
-  productId: string;
   inPlace: InPlace | null;
 }
 
 /** Throws unless each source has a product of its own, whose id names one folder. */
-export function checkProductIds(sources: { productId: string }[]): void {
+export function checkProductIds(ids: string[]): void {
   const seen = new Set<string>();
-  for (const { productId: id } of sources) {
+  for (const id of ids) {
     if (!isSafePath(id) || id.includes("/")) {
       throw usage(`Cannot seal ${JSON.stringify(id)}: a product id names one folder, so it cannot be a path`);
     }
@@ -59,9 +59,10 @@ export function checkProductIds(sources: { productId: string }[]): void {
 }
 
 /** New ids must work as folder names on every system that the catalog may be copied to. */
-export function checkNewIds(existing: string[], sources: { productId: string; inPlace?: InPlace | null }[]): void {
-  const taken = new Map(existing.map((id) => [foldedName(id), id]));
-  for (const { productId: id, inPlace } of sources) {
+export function checkNewIds(draft: Draft, products: { product_id: string; inPlace?: InPlace | null }[]): void {
+  if (products.length === 0) return;
+  const taken = new Map(draft.productIds().map((id) => [foldedName(id), id]));
+  for (const { product_id: id, inPlace } of products) {
     const cannot = `Cannot seal ${JSON.stringify(id)}`;
     if (!inPlace && (whyUnportable(id) || /^[. ]/.test(id) || toBytes(id).length > MAX_ID_BYTES)) {
       throw usage(
@@ -87,7 +88,7 @@ export async function findSource(
   if (edition_id !== null) {
     if (exclude?.length) throw usage(`Cannot leave files out of ${folder}: it is recorded as it is`);
     const inPlace = await verifyInPlace(store, { product_id: productId, edition_id });
-    return { productId, inPlace, files: [], leftOut: [], emptyFolders: [] };
+    return { inPlace, files: [], leftOut: [], emptyFolders: [] };
   }
   const selected = await selectBeside(store, folder, { before, exclude, include });
   const names = selected.files.map(({ name }) => name);
@@ -97,7 +98,7 @@ export async function findSource(
     throw refused(`Cannot seal ${folder}: it has no files${but}`);
   }
   checkNames(names, { verb: "seal", what: folder, force });
-  return { productId, inPlace: null, ...selected };
+  return { inPlace: null, ...selected };
 }
 
 /** Refuses more names than a manifest can list, and unless `force`, names that some systems cannot have. */
@@ -153,11 +154,6 @@ async function verifyInPlace(store: Store, id: EditionId): Promise<InPlace> {
     isNew: true,
   });
   if (findings.some(isError)) throw refused(`${cannot}: ${summarise(findings.filter(isError))}`);
-  return {
-    edition_id: id.edition_id,
-    previous: manifest.previous,
-    manifest_sha256,
-    schema_version: manifest.schema_version,
-    manifest,
-  };
+  const { edition_id, previous, schema_version } = manifest;
+  return { edition_id, previous, schema_version, manifest, manifest_sha256 };
 }

@@ -11,6 +11,7 @@ import { isUnchanged, type LocalFile, streamLocal } from "../base/local.ts";
 import type { Observer } from "../base/progress.ts";
 import type { WantedFile } from "../content/plan.ts";
 import { type Count, counting, onThreads } from "../content/threads.ts";
+import { totalBytes } from "../read/files.ts";
 import { createAll, type NewObject, type Store } from "../store/store.ts";
 import { shareOut, threadsFor } from "../store/tasks.ts";
 
@@ -34,12 +35,11 @@ export async function transfer(
   store: Store,
   { files, task, onProgress }: { files: SealFile[]; task: string } & Observer,
 ): Promise<void> {
-  const bytesIn = (some: SealFile[]): number => some.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
-  const total = bytesIn(files);
+  const total = totalBytes(files);
   let doneBefore = 0;
   // Threads are given copies of their files' details, so rounds of equal size bound the memory.
   for (const round of inGroups(files, files.length / Math.ceil(files.length / PLAN_FILES))) {
-    const count = threadsFor(store, bytesIn(round) + round.length * FILE_COST_BYTES);
+    const count = threadsFor(store, totalBytes(round) + round.length * FILE_COST_BYTES);
     const shares = shareOut(round, { count, costOf: ({ sizeBytes }) => sizeBytes + FILE_COST_BYTES });
     const results = await onThreads(store, {
       work: transferShare,
@@ -49,7 +49,7 @@ export async function transfer(
     });
     const learnt = results.flat();
     shares.flat().forEach((file, i) => Object.assign(file, learnt[i]));
-    doneBefore += bytesIn(round);
+    doneBefore += totalBytes(round);
   }
 }
 

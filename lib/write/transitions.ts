@@ -6,7 +6,7 @@ import type { Edition } from "../chain/entries.ts";
 import { editionName } from "../format/edition_id.ts";
 import { claimOf } from "../format/imported.ts";
 import type { Entry } from "../format/leaf.ts";
-import type { EditionId, Manifest } from "../format/manifest.ts";
+import { type EditionId, FILES_SCHEMA, type Manifest } from "../format/manifest.ts";
 import { RETIRED_STATE } from "../format/record.ts";
 import { formatInstant, instantUs } from "../format/time.ts";
 import type { Past } from "./past.ts";
@@ -58,7 +58,7 @@ const nameIn = ({ entries }: Product, edition_id: string): string =>
   editionName(entries.find((entry) => entry.edition_id === edition_id) ?? { edition_id });
 
 /** The live edition at a schema version. */
-export function liveAt(product: Product, schemaVersion: string): Entry | undefined {
+function liveAt(product: Product, schemaVersion: string): Entry | undefined {
   return inState(product, "live").find((entry) => entry.schema_version === schemaVersion);
 }
 
@@ -67,13 +67,11 @@ function queueAt(product: Product, schemaVersion: string): Entry[] {
   return dueEditions(product, Infinity).filter((entry) => entry.schema_version === schemaVersion);
 }
 
-/** The `previous` of a new edition: the one that is queued to go live just before it, or else the live one. */
-export function predecessor(
-  product: Product,
-  { schemaVersion, releaseAtUs = -Infinity }: { schemaVersion: string; releaseAtUs?: number },
-): string | null {
-  const queued = queueAt(product, schemaVersion).findLast((entry) => releaseUs(entry) < releaseAtUs);
-  return (queued ?? liveAt(product, schemaVersion))?.edition_id ?? null;
+/** The `previous` of a new copy of files: the edition queued to go live just before it, or else the live one. */
+export function predecessor(product: Product | null, releaseAtUs = -Infinity): string | null {
+  if (!product) return null;
+  const queued = queueAt(product, FILES_SCHEMA).findLast((entry) => releaseUs(entry) < releaseAtUs);
+  return (queued ?? liveAt(product, FILES_SCHEMA))?.edition_id ?? null;
 }
 
 /** Refuses a release time that has passed, since a mistyped year would publish at once. */
@@ -154,29 +152,20 @@ export function sealMoves(product: Product, entry: Entry): Move[] {
   return superseding(product, entry);
 }
 
-/** An embargoed edition, and the history that it is judged by. */
-interface Waiting {
-  entry: Entry;
-  past: Past;
-}
-
-async function isInOrder(product: Product, { entry, past }: Waiting): Promise<boolean> {
+async function isInOrder(product: Product, entry: Entry, past: Past): Promise<boolean> {
   const live = liveAt(product, entry.schema_version);
   return isFastForward(product, entry) ||
     await past.comesAfter(editionIn(product, entry), live && editionIn(product, live));
 }
 
 /** Makes an embargoed edition live, unless that would put an earlier edition over a later one. */
-export async function releaseMoves(product: Product, { entry, past }: Waiting): Promise<Move[]> {
-  if (!await isInOrder(product, { entry, past })) throw outOfOrder("release", product, entry);
+export async function releaseMoves(product: Product, entry: Entry, past: Past): Promise<Move[]> {
+  if (!await isInOrder(product, entry, past)) throw outOfOrder("release", product, entry);
   return [...superseding(product, entry), { edition_id: entry.edition_id, to: "live" }];
 }
 
 /** Makes live the embargoed edition that is named, or the only one. It may not jump the queue. */
-export async function namedReleaseMoves(
-  product: Product,
-  { editionId, past }: { editionId?: string; past: Past },
-): Promise<Move[]> {
+export async function namedReleaseMoves(product: Product, past: Past, editionId?: string): Promise<Move[]> {
   const action = "release";
   const embargoed = inState(product, "embargoed");
   const [only, ...others] = embargoed;
@@ -188,11 +177,11 @@ export async function namedReleaseMoves(
   const entry = entryIn(product, { action, editionId, states: ["embargoed"] });
   for (const ahead of queueAt(product, entry.schema_version)) {
     if (!entry.release_at || releaseUs(ahead) >= instantUs(entry.release_at)) break;
-    if (!await isInOrder(product, { entry: ahead, past })) continue;
+    if (!await isInOrder(product, ahead, past)) continue;
     const why = `the edition ${editionName(ahead)} is due before it. Release or withdraw that first.`;
     throw cannot(action, product, why);
   }
-  return await releaseMoves(product, { entry, past });
+  return await releaseMoves(product, entry, past);
 }
 
 /** Names the queued editions that were sealed before `entry`, if that goes live with no release time. */
@@ -207,7 +196,7 @@ export function overtaken(product: Product, entry: Entry): string[] {
 }
 
 /** Refuses a due edition that only a person may release. */
-export async function checkDue(product: Product, { entry, past }: Waiting): Promise<void> {
+export async function checkDue(product: Product, entry: Entry, past: Past): Promise<void> {
   const rival = rivalOf(product, entry);
   const why = rival
     ? `has the same release time as ${editionName(rival)}`
@@ -228,13 +217,10 @@ export function dueEditions(product: Product, nowUs: number): Entry[] {
 }
 
 /** Withdraws an embargoed edition, or a live one that has none to go back to. */
-export async function withdrawMoves(
-  product: Product,
-  { editionId, past }: { editionId: string; past: Past },
-): Promise<Move[]> {
+export async function withdrawMoves(product: Product, editionId: string, past: Past): Promise<Move[]> {
   const action = "withdraw an edition of";
   const entry = entryIn(product, { action, editionId, states: ["embargoed", "live"] });
-  const earlier = entry.state === "live" && await lastReplaced(product, { live: entry, past });
+  const earlier = entry.state === "live" && await lastReplaced(product, entry, past);
   if (earlier) {
     const why =
       `the edition ${editionName(entry)} is live. Run "annals rollback" to go back to ${editionName(earlier)}, ` +
@@ -253,7 +239,7 @@ function justReplaced(product: Product, live: Entry): Entry | undefined {
 }
 
 /** The superseded edition in `live`'s place that last gave way to another. */
-async function lastReplaced(product: Product, { live, past }: { live: Entry; past: Past }): Promise<Entry | undefined> {
+async function lastReplaced(product: Product, live: Entry, past: Past): Promise<Entry | undefined> {
   const superseded = inState(product, "superseded").filter((entry) => entry.schema_version === live.schema_version);
   return justReplaced(product, live) ?? await past.lastReplaced(product.id, superseded);
 }
@@ -287,7 +273,7 @@ export async function rollbackMoves(
   if (named && named !== justReplaced(product, live) && !await past.wasLive(editionIn(product, named))) {
     throw refusal(`the edition ${editionName(named)} has never been live`);
   }
-  const target = named ?? await lastReplaced(product, { live, past });
+  const target = named ?? await lastReplaced(product, live, past);
   if (!target) {
     throw refusal(
       'it has no earlier edition to go back to. "annals reinstate" brings back a retired one, and "annals withdraw" takes the live one down.',
@@ -313,10 +299,7 @@ export function retireOlderMoves(product: Product, beforeUs: number): Move[] {
 }
 
 /** Brings a tombstone back: as superseded, or as withdrawn if it has never been live. */
-export async function reinstateMoves(
-  product: Product,
-  { editionId: edition_id, past }: { editionId: string; past: Past },
-): Promise<Move[]> {
+export async function reinstateMoves(product: Product, edition_id: string, past: Past): Promise<Move[]> {
   checkState(product, { action: "reinstate an edition of", editionId: edition_id, states: [RETIRED_STATE] });
   return [{ edition_id, to: await past.wasLive({ product_id: product.id, edition_id }) ? "superseded" : "withdrawn" }];
 }
