@@ -9,14 +9,13 @@ import { copyInParts, Uploader } from "../cloud/parts.ts";
 import { Client, type Reply, RequestFailure, type Timing } from "../http/request.ts";
 import type { Copy, NewObject } from "../store.ts";
 import { blobLease } from "./lease.ts";
-import { type Answer, blobPage, type Call, call, command } from "./service.ts";
+import { type Answer, blobPage, type Call, call } from "./service.ts";
 
 const ABSENT = "BlobNotFound";
 /** The last is what a writer is told when a rival's commit has discarded its blocks. */
 const EXISTS_CODES = ["BlobAlreadyExists", "ConditionNotMet", "InvalidBlockList"];
-const BLOCK_BYTES = 4 * 1024 * 1024;
-const LARGE_BLOCK_BYTES = 64 * 1024 * 1024;
-const BLOCKS = { maxParts: 50_000, partBytes: BLOCK_BYTES };
+const COPIED_BLOCK_BYTES = 64 * 1024 * 1024;
+const BLOCKS = { maxParts: 50_000, partBytes: 4 * 1024 * 1024 };
 
 const isLeaf = (path: string): boolean => path.startsWith(`${LEAVES_FOLDER}/`);
 
@@ -74,9 +73,9 @@ export class AzureStore extends CloudStore {
     const source: Record<string, string> = { "x-ms-copy-source": this.#urlOf(from) + (query && `?${query}`) };
     if (authorization) source["x-ms-copy-source-authorization"] = authorization;
     const upload = crypto.randomUUID();
-    const ids = await copyInParts({ sizeBytes, partBytes: LARGE_BLOCK_BYTES }, async (index, range) => {
+    const ids = await copyInParts({ sizeBytes, partBytes: COPIED_BLOCK_BYTES }, async (index, range) => {
       const { id, url } = this.#block(to, upload, index);
-      await command(this.client, { method: "PUT", url, headers: { ...source, "x-ms-source-range": range } });
+      await call(this.client, { method: "PUT", url, headers: { ...source, "x-ms-source-range": range } });
       return id;
     });
     return await this.#publish(to, ids, ifAbsent) !== null;
@@ -116,16 +115,14 @@ export class AzureStore extends CloudStore {
   /** A number from the headers of a blob, or of the answer that there is none. */
   #head(path: string, numberIn: (answer: Answer) => number | null): Promise<number | null> {
     return this.client.retrying(`read ${path}`, async () => {
-      const number = numberIn(
-        await command(this.client, { method: "HEAD", url: this.#urlOf(path), expected: [ABSENT] }),
-      );
+      const number = numberIn(await call(this.client, { method: "HEAD", url: this.#urlOf(path), expected: [ABSENT] }));
       if (Number.isNaN(number)) throw new RequestFailure("the answer lacks a header that Azure always sends");
       return number;
     });
   }
 
   #command(action: string, request: Call): Promise<Answer> {
-    return this.change(action, () => command(this.client, request));
+    return this.change(action, () => call(this.client, request));
   }
 
   /** Two writers of one blob share its uncommitted blocks, so each has its own `upload` in their ids. */

@@ -3,7 +3,7 @@
 import { objectUrl } from "../address.ts";
 import { type LeaseTerms, LOCK_OBJECT } from "../cloud/lease.ts";
 import type { Client } from "../http/request.ts";
-import { command } from "./service.ts";
+import { call } from "./service.ts";
 
 const HELD_CODES = ["LeaseAlreadyPresent", "LeaseIsBreakingAndCannotBeAcquired"];
 const LOST_CODES = [
@@ -25,13 +25,13 @@ export function blobLease(client: Client): LeaseTerms {
       ? { "x-ms-proposed-lease-id": id, "x-ms-lease-duration": `${client.timing.leaseMs / 1000}` }
       : { "x-ms-lease-id": id };
     const headers = { "x-ms-lease-action": action, ...terms };
-    return (await command(client, { method: "PUT", url: `${url}?comp=lease`, headers, expected })).code;
+    return (await call(client, { method: "PUT", url: `${url}?comp=lease`, headers, expected })).code;
   };
   return {
     async acquire(): Promise<boolean> {
       const code = await send("acquire", [...HELD_CODES, "BlobNotFound"]);
       if (code !== "BlobNotFound") return code === null;
-      await command(client, {
+      await call(client, {
         method: "PUT",
         url,
         headers: { "x-ms-blob-type": "BlockBlob", "if-none-match": "*" },

@@ -7,7 +7,7 @@ import { type Client, type Reply, type Request, RequestFailure, statusFailure } 
 
 const API_VERSION = "2021-12-02";
 
-/** An answer from the service. `code` is its error code, and null after a success, whose body is still to be read. */
+/** An answer from the service. `code` is its error code, and null after a success. Only a GET leaves a body to read. */
 export interface Answer extends Reply {
   code: string | null;
 }
@@ -21,8 +21,9 @@ export interface Call extends Request {
 export async function call(client: Client, { expected = [], ...request }: Call): Promise<Answer> {
   const reply = await client.send({ ...request, headers: { ...request.headers, "x-ms-version": API_VERSION } });
   const isSuccess = reply.status >= 200 && reply.status < 300;
-  if (isSuccess && reply.headers.has("x-ms-request-id")) return { ...reply, code: null };
-  await reply.discard();
+  const isDone = isSuccess && reply.headers.has("x-ms-request-id");
+  if (!isDone || request.method !== "GET") await reply.discard();
+  if (isDone) return { ...reply, code: null };
   if (isSuccess) throw new RequestFailure("the answer did not come from Azure Blob Storage", 0);
   const code = /^\w{1,64}$/.exec(reply.headers.get("x-ms-error-code") ?? "")?.[0];
   if (code && expected.includes(code) && reply.status < 500) return { ...reply, code };
@@ -30,19 +31,11 @@ export async function call(client: Client, { expected = [], ...request }: Call):
   throw statusFailure(reply, (code ? ` ${code}` : "") + hint);
 }
 
-/** Like {@link call}, for a request whose answer has no body worth reading. */
-export async function command(client: Client, request: Call): Promise<Answer> {
-  const answer = await call(client, request);
-  await answer.discard();
-  return answer;
-}
-
 /** One attempt to read a page of the direct children of one of the catalog's folders. */
 export async function blobPage(client: Client, { folder, marker }: { folder: string; marker: string }): Promise<Page> {
   const { location, container } = client.address;
-  const prefix = [unescaped(location.slice(present(container, "the container").length + 1)), folder].map((part) =>
-    part && `${part}/`
-  ).join("");
+  const top = unescaped(location.slice(present(container, "the container").length + 1));
+  const prefix = (top && `${top}/`) + (folder && `${folder}/`);
   const url = `${container}?restype=container&comp=list&delimiter=%2F&prefix=${encodeURIComponent(prefix)}` +
     (marker && `&marker=${encodeURIComponent(marker)}`);
   const xml = await bodyText(await call(client, { method: "GET", url }));

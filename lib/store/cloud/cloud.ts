@@ -37,7 +37,7 @@ const CONTENT_TYPES: [RegExp, string][] = [
 export interface HeldLock {
   lease: Lease;
   /** Each object as it was first listed, or last written, under the lock. */
-  objects: Map<string, Properties | { etag: string; sizeBytes?: undefined }>;
+  objects: Map<string, Partial<Properties>>;
   listedFolders: Set<string>;
 }
 
@@ -73,17 +73,12 @@ export abstract class CloudStore extends RemoteReader implements Store {
   abstract nowMs(): Promise<number>;
 
   /** Whether to write an object again though it exists, so that a delayed deletion of the old one fails. */
-  protected needsRewriting(_path: string): boolean {
-    return false;
-  }
-
-  /** Asks the service for an object's size. */
-  protected measure(path: string): Promise<number | null> {
-    return super.size(path);
-  }
+  protected needsRewriting?(path: string): boolean;
+  /** Asks for an object's size, where the service has a better way than to read a byte. */
+  protected measure?(path: string): Promise<number | null>;
 
   override async size(path: string): Promise<number | null> {
-    return this.heldLock?.objects.get(path)?.sizeBytes ?? await this.measure(path);
+    return this.heldLock?.objects.get(path)?.sizeBytes ?? await (this.measure?.(path) ?? super.size(path));
   }
 
   async list(folder: string, { from }: { from?: string } = {}): Promise<Listed[]> {
@@ -103,11 +98,8 @@ export abstract class CloudStore extends RemoteReader implements Store {
   }
 
   create(objects: NewObject[], { inOrder, unseen }: CreateOptions = {}): Promise<Created[]> {
-    return mapConcurrent(
-      objects,
-      inOrder ? 1 : UPLOADS_AT_ONCE,
-      (object) => this.#write(object, { ifAbsent: true, unseen }),
-    );
+    const atOnce = inOrder ? 1 : UPLOADS_AT_ONCE;
+    return mapConcurrent(objects, atOnce, (object) => this.#write(object, { ifAbsent: true, unseen }));
   }
 
   copy(copies: Copy[], { replace = false } = {}): Promise<boolean[]> {
@@ -165,7 +157,7 @@ export abstract class CloudStore extends RemoteReader implements Store {
   async #write(object: NewObject, options: PutOptions): Promise<Created> {
     const { path } = object;
     checkPath(path);
-    const needsRewriting = this.needsRewriting(path);
+    const needsRewriting = this.needsRewriting?.(path);
     for (let round = 0; round < MAX_WRITE_ROUNDS; round++) {
       try {
         if (await this.#put(object, options)) return "created";

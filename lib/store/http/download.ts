@@ -7,6 +7,7 @@ import { PACKS_AT_ONCE, REQUESTS_AT_ONCE } from "../../base/limits.ts";
 import { Spool } from "../../base/spool.ts";
 import type { ReadOptions, StreamOptions } from "../store.ts";
 import { type Client, collect, type Reply, RequestFailure } from "./request.ts";
+import type { Screen } from "./screen.ts";
 
 type Chunks = AsyncIterable<Uint8Array>;
 
@@ -33,14 +34,13 @@ export abstract class RemoteReader {
   /** The last few packs that came whole when a range was asked for. A pack never changes. */
   #wholePacks = new Map<string, Spool>();
 
-  constructor(protected readonly client: Client) {
+  /** Whole objects pass through `screen`, for a host that may send something else in their place. */
+  constructor(protected readonly client: Client, private readonly screen?: Screen) {
     this.location = client.address.location;
   }
 
   /** One attempt to read. It gives a reply of 200, 206 or 416, or null if the object is absent. */
   protected abstract get(path: string, headers: Record<string, string>): Promise<Reply | null>;
-  /** Passes a whole object on, and throws if it turns out to be something else, such as an error page. */
-  protected screen?(chunks: Chunks, about: { path: string; headers: Headers }): Chunks;
 
   read(path: string, { range }: ReadOptions = {}): Promise<Uint8Array | null> {
     return this.client.retrying(`read ${path}`, async () => {
@@ -98,25 +98,19 @@ export abstract class RemoteReader {
   }
 
   #screened(path: string, { chunks, headers, totalBytes }: Part): Chunks {
-    return totalBytes === null && this.screen ? this.screen(chunks, { path, headers }) : chunks;
+    return totalBytes === null && this.screen ? this.screen.pass(chunks, { path, headers }) : chunks;
   }
 
   async #open(path: string, range?: ReadOptions["range"]): Promise<Part | null> {
     const last = range && range.offset + range.sizeBytes - 1;
-    const reply = await this.get(
-      path,
-      range ? { range: `bytes=${range.offset}-${last === Infinity ? "" : last}` } : {},
-    );
+    const asked = range && `bytes=${range.offset}-${last === Infinity ? "" : last}`;
+    const reply = await this.get(path, asked ? { range: asked } : {});
     if (!reply) return null;
     const { headers, status } = reply;
     const encoding = headers.get("content-encoding")?.toLowerCase() || "identity";
     if (status === 200 && (encoding === "identity" || encoding === "gzip")) {
-      return {
-        chunks: encoding !== "gzip" ? reply.chunks : (GZIP_NAME.test(path) ? gunzipIfTwice : gunzip)(reply.chunks),
-        offset: 0,
-        totalBytes: null,
-        headers,
-      };
+      const chunks = encoding === "gzip" ? decompressed(reply.chunks, path) : reply.chunks;
+      return { chunks, offset: 0, totalBytes: null, headers };
     }
 
     const given = /^bytes (\d+)-(\d+)\/(\d+)$/.exec(headers.get("content-range") ?? "")?.slice(1).map(Number);
@@ -207,18 +201,17 @@ export async function peek(chunks: Chunks, sizeBytes: number): Promise<{ start: 
   return { start, whole: whole() };
 }
 
-/** A gzip file, from a body that is labelled as gzip: the body itself, unless that holds gzip in turn. */
-async function* gunzipIfTwice(chunks: Chunks): Chunks {
-  const { constants, gunzipSync } = await import("node:zlib");
-  const { start, whole } = await peek(chunks, PEEKED_BYTES);
-  // A start that does not unpack is passed on as it is, and its hash will tell that it is not the file.
-  const inner = tryOrNull(() => gunzipSync(start.subarray(0, PEEKED_BYTES), { finishFlush: constants.Z_SYNC_FLUSH }));
-  yield* inner?.[0] === 0x1f && inner[1] === 0x8b ? gunzip(whole) : whole;
-}
-
-async function* gunzip(chunks: Chunks): Chunks {
-  const { createGunzip } = await import("node:zlib");
+/** The object at `path`, from a body that is labelled as gzip. A gzip file is that body, unless it holds gzip in turn. */
+async function* decompressed(chunks: Chunks, path: string): Chunks {
+  const { constants, createGunzip, gunzipSync } = await import("node:zlib");
   const { pipeline, Readable } = await import("node:stream");
+  if (GZIP_NAME.test(path)) {
+    const { start, whole } = await peek(chunks, PEEKED_BYTES);
+    const inner = tryOrNull(() => gunzipSync(start.subarray(0, PEEKED_BYTES), { finishFlush: constants.Z_SYNC_FLUSH }));
+    // A start that does not unpack is passed on as it is, and its hash will tell that it is not the file.
+    if (inner?.[0] !== 0x1f || inner[1] !== 0x8b) return yield* whole;
+    chunks = whole;
+  }
   try {
     // A failure on either side ends the iteration too, so the callback has nothing to add.
     yield* pipeline(Readable.from(chunks), createGunzip(), () => {});

@@ -24,13 +24,11 @@ interface HttpOptions extends Pick<Observer, "onNotice"> {
 export class HttpStore extends RemoteReader implements Store {
   readonly canList = false;
   readonly canWrite = false;
-  #screen: Screen;
   #fewerSlots: Slots | null = null;
   #throughCaches?: HttpStore;
 
   constructor(address: Address, readonly options: HttpOptions = {}) {
-    super(new Client(address, options.timing));
-    this.#screen = new Screen(address.location);
+    super(new Client(address, options.timing), new Screen(address.location));
   }
 
   throughCaches(): Store {
@@ -52,10 +50,6 @@ export class HttpStore extends RemoteReader implements Store {
 
   nowMs(): Promise<number> {
     return Promise.resolve(Date.now());
-  }
-
-  protected override screen(...args: Parameters<Screen["pass"]>): AsyncIterable<Uint8Array> {
-    return this.#screen.pass(...args);
   }
 
   protected async get(path: string, headers: Record<string, string>): Promise<Reply | null> {

@@ -151,7 +151,22 @@ export class Client {
     const href = requestUrl(address, url);
     if (href === null) throw new RequestFailure("the host's redirect would give the URL's query to another host");
     const authorization = isOwnHost(address, url) && address.authorization;
+    const network = this.#network;
     const controller = new AbortController();
+    async function inTime<T>(pending: Promise<T>, limitMs = silenceMs): Promise<T> {
+      const timer = setTimeout(() => controller.abort(), limitMs);
+      try {
+        return await pending;
+      } catch (error) {
+        const { reason, mayPass } = controller.signal.aborted
+          ? { reason: `no answer came for ${Math.round(limitMs) / 1000}s`, mayPass: true }
+          : network.causeOf(error);
+        throw new RequestFailure(reason + proxyNote(url), mayPass ? 0 : null);
+      } finally {
+        clearTimeout(timer);
+      }
+    }
+
     const sending = fetch(href, {
       method,
       // With this encoding, `fetch` leaves the body as it was sent.
@@ -160,45 +175,23 @@ export class Client {
       body: body?.length ? body as BodyInit : undefined,
       redirect: "manual",
       signal: controller.signal,
-      ...this.#network.optionsFor(url),
+      ...network.optionsFor(url),
     });
     const uploadMs = (body?.length ?? 0) / SLOWEST_UPLOAD_BYTES_PER_MS;
-    const way = { controller, url, network: this.#network };
-    const response = await inTime(sending, { ...way, limitMs: silenceMs + uploadMs });
-    const chunks = bodyOf(response, { ...way, limitMs: silenceMs });
+    const response = await inTime(sending, silenceMs + uploadMs);
+    const chunks = bodyOf(response, inTime);
     // A proxy cannot answer in place of an https host.
     const via = response.ok || url.protocol === "https:" ? "" : proxyNote(url);
     return { status: response.status, headers: response.headers, chunks, via, discard: () => drain(chunks) };
   }
 }
 
-interface Deadline {
-  controller: AbortController;
-  limitMs: number;
-  url: URL;
-  network: Network;
-}
-
-/** Waits for the network. */
-async function inTime<T>(pending: Promise<T>, { controller, limitMs, url, network }: Deadline): Promise<T> {
-  const timer = setTimeout(() => controller.abort(), limitMs);
-  try {
-    return await pending;
-  } catch (error) {
-    const { reason, mayPass } = controller.signal.aborted
-      ? { reason: `no answer came for ${Math.round(limitMs) / 1000}s`, mayPass: true }
-      : network.causeOf(error);
-    throw new RequestFailure(reason + proxyNote(url), mayPass ? 0 : null);
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
-async function* bodyOf(response: Response, deadline: Deadline): AsyncGenerator<Uint8Array> {
+/** A body, each read of which is waited for by `inTime`. */
+async function* bodyOf(response: Response, inTime: <T>(read: Promise<T>) => Promise<T>): AsyncGenerator<Uint8Array> {
   const reader = response.body?.getReader();
   if (!reader) return;
   try {
-    for (let next; !(next = await inTime(reader.read(), deadline)).done;) yield next.value;
+    for (let next; !(next = await inTime(reader.read())).done;) yield next.value;
   } finally {
     await reader.cancel().catch(() => {});
   }

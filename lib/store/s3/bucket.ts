@@ -66,10 +66,8 @@ export class Bucket {
 
   constructor(readonly settings: BucketSettings, timing?: Partial<Timing>) {
     const { location, bucket, credentials, region, caBundle } = settings;
-    this.client = new Client(
-      { location, query: "", authorization: null, container: `s3://${bucket}`, caBundle },
-      timing,
-    );
+    const address = { location, query: "", authorization: null, container: `s3://${bucket}`, caBundle };
+    this.client = new Client(address, timing);
     this.#signer = credentials && new RequestSigner(credentials);
     this.#region = region ?? DEFAULT_REGION;
   }

@@ -28,7 +28,7 @@ export async function abortUpload(bucket: Bucket, { path, id }: { path: string; 
   await bucket.client.retrying(`abort the upload of ${path}`, () => bucket.command(request));
 }
 
-/** One upload. It begins with its first part, and must be closed. */
+/** One upload. It begins with its first part. */
 export class Multipart {
   #id: Promise<string> | undefined;
   #isComplete = false;
@@ -48,9 +48,8 @@ export class Multipart {
   }
 
   /** Makes the object visible, and gives its ETag. Null if the service declined. */
-  async complete(etags: string[], { ifAbsent, send = this.send }: { ifAbsent: boolean; send?: Sender }): Promise<
-    string | null
-  > {
+  async complete(etags: string[], options: { ifAbsent: boolean; send?: Sender }): Promise<string | null> {
+    const { ifAbsent, send = this.send } = options;
     const parts = etags.map((etag, i) =>
       `<Part><PartNumber>${i + 1}</PartNumber><ETag>${quotedEtag(etag)}</ETag></Part>`
     );
@@ -68,7 +67,7 @@ export class Multipart {
   }
 
   /** Aborts the upload unless it is complete. It never fails, since an expiry aborts what is left behind. */
-  async close(): Promise<void> {
+  async [Symbol.asyncDispose](): Promise<void> {
     const id = await this.#id?.catch(() => null);
     if (id && !this.#isComplete) await abortUpload(this.bucket, { path: this.path, id }).catch(() => {});
     this.#forget();
@@ -80,7 +79,7 @@ export class Multipart {
   }
 
   #begin(): Promise<string> {
-    this.#forget = onInterrupt(() => this.close());
+    this.#forget = onInterrupt(() => this[Symbol.asyncDispose]());
     return this.send({
       method: "POST",
       path: this.path,

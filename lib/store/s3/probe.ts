@@ -3,7 +3,7 @@
 import { toBytes } from "../../base/bytes.ts";
 import { type AnnalsError, refused } from "../../base/errors.ts";
 import { RequestFailure } from "../http/request.ts";
-import type { Bucket, BucketCall } from "./bucket.ts";
+import type { Bucket } from "./bucket.ts";
 import { etagIn } from "./lock.ts";
 import { Multipart, type Sender } from "./multipart.ts";
 
@@ -18,28 +18,14 @@ function unsafe({ settings }: Bucket, why: string): AnnalsError {
   return refused(`Cannot write to ${settings.location}: the server ${why}. It can still be read.`);
 }
 
-function senderOf(bucket: Bucket): Sender {
-  return (request, use) =>
-    bucket.client.retrying(`write ${PROBE_OBJECT}`, async () => use(await bucket.command(request)));
-}
-
 /** Throws unless a write honours `If-None-Match` and `If-Match`, and a request that is past its deadline is refused. */
-export async function probeConditions(bucket: Bucket): Promise<void> {
-  if (!bucket.settings.credentials) {
-    throw refused(
-      `Cannot write to ${bucket.settings.location}: there are no credentials. ${bucket.settings.howToSignIn}`,
-    );
-  }
-  const send = senderOf(bucket);
-  const codeAfter = (request: Partial<BucketCall>): Promise<string | null> =>
-    send({
-      method: "PUT",
-      path: PROBE_OBJECT,
-      body: BODY,
-      expected: ["PreconditionFailed", "NotImplemented"],
-      ...request,
-    }, ({ code }) => code);
-  const create = (): Promise<string | null> => codeAfter({ headers: { "if-none-match": "*" } });
+export async function probeConditions(bucket: Bucket, send: Sender): Promise<void> {
+  const { credentials, location, howToSignIn } = bucket.settings;
+  if (!credentials) throw refused(`Cannot write to ${location}: there are no credentials. ${howToSignIn}`);
+  const expected = ["PreconditionFailed", "NotImplemented"];
+  const codeAfter = (headers: Record<string, string>): Promise<string | null> =>
+    send({ method: "PUT", path: PROBE_OBJECT, headers, body: BODY, expected }, ({ code }) => code);
+  const create = (): Promise<string | null> => codeAfter({ "if-none-match": "*" });
   // The first may find no object there.
   if ((await create() ?? await create()) !== "PreconditionFailed") {
     throw unsafe(bucket, "does not honour If-None-Match, so one writer could overwrite another's version");
@@ -48,7 +34,7 @@ export async function probeConditions(bucket: Bucket): Promise<void> {
     for (let round = 0; round < MATCH_ROUNDS; round++) {
       const etag = await send({ method: "GET", path: PROBE_OBJECT }, ({ headers }) => etagIn(headers));
       for (const isQuoted of [true, false]) {
-        if (await codeAfter({ headers: bucket.ifMatch(etag, isQuoted) }) !== null) continue;
+        if (await codeAfter(bucket.ifMatch(etag, isQuoted)) !== null) continue;
         bucket.quotesEtags = isQuoted;
         return true;
       }
@@ -57,7 +43,7 @@ export async function probeConditions(bucket: Bucket): Promise<void> {
   };
   if (!await takesMatch()) throw unsafe(bucket, "refuses If-Match even with the right ETag, so its lock would jam");
   const [matched, isLateTaken] = await Promise.all([
-    codeAfter({ headers: bucket.ifMatch(NO_SUCH_ETAG) }),
+    codeAfter(bucket.ifMatch(NO_SUCH_ETAG)),
     bucket.client.retrying(`read ${PROBE_OBJECT}`, () => takesLateRequest(bucket)),
   ]);
   if (matched !== "PreconditionFailed") {
@@ -78,12 +64,8 @@ async function takesLateRequest(bucket: Bucket): Promise<boolean> {
 }
 
 /** Throws unless an upload in parts honours `If-None-Match` too. It follows {@link probeConditions}. */
-export async function probeMultipart(bucket: Bucket): Promise<void> {
-  const upload = new Multipart(bucket, PROBE_OBJECT, senderOf(bucket));
-  try {
-    if (await upload.complete([await upload.part(0, BODY)], { ifAbsent: true }) === null) return;
-    throw unsafe(bucket, "does not honour If-None-Match on a large object, so one writer could overwrite another's");
-  } finally {
-    await upload.close();
-  }
+export async function probeMultipart(bucket: Bucket, send: Sender): Promise<void> {
+  await using upload = new Multipart(bucket, PROBE_OBJECT, send);
+  if (await upload.complete([await upload.part(0, BODY)], { ifAbsent: true }) === null) return;
+  throw unsafe(bucket, "does not honour If-None-Match on a large object, so one writer could overwrite another's");
 }

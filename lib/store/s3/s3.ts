@@ -72,61 +72,43 @@ export class S3Store extends CloudStore {
 
   protected async put(object: NewObject, { ifAbsent, unseen }: PutOptions): Promise<string | null> {
     const { path } = object;
-    await this.#probe(probeConditions);
-    await this.#fence.clear(path);
-    // Nobody else uses an unseen path, so a late request there does no harm, and needs no deadline.
-    const send = unseen
-      ? this.#sender(path)
-      : this.#fence.sender(ifAbsent ? "create" : "replace", this.heldLock?.lease);
+    const send = await this.#senderTo(path, { ifAbsent, unseen });
     const headers = { ...servingHeaders(path), ...ifAbsent ? { "if-none-match": "*" } : {} };
-    const upload = new Multipart(this.#bucket, path, this.#sender(path));
-    try {
-      return await this.#uploader.send(object, {
-        whole: (body) =>
-          send(
-            { method: "PUT", path, headers, body, expected: ["PreconditionFailed"] },
-            (answer) => answer.code === null ? etagIn(answer.headers) : null,
-          ),
-        part: (index, body) => upload.part(index, body),
-        finish: async (etags) => {
-          if (ifAbsent && !unseen) await this.#probe(probeMultipart);
-          return await upload.complete(etags, { ifAbsent, send });
-        },
-      });
-    } finally {
-      await upload.close();
-    }
+    await using upload = new Multipart(this.#bucket, path, this.#sendUnfenced);
+    return await this.#uploader.send(object, {
+      whole: (body) =>
+        send(
+          { method: "PUT", path, headers, body, expected: ["PreconditionFailed"] },
+          (answer) => answer.code === null ? etagIn(answer.headers) : null,
+        ),
+      part: (index, body) => upload.part(index, body),
+      finish: async (etags) => {
+        if (ifAbsent && !unseen) await this.#probe(probeMultipart);
+        return await upload.complete(etags, { ifAbsent, send });
+      },
+    });
   }
 
   protected async duplicate({ from, to, sizeBytes }: Copy, { ifAbsent }: PutOptions): Promise<boolean> {
-    await this.#probe(probeConditions);
-    await this.#fence.clear(to);
-    const send = this.#fence.sender(ifAbsent ? "create" : "replace", this.heldLock?.lease);
+    const send = await this.#senderTo(to, { ifAbsent });
     const source = { "x-amz-copy-source": `/${this.#bucket.settings.bucket}/${this.#bucket.keyOf(from)}` };
     if (sizeBytes <= COPIED_PART_BYTES) {
       const headers = { ...source, ...servingHeaders(to), "x-amz-metadata-directive": "REPLACE" };
       return await send({ method: "PUT", path: to, headers, result: "CopyObjectResult" }, () => true);
     }
-    const upload = new Multipart(this.#bucket, to, this.#sender(to));
-    try {
-      const etags = await copyInParts(
-        { sizeBytes, partBytes: Math.max(COPIED_PART_BYTES, Math.ceil(sizeBytes / MAX_PARTS)) },
-        (index, range) => upload.copyPart(index, { ...source, "x-amz-copy-source-range": range }),
-      );
-      return await upload.complete(etags, { ifAbsent, send }) !== null;
-    } finally {
-      await upload.close();
-    }
+    await using upload = new Multipart(this.#bucket, to, this.#sendUnfenced);
+    const etags = await copyInParts(
+      { sizeBytes, partBytes: Math.max(COPIED_PART_BYTES, Math.ceil(sizeBytes / MAX_PARTS)) },
+      (index, range) => upload.copyPart(index, { ...source, "x-amz-copy-source-range": range }),
+    );
+    return await upload.complete(etags, { ifAbsent, send }) !== null;
   }
 
   protected async remove(paths: string[]): Promise<void> {
     await this.#probe(probeConditions);
     const send = this.#fence.sender("delete", this.heldLock?.lease);
-    await mapConcurrent(
-      paths,
-      this.concurrency,
-      (path) => send({ method: "DELETE", path, expected: ["NoSuchKey"] }, () => {}),
-    );
+    const remove = (path: string): Promise<void> => send({ method: "DELETE", path, expected: ["NoSuchKey"] }, () => {});
+    await mapConcurrent(paths, this.concurrency, remove);
   }
 
   protected async leaseTerms(): Promise<LeaseTerms> {
@@ -134,14 +116,21 @@ export class S3Store extends CloudStore {
     return new ObjectLease(this.#bucket, this.#fence);
   }
 
-  /** For requests that nobody can be misled by, however late they come. */
-  #sender(path: string): Sender {
-    return (request, use) => this.change(`write ${path}`, async () => use(await this.#bucket.command(request)));
+  /** Waits until `path` may be written, and gives the sender of the request that makes the object appear. */
+  async #senderTo(path: string, { ifAbsent, unseen }: PutOptions): Promise<Sender> {
+    await this.#probe(probeConditions);
+    await this.#fence.clear(path);
+    // Nobody else uses an unseen path, so a late request there does no harm, and needs no deadline.
+    return unseen ? this.#sendUnfenced : this.#fence.sender(ifAbsent ? "create" : "replace", this.heldLock?.lease);
   }
 
+  /** For requests that nobody can be misled by, however late they come. */
+  #sendUnfenced: Sender = (request, use) =>
+    this.change(`write ${request.path}`, async () => use(await this.#bucket.command(request)));
+
   /** Runs a probe once, unless it fails. */
-  #probe(probe: (bucket: Bucket) => Promise<void>): Promise<void> {
-    const probing = this.#probes.get(probe) ?? probe(this.#bucket).catch((error) => {
+  #probe(probe: typeof probeConditions): Promise<void> {
+    const probing = this.#probes.get(probe) ?? probe(this.#bucket, this.#sendUnfenced).catch((error) => {
       this.#probes.delete(probe);
       throw error;
     });
