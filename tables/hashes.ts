@@ -10,7 +10,7 @@ export function hashKey(record: Scanner, cells: Int32Array): void {
   startHash();
   for (let i = 0; i < cells.length; i++) {
     const cell = cells[i] as number;
-    if (record.hasEscapes) {
+    if (record.mayBeEscaped(cell)) {
       const view = paddedView(record.text(cell));
       hashCell(view, 0, view.byteLength - PADDING);
     } else hashCell(record.view, record.startOf(cell), record.endOf(cell));
@@ -27,7 +27,7 @@ export function startHash(): void {
 export function hashCell(view: DataView, start: number, end: number): void {
   let a = hash[0] as number;
   let b = hash[1] as number;
-  for (let at = start; at <= end; at += 4) {
+  for (let at = start | 0; at <= end; at = at + 4 | 0) {
     let word = view.getInt32(at, true);
     // The last word holds what is left of the cell, under a byte that UTF-8 never has.
     if (end - at < 4) word = word & (1 << 8 * (end - at)) - 1 | (0xf8 | end - at) << 24;
@@ -84,32 +84,42 @@ export class HashTally {
   /** Adds {@link hash}. */
   add(): void {
     const bin = (hash[0] as number) & BINS - 1;
-    let page = this.#open[bin] as Int32Array;
-    let used = this.#used[bin] as number;
-    if (used === page.length) {
-      page = this.#open[bin] = new Int32Array(Math.min(PAGE_HALVES, 4 * page.length || 16));
-      (this.#pages[bin] ??= []).push(page);
-      used = 0;
-    }
+    if (this.#used[bin] === (this.#open[bin] as Int32Array).length) this.#turnPage(bin);
+    const page = this.#open[bin] as Int32Array;
+    const used = this.#used[bin] as number;
     page[used] = hash[0] as number;
     page[used + 1] = hash[1] as number;
     this.#used[bin] = used + 2;
   }
 
-  /** How many hashes came again, and the first halves of some of them. */
-  repeats(): { count: number; some: Set<number> } {
-    const found = { count: 0, some: new Set<number>() };
+  #turnPage(bin: number): void {
+    const page = new Int32Array(Math.min(PAGE_HALVES, 4 * (this.#used[bin] as number) || 32));
+    (this.#pages[bin] ??= []).push(page);
+    this.#open[bin] = page;
+    this.#used[bin] = 0;
+  }
+
+  repeats(): Repeats {
+    const found: Repeats = { count: 0, some: new Set() };
     const slots = new Slots();
     this.#pages.forEach((pages) => {
       slots.reset(pages.reduce((sum, { length }) => sum + length / 2, 0));
-      for (const page of pages) {
-        for (let at = 0; at < page.length && page[at] !== 0; at += 2) {
-          if (slots.take(page[at] as number, page[at + 1] as number) < 0) continue;
-          found.count++;
-          if (found.some.size < 10_000) found.some.add(page[at] as number);
-        }
-      }
+      for (const page of pages) noteRepeats(page, slots, found);
     });
     return found;
+  }
+}
+
+/** How many hashes came again, and the first halves of some of them. */
+interface Repeats {
+  count: number;
+  some: Set<number>;
+}
+
+function noteRepeats(page: Int32Array, slots: Slots, found: Repeats): void {
+  for (let at = 0; at < page.length && page[at] !== 0; at += 2) {
+    if (slots.take(page[at] as number, page[at + 1] as number) < 0) continue;
+    found.count++;
+    if (found.some.size < 10_000) found.some.add(page[at] as number);
   }
 }

@@ -174,7 +174,8 @@ export function repeatsInSample(
 
 /** The distinct keys of the first rows, by the columns at `places`. A zero byte separates a key's cells. */
 export function sampleKeys({ sample }: Table, places: Iterable<number>): Set<string> {
-  return new Set(sample.map(({ cells }) => Array.from(places, (place) => cells[place] ?? "").join("\0")));
+  const columns = [...places];
+  return new Set(sample.map(({ cells }) => columns.map((place) => cells[place] ?? "").join("\0")));
 }
 
 /** How many of `columns`, from the first, tell as many of the first rows apart as all of them do. */

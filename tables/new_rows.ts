@@ -38,6 +38,8 @@ export interface OutOfScale {
 /** Is shown each added row. It finds nothing unless the key has exactly one column of periods that start with a year. */
 export class NewRows {
   #timeAt = -1;
+  /** The columns of the later table that name a series. */
+  #namePlaces: number[] = [];
   #series = new Map<string, Series>();
   #periods: string[] = [];
   #count = 0;
@@ -50,12 +52,15 @@ export class NewRows {
     const [time, second] = timeColumnsOf(before, names);
     if (time === undefined || second !== undefined || keyBefore.includes(-1)) return;
     this.#timeAt = names.indexOf(time);
+    this.#namePlaces = [...pairing.keyAfter].toSpliced(this.#timeAt, 1);
+    const namePlaces = [...keyBefore].toSpliced(this.#timeAt, 1);
     const periods = new Set<string>();
     for (const { cells } of before.sample) {
-      const name = Array.from(keyBefore, (place) => cells[place] ?? "");
-      const [period = ""] = name.splice(this.#timeAt, 1);
-      const series = this.#series.get(name.join("\0")) ?? { name, rows: [], latest: "", isContinued: false };
-      this.#series.set(name.join("\0"), series);
+      const name = namePlaces.map((place) => cells[place] ?? "");
+      const period = cells[keyBefore[this.#timeAt] as number] ?? "";
+      const id = name.join("\0");
+      const series = this.#series.get(id) ?? { name, rows: [], latest: "", isContinued: false };
+      this.#series.set(id, series);
       series.rows.push(cells);
       if (period > series.latest) series.latest = period;
       periods.add(period);
@@ -65,11 +70,12 @@ export class NewRows {
 
   note(record: Scanner): void {
     if (this.#timeAt < 0 || ++this.#count > MAX_ROWS) return;
+    const series = this.#series.get(this.#namePlaces.map((place) => record.text(place)).join("\0"));
+    if (!series) return;
     const key = Array.from(this.pairing.keyAfter, (place) => record.text(place));
     const period = key[this.#timeAt] as string;
-    const series = this.#series.get(key.filter((_, at) => at !== this.#timeAt).join("\0"));
     // The first rows may end decades before the table does.
-    if (!series || period <= series.latest || !(yearOf(period) - yearOf(series.latest) <= 1)) return;
+    if (period <= series.latest || !(yearOf(period) - yearOf(series.latest) <= 1)) return;
     series.isContinued = true;
     const ranges = series.ranges ??= this.#columns.map(({ pair }) => rangeOf(series, pair));
     for (const [at, column] of this.#columns.entries()) {

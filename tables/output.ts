@@ -66,7 +66,7 @@ export class Outbox {
     const used = this.#used;
     let at = 0;
     const first = from[start] as number;
-    if (!record.hasEscapes && (first >= 0x41 ? first < 0x80 : first > 0x2d && first <= 0x39)) {
+    if (!record.mayBeEscaped(cell) && (first >= 0x41 ? first < 0x80 : first > 0x2d && first <= 0x39)) {
       for (; at < length; at++) {
         const byte = to[used + at] = from[start + at] as number;
         if (byte <= 0x2c && (byte === 0x2c || byte === 0x22 || byte < 0x20)) break;

@@ -26,23 +26,40 @@ export class RowOrder {
 
   /** A chunk is valid only during the call. */
   writeTo(take: (chunk: Uint8Array) => void): void {
-    const [page, outbox, entryOfRow] = [new Page(), new Outbox(), new Int32Array(this.#rowsPerBin)];
+    const [page, outbox, room] = [new Page(), new Outbox(), new Int32Array(this.#rowsPerBin)];
     for (let bin = 0; bin < BINS; bin++) {
       if (this.#bins.load(bin, page).usedWords === 0) continue;
-      const { words, view } = page;
-      entryOfRow.fill(-1);
-      for (const entry of page.entries()) entryOfRow[(words[entry + ROW] as number) % this.#rowsPerBin] = entry;
-      for (let at = 0; at < entryOfRow.length; at++) {
-        const entry = entryOfRow[at] as number;
-        if (entry < 0) continue;
-        outbox.append(view, 4 * (entry + HEAD_WORDS), words[entry + LENGTH] as number);
-        if (outbox.isFull) take(outbox.take());
-      }
+      writeEntries(page, entriesByRow(page, room), { outbox, take });
     }
     take(outbox.take());
   }
 
   close(): void {
     this.#bins.close();
+  }
+}
+
+/** A bin's entries in the order of their rows, in `room`, which has a place for each row that the bin could hold. */
+function entriesByRow(page: Page, room: Int32Array): Int32Array {
+  room.fill(-1);
+  for (const entry of page.entries()) room[(page.words[entry + ROW] as number) % room.length] = entry;
+  return withoutGaps(room);
+}
+
+function withoutGaps(entries: Int32Array): Int32Array {
+  let count = 0;
+  for (let at = 0; at < entries.length; at++) if (entries[at] !== -1) entries[count++] = entries[at] as number;
+  return entries.subarray(0, count);
+}
+
+function writeEntries(
+  { words, view }: Page,
+  entries: Int32Array,
+  { outbox, take }: { outbox: Outbox; take(chunk: Uint8Array): void },
+): void {
+  for (let at = 0; at < entries.length; at++) {
+    const entry = entries[at] as number;
+    outbox.append(view, 4 * (entry + HEAD_WORDS), words[entry + LENGTH] as number);
+    if (outbox.isFull) take(outbox.take());
   }
 }

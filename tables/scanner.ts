@@ -97,6 +97,46 @@ export class Scanner {
 
   /** Moves to the next record, whatever it holds. False, with no move, if the loaded text has no whole one. */
   scan(): boolean {
+    return (this.#expectsPlain && this.#scanPlain()) || this.#scanAny();
+  }
+
+  /** Whether the last record had no quoted cell. The next is then likely to have none. */
+  #expectsPlain = false;
+
+  /** Scans a whole line that has no quote, which is much quicker. False, with no move, for anything else. */
+  #scanPlain(): boolean {
+    const { bytes, starts, ends } = this;
+    const { delimiter, quote, comment, skipsSpaces } = this.syntax;
+    const highest = Math.max(delimiter, quote, CR) | 0;
+    const lastCell = starts.length - 1 | 0;
+    const start = this.next | 0;
+    if (start >= this.end || skipsSpaces || bytes[start] === comment) return false;
+    let cell = 0;
+    let at = start;
+    starts[0] = start;
+    for (;; at = at + 1 | 0) {
+      const byte = bytes[at] as number;
+      if (byte > highest) continue;
+      if (byte === delimiter) {
+        if (cell === lastCell) return false;
+        ends[cell] = at;
+        cell = cell + 1 | 0;
+        starts[cell] = at + 1 | 0;
+      } else if (byte === LF || byte === CR || byte === quote) break;
+    }
+    const lineFeed = bytes[at] === CR ? at + 1 | 0 : at;
+    if (bytes[lineFeed] !== LF || lineFeed >= this.end || at - start > MAX_CELL_BYTES) return false;
+    ends[cell] = at;
+    this.hasEscapes = this.hasLooseQuotes = false;
+    this.count = cell + 1;
+    this.stop = at;
+    this.at = start;
+    this.next = lineFeed + 1;
+    this.line = this.nextLine++;
+    return true;
+  }
+
+  #scanAny(): boolean {
     const { bytes, end } = this;
     const { delimiter, quote, comment, skipsSpaces } = this.syntax;
     let { starts, ends } = this;
@@ -107,6 +147,7 @@ export class Scanner {
     let byte = bytes[at] as number;
     this.hasEscapes = this.hasLooseQuotes = false;
     this.#breaks = 0;
+    this.#expectsPlain = true;
     if (byte === comment) {
       while (byte !== LF && byte !== CR) byte = bytes[++at] as number;
     } else {
@@ -118,7 +159,10 @@ export class Scanner {
         if (after > 0) byte = bytes[at = after] as number;
         else {
           starts[count] = at;
-          while (byte !== delimiter && (byte > CR || (byte !== LF && byte !== CR))) byte = bytes[++at] as number;
+          while (byte !== delimiter && (byte > CR || (byte !== LF && byte !== CR))) {
+            at = at + 1 | 0;
+            byte = bytes[at] as number;
+          }
           ends[count] = at;
         }
         count++;
@@ -147,6 +191,7 @@ export class Scanner {
     const { delimiter, quote, escape } = this.syntax;
     let at = open + 1;
     let isSplit = false;
+    this.#expectsPlain = false;
     for (;; at++) {
       if (at >= end) {
         if (this.isLast) throw this.#error("a quote is opened and never closed");
@@ -239,7 +284,12 @@ export class Scanner {
     let bits = this.#latin1 === null ? 0x80 : 0;
     for (let at = start; at < end && bits < 0x80; at++) bits |= bytes[at] as number;
     const text = bits < 0x80 ? (this.#latin1 as string).slice(start, end) : bytes.toString("utf8", start, end);
-    return this.hasEscapes && start > this.at && bytes[start - 1] === this.syntax.quote ? this.#unescaped(text) : text;
+    return this.mayBeEscaped(cell) ? this.#unescaped(text) : text;
+  }
+
+  /** False if the cell's bytes are its text. */
+  mayBeEscaped(cell: number): boolean {
+    return this.hasEscapes && this.startOf(cell) > this.at && this.bytes[this.startOf(cell) - 1] === this.syntax.quote;
   }
 
   #unescaped(text: string): string {

@@ -56,7 +56,7 @@ export function holdsCodes(table: Table, column: number): boolean {
     if (USUAL_MISSING.has(text)) continue;
     if (!/^(\d+|[A-Z][A-Z\d_-]+)$/.test(text)) return false;
     hasZero ||= text.length > 1 && text[0] === "0";
-    if (isDigit(text.charCodeAt(0))) hasNumeral = true;
+    if (startsWithDigit(text)) hasNumeral = true;
     else hasWord = true;
   }
   // Capitals among plain numerals are flags in place of figures.
@@ -77,9 +77,10 @@ export function numericColumns(table: Table, isWanted = (_name: string): boolean
 export const PLAIN: Reading = { isText: false, missing: USUAL_MISSING, decimal: ".", group: "" };
 
 export const isMissing = (text: string, { missing }: Reading): boolean =>
-  missing === USUAL_MISSING && isDigit(text.charCodeAt(0)) ? false : missing.has(text.trim()) || missing.has(text);
+  missing === USUAL_MISSING && startsWithDigit(text) ? false : missing.has(text.trim()) || missing.has(text);
 
-const isDigit = (unit: number): boolean => unit >= 0x30 && unit <= 0x39;
+const startsWithDigit = (text: string): boolean =>
+  text !== "" && text.charCodeAt(0) >= 0x30 && text.charCodeAt(0) <= 0x39;
 
 const NUMERAL = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([-+]?\d{1,9}))?$/;
 
@@ -118,8 +119,8 @@ const POWERS_OF_TEN = Array.from({ length: 16 }, (_, power) => 10 ** power);
  */
 export function shortNumber(record: Scanner, cell: number): number {
   const { bytes } = record;
-  const end = record.endOf(cell);
-  let at = record.startOf(cell);
+  const end = record.endOf(cell) | 0;
+  let at = record.startOf(cell) | 0;
   const sign = bytes[at] === 0x2d ? -1 : 1;
   if (sign < 0) at++;
   if (at >= end || end - at > 15) return NaN;
@@ -127,7 +128,7 @@ export function shortNumber(record: Scanner, cell: number): number {
   let point = end - 1;
   for (const first = at; at < end; at++) {
     const byte = bytes[at] as number;
-    if (isDigit(byte)) digits = 10 * digits + byte - 0x30;
+    if (byte >= 0x30 && byte <= 0x39) digits = 10 * digits + byte - 0x30;
     else if (byte === 0x2e && point === end - 1 && at > first) point = at;
     else return NaN;
   }
