@@ -21,7 +21,10 @@ export class Page {
   /** Makes room for this many more words, and some padding. */
   reserve(words: number): void {
     const needed = this.usedWords + words + PADDING;
-    if (needed <= this.words.length) return;
+    if (needed > this.words.length) this.#grow(needed);
+  }
+
+  #grow(needed: number): void {
     const larger = new Int32Array(Math.max(needed, 2 * this.words.length, 256));
     larger.set(this.words.subarray(0, this.usedWords));
     this.words = larger;
@@ -34,12 +37,21 @@ export class Page {
     const entry = this.usedWords;
     this.reserve(entryWords(length));
     const { view } = this;
-    const to = 4 * (entry + HEAD_WORDS);
-    for (let at = 0; at < length; at += 4) view.setInt32(to + at, from.getInt32(start + at, true), true);
+    const to = entry + HEAD_WORDS << 2;
+    for (let at = 0; at < length; at = at + 4 | 0) {
+      view.setInt32(to + at | 0, from.getInt32(start + at | 0, true), true);
+    }
     this.bytes[to + length] = 0x0a;
     this.words[entry + LENGTH] = length;
     this.usedWords += entryWords(length);
     return entry;
+  }
+
+  /** Adds what another page holds, or some words of it. */
+  addEntries(bytes: Uint8Array): void {
+    this.reserve(bytes.length / 4);
+    this.bytes.set(bytes, 4 * this.usedWords);
+    this.usedWords += bytes.length / 4;
   }
 
   /** Where each entry starts. */
@@ -67,12 +79,14 @@ export class Bins {
   /** The page that takes a bin's next entry, whose bytes have this length. */
   pageFor(bin: number, length: number): Page {
     const page = this.#open[bin] as Page;
-    if (4 * (page.usedWords + entryWords(length) + PADDING) > PAGE_BYTES && page.usedWords > 0) {
-      this.#written[bin]?.push([this.#tape.sizeBytes, 4 * page.usedWords]);
-      this.#tape.write(page.bytes.subarray(0, 4 * page.usedWords));
-      page.usedWords = 0;
-    }
+    if (4 * (page.usedWords + entryWords(length) + PADDING) > PAGE_BYTES && page.usedWords > 0) this.#write(bin, page);
     return page;
+  }
+
+  #write(bin: number, page: Page): void {
+    this.#written[bin]?.push([this.#tape.sizeBytes, 4 * page.usedWords]);
+    this.#tape.write(page.bytes.subarray(0, 4 * page.usedWords));
+    page.usedWords = 0;
   }
 
   /** Puts all of a bin's entries in `page`, in the order in which they came, in place of what it held. */
@@ -84,8 +98,7 @@ export class Bins {
       this.#tape.read(offset, page.bytes.subarray(4 * page.usedWords, 4 * page.usedWords + length));
       page.usedWords += length / 4;
     }
-    page.words.set(open.words.subarray(0, open.usedWords), page.usedWords);
-    page.usedWords += open.usedWords;
+    page.addEntries(open.bytes.subarray(0, 4 * open.usedWords));
     return page;
   }
 

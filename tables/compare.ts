@@ -8,7 +8,7 @@ import { duplicateKeys, type Key, type KeyHints, lengthenKey } from "./keys.ts";
 import type { RowSink } from "./leftovers.ts";
 import { Match } from "./match.ts";
 import { NewRows } from "./new_rows.ts";
-import { type ColumnPair, isSameCell, Pairing } from "./pairing.ts";
+import { type ColumnPair, Pairing } from "./pairing.ts";
 import type { Scanner } from "./scanner.ts";
 import { shareStyle } from "./style.ts";
 import { blamingDamage, type Table } from "./table.ts";
@@ -96,7 +96,7 @@ class Changes implements RowSink {
   writer: CellWriter | undefined;
   #numeric: ColumnTally[];
 
-  constructor(pairing: Pairing) {
+  constructor(readonly pairing: Pairing) {
     const { values, before, keyAfter } = pairing;
     this.tallies = values.map((pair) => new ColumnTally(pair, before, keyAfter));
     this.#numeric = this.tallies.filter(({ isNumeric }) => isNumeric);
@@ -105,12 +105,10 @@ class Changes implements RowSink {
 
   same(): void {}
 
-  changed(old: Scanner, now: Scanner, _: number, row: number): void {
+  changed(old: Scanner, now: Scanner, _: number, row: number, first: number): void {
     this.counts.changed++;
-    for (let at = 0; at < this.tallies.length; at++) {
-      const tally = this.tallies[at] as ColumnTally;
-      if (isSameCell(tally.pair, old, now)) continue;
-      tally.noteChange(old, now);
+    for (let at = first; at >= 0; at = this.pairing.nextChange(old, now, at + 1)) {
+      (this.tallies[at] as ColumnTally).noteChange(old, now);
       this.writer?.changed(old, now, at);
     }
     this.writer?.endRow(row);

@@ -38,15 +38,21 @@ export class Cursor extends Scanner {
     const kept = this.end - this.next;
     const more: Uint8Array = done ? this.#unread : value.subarray(0, Math.max(WINDOW_BYTES, kept));
     if (!done) this.#unread = value.subarray(more.length);
+    // From shared memory, bytes are copied eight at a time only if both places are aligned alike.
+    const start = more.byteOffset - kept & 7;
     const end = kept + more.length;
-    if (end + PADDING > this.#memory.length) {
-      const larger = new Uint8Array(Math.ceil(1.5 * end) + PADDING);
-      larger.set(this.#memory.subarray(this.next, this.end));
-      this.#memory = larger;
-    } else this.#memory.copyWithin(0, this.next, this.end);
-    this.#memory.set(more, kept);
-    this.load(this.#memory, end, done === true);
+    if (start + end + PADDING > this.#memory.length) this.#memory = new Uint8Array(Math.ceil(1.5 * end) + 2 * PADDING);
+    this.#memory.set(this.bytes.subarray(this.next, this.end), start);
+    this.#memory.set(more, start + kept);
+    this.load(this.#memory.subarray(start), end, done === true);
     checkUtf8(this);
+  }
+
+  /** The text from the next record on, for another cursor to read. This one can then only be closed. */
+  async *rest(): AsyncGenerator<Uint8Array> {
+    yield this.bytes.subarray(this.next, this.end);
+    yield this.#unread;
+    for (let next; !this.isLast && !(next = await this.#chunks.next()).done;) yield next.value;
   }
 
   /** Stops reading. */

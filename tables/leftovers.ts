@@ -2,6 +2,7 @@
 
 import { Bins, HEAD_WORDS, LENGTH, Page } from "./bins.ts";
 import { Slots } from "./hashes.ts";
+import type { LeftoversThread } from "./leftovers_thread.ts";
 import type { Pairing } from "./pairing.ts";
 import { isSameRun, Scanner } from "./scanner.ts";
 import type { Table } from "./table.ts";
@@ -9,13 +10,14 @@ import type { Table } from "./table.ts";
 /** What an entry's head holds: the two halves of its key's hash, its row's number from 0, and its line. */
 const [HASH_A, HASH_B, ROW, LINE] = [0, 1, 2, 3];
 const MAX_HELD_WORDS = 2 * 1024 * 1024;
-const BINS = 256;
+export const BINS = 256;
 
 /** Is told what became of each row. Rows are numbered from 0, and a record is valid only during the call. */
 export interface RowSink {
   /** `count` rows in a row, from these on, have the same values. */
   same(oldRow: number, newRow: number, count: number): void;
-  changed(old: Scanner, now: Scanner, oldRow: number, newRow: number): void;
+  /** `first` is the place among the pairing's values of the first column that differs. */
+  changed(old: Scanner, now: Scanner, oldRow: number, newRow: number, first: number): void;
   removed(old: Scanner, oldRow: number): void;
   added(now: Scanner, newRow: number): void;
 }
@@ -24,6 +26,8 @@ export interface RowSink {
 export class Leftovers {
   #held = new Page();
   #bins: Bins | null = null;
+  /** It holds the later rows, if any does. These must then be binned, and each bin be loaded once, in order. */
+  thread: LeftoversThread | null = null;
 
   get isBinned(): boolean {
     return this.#bins !== null;
@@ -55,11 +59,14 @@ export class Leftovers {
 
   /** A bin's entries, which are valid until the next is asked for. */
   load(bin: number): Page {
-    return this.#bins ? this.#bins.load(bin, this.#held) : this.#held;
+    this.#bins?.load(bin, this.#held);
+    this.thread?.addNextBin(this.#held);
+    return this.#held;
   }
 
   close(): void {
     this.#bins?.close();
+    this.thread?.close();
   }
 }
 
@@ -167,9 +174,11 @@ function pairTwo({ pairing, old, now, sink }: Bin, oldAt: number, newAt: number)
   const b = now.record(newAt);
   if (!pairing.hasSameKey(a, b)) {
     sink.removed(a, old.row(oldAt));
-    sink.added(b, now.row(newAt));
-  } else if (pairing.hasSameValues(a, b)) sink.same(old.row(oldAt), now.row(newAt), 1);
-  else sink.changed(a, b, old.row(oldAt), now.row(newAt));
+    return sink.added(b, now.row(newAt));
+  }
+  const first = pairing.nextChange(a, b);
+  if (first < 0) sink.same(old.row(oldAt), now.row(newAt), 1);
+  else sink.changed(a, b, old.row(oldAt), now.row(newAt), first);
 }
 
 function pairMany(bin: Bin, olds: number[], news: number[]): number {

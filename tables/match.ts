@@ -5,66 +5,16 @@
  */
 
 import type { Cursor } from "./cursor.ts";
-import { hash, hashKey, type HashTally } from "./hashes.ts";
+import { hashKey, type HashTally } from "./hashes.ts";
 import { Leftovers, pairLeftovers, type RowSink } from "./leftovers.ts";
+import { LeftoversThread } from "./leftovers_thread.ts";
+import { MatchReader } from "./match_reader.ts";
 import type { Pairing } from "./pairing.ts";
-import { canPassLines, passPlainLines } from "./plain_lines.ts";
+import { canPassLines, passPlainLines, PlainKeys } from "./plain_lines.ts";
 import { isSameRun, LF } from "./scanner.ts";
-import type { Table } from "./table.ts";
 
-/** One of the two tables, as it is read. */
-class Reader {
-  readonly cursor: Cursor;
-  leftovers = new Leftovers();
-  /** Whether the cursor stands on a record that has not been dealt with, and that record's number. */
-  isWaiting = false;
-  row = 0;
-  hashA = 0;
-  hashB = 0;
-  /** How many rows do not fit the header, and the line of the first. */
-  ragged = { count: 0, line: 0 };
-  /** Some of the keys that were lately set aside. */
-  #recent: Int32Array;
-  #width: number;
-
-  constructor(readonly table: Table, readonly key: Int32Array) {
-    this.cursor = table.cursor();
-    this.#recent = new Int32Array(table.isSampleWhole ? 1 << 10 : 1 << 17);
-    this.#width = table.layout.header.length || table.columns.length;
-  }
-
-  advance(): boolean {
-    const { cursor } = this;
-    if (!cursor.advance()) return false;
-    if (cursor.count !== this.#width && (cursor.count < this.#width || cursor.extent() > this.#width)) {
-      if (this.ragged.count++ === 0) this.ragged.line = cursor.line;
-      this.table.widen(cursor.extent());
-    }
-    return this.isWaiting = true;
-  }
-
-  hashKey(): void {
-    hashKey(this.cursor, this.key);
-    this.hashA = hash[0] as number;
-    this.hashB = hash[1] as number;
-  }
-
-  pass(): void {
-    this.isWaiting = false;
-    this.row++;
-  }
-
-  setAside(): void {
-    this.leftovers.add(this.cursor, this.row, this.hashA, this.hashB);
-    this.#recent[this.hashB & this.#recent.length - 1] = this.hashA;
-    this.pass();
-  }
-
-  /** Whether this reader has already gone past the key that the other stands on. */
-  isAheadOf({ hashA, hashB }: Reader): boolean {
-    return this.#recent[hashB & this.#recent.length - 1] === hashA;
-  }
-}
+/** Two rows cross if each table has the other one first. Added, removed and revised rows cross none. */
+const MAX_CROSSINGS = 64;
 
 /** All the rows of a table, set aside by the columns at the places `key`. Close its `leftovers`. */
 export interface RowsAside {
@@ -74,11 +24,12 @@ export interface RowsAside {
 
 /** Compares the rows of two tables: {@link read}, then {@link pair}, then {@link close}. */
 export class Match {
-  readonly before: Reader;
-  readonly after: Reader;
+  readonly before: MatchReader;
+  readonly after: MatchReader;
   #pairing: Pairing;
   #sink: RowSink;
   #tally: HashTally | undefined;
+  #plainKeys: PlainKeys | undefined;
   #isPlainCsv: boolean;
   /** Whether the last two rows had the same key. Rows that meet by chance are set aside like the rest. */
   #isInStep = true;
@@ -86,11 +37,12 @@ export class Match {
 
   /** `tally` is given the hash of every key of the later table. */
   constructor(pairing: Pairing, sink: RowSink, tally?: HashTally) {
-    this.before = new Reader(pairing.before, pairing.keyBefore);
-    this.after = new Reader(pairing.after, pairing.keyAfter);
+    this.before = new MatchReader(pairing.before, pairing.keyBefore);
+    this.after = new MatchReader(pairing.after, pairing.keyAfter);
     this.#pairing = pairing;
     this.#sink = sink;
     this.#tally = tally;
+    this.#plainKeys = tally && new PlainKeys(pairing.keyAfter, tally);
     this.#isPlainCsv = canPassLines(pairing.after.layout.syntax, pairing.keyAfter);
   }
 
@@ -102,25 +54,35 @@ export class Match {
     const width = (): number => this.before.table.columns.length + this.after.table.columns.length;
     const known = width();
     await Promise.all([this.before.cursor.fill(), this.after.cursor.fill()]);
-    for (let starved; (starved = this.#readLoaded());) await starved.fill();
+    let starved = this.#readLoaded();
+    for (; starved && !this.#isInOtherOrder; starved = this.#readLoaded()) await starved.fill();
+    if (starved) await this.#setBothAside();
     return width() === known;
+  }
+
+  /** Whether the tables are large, and have their rows in different orders. */
+  get #isInOtherOrder(): boolean {
+    const { before, after } = this;
+    return before.leftovers.isBinned && !before.cursor.isLast && before.crossings + after.crossings > MAX_CROSSINGS;
+  }
+
+  /** Gives up keeping in step. Each table can then have a thread of its own. */
+  async #setBothAside(): Promise<void> {
+    const { before, after } = this;
+    for (const reader of [before, after]) if (reader.isWaiting) reader.setAside();
+    const thread = before.leftovers.thread = new LeftoversThread(before.cursor, before);
+    await after.setRestAside(this.#tally, () => thread.feed());
+    const { rows, width } = await thread.finish();
+    before.row = rows;
+    before.table.widen(width);
   }
 
   /** Like {@link read}, for an earlier table whose rows the match before has set aside. It takes them over. */
   async readAgainst(earlier: Leftovers): Promise<boolean> {
-    const { after, after: { cursor, table } } = this;
+    const { table } = this.after;
     const known = table.columns.length;
     this.before.leftovers = earlier;
-    const setAsideLoaded = (): void => {
-      while (after.advance()) {
-        hashKey(cursor, after.key);
-        after.leftovers.add(cursor, after.row++, hash[0] as number, hash[1] as number);
-      }
-    };
-    while (!cursor.isDone) {
-      await cursor.fill();
-      setAsideLoaded();
-    }
+    await this.after.setRestAside();
     return table.columns.length === known;
   }
 
@@ -160,7 +122,7 @@ export class Match {
         if (isOldAhead || !after.isAheadOf(before)) after.setAside();
         if (!isOldAhead) before.setAside();
       } else {
-        if (this.#isInStep && pairing.hasSameValues(old, now) && pairing.hasSameKey(old, now)) {
+        if (this.#isInStep && pairing.nextChange(old, now) < 0 && pairing.hasSameKey(old, now)) {
           this.#sink.same(before.row, after.row, 1);
           before.pass();
           after.pass();
@@ -168,10 +130,15 @@ export class Match {
           before.setAside();
           after.setAside();
         }
-        this.#hasBeenInStep ||= this.#isInStep;
+        if (this.#isInStep) this.#noteStep();
         this.#isInStep = true;
       }
     }
+  }
+
+  #noteStep(): void {
+    this.#hasBeenInStep = true;
+    this.before.crossings = this.after.crossings = 0;
   }
 
   /** Passes records for as long as the earlier table has the same bytes, which it then need not scan. */
@@ -181,7 +148,7 @@ export class Match {
     const tally = this.#tally;
     let count = 0;
     while (true) {
-      if (this.#isPlainCsv) count += passPlainLines(old, now, tally && { tally, key: after.key });
+      if (this.#isPlainCsv) count += passPlainLines(old, now, this.#plainKeys);
       if (!after.advance()) break;
       const length = now.next - now.at;
       const isWholeLine = now.stop < now.next && now.bytes[now.next - 1] === LF;
@@ -198,7 +165,7 @@ export class Match {
       count++;
     }
     if (count === 0) return;
-    this.#hasBeenInStep = true;
+    this.#noteStep();
     this.#sink.same(before.row, after.row, count);
     before.row += count;
     after.row += count;

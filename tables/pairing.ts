@@ -63,16 +63,18 @@ export class Pairing {
     for (let at = 0; at < this.keyAfter.length; at++) {
       const before = this.keyBefore[at] as number;
       const after = this.keyAfter[at] as number;
-      if (old.hasEscapes || now.hasEscapes) {
+      if (old.mayBeEscaped(before) || now.mayBeEscaped(after)) {
         if (old.text(before) !== now.text(after)) return false;
       } else if (!hasSameBytes(old, before, now, after)) return false;
     }
     return true;
   }
 
-  hasSameValues(old: Scanner, now: Scanner): boolean {
-    for (const pair of this.values) if (!isSameCell(pair, old, now)) return false;
-    return true;
+  /** The place among {@link values} of the first column from `start` on that differs, or -1. */
+  nextChange(old: Scanner, now: Scanner, start = 0): number {
+    const { values } = this;
+    for (let at = start; at < values.length; at++) if (!isSameCell(values[at] as ValuePair, old, now)) return at;
+    return -1;
   }
 
   /** Text that two records share exactly when they are the same row. */
@@ -86,9 +88,14 @@ export class Pairing {
 }
 
 /** Whether a column has the same value in two records. */
-export function isSameCell(pair: ValuePair, old: Scanner, now: Scanner): boolean {
+function isSameCell(pair: ValuePair, old: Scanner, now: Scanner): boolean {
   const { before, after } = pair;
-  if (pair.isReadAlike && !old.hasEscapes && !now.hasEscapes && hasSameBytes(old, before, now, after)) return true;
+  const isEscaped = old.mayBeEscaped(before) || now.mayBeEscaped(after);
+  return (pair.isReadAlike && !isEscaped && hasSameBytes(old, before, now, after)) || hasSameValue(pair, old, now);
+}
+
+function hasSameValue(pair: ValuePair, old: Scanner, now: Scanner): boolean {
+  const { before, after } = pair;
   const difference = pair.isPlain ? shortNumber(old, before) - shortNumber(now, after) : NaN;
   if (!Number.isNaN(difference)) return difference === 0;
   return valueOf(old.text(before), pair.readings[0]) === valueOf(now.text(after), pair.readings[1]);

@@ -22,6 +22,6 @@ scope.onmessage = async ({ data: { path, memory } }) => {
   } catch {
     // The other thread reads the file again by itself, and so learns why.
   }
-  ring.put(null);
+  ring.end();
   scope.postMessage(sha256);
 };

@@ -9,10 +9,12 @@ const SLOTS = 16;
 /** The counters: how many chunks were put, and how many were used. Each slot's length follows. */
 const [PUT, USED, LENGTHS] = [0, 1, 2];
 const HEAD_BYTES = (LENGTHS + SLOTS) * Int32Array.BYTES_PER_ELEMENT;
-/** In place of a length, it marks the end. */
-const END = -1;
+/** In place of a length, they mark the end of a file, and a failure. */
+const [END, BROKEN] = [-1, -2];
+/** A thread that waits looks up this often, so that it can be stopped. */
+const WAIT_MS = 1000;
 
-/** One thread calls {@link put}, and the other {@link chunks}. Each waits for the other if it must. */
+/** One thread calls {@link put} and {@link end}, and the other {@link chunks}. Each waits for the other if it must. */
 export class Ring {
   #counters: Int32Array;
 
@@ -30,13 +32,31 @@ export class Ring {
     if (counter === PUT || count % (SLOTS / 2) === 0) Atomics.notify(this.#counters, counter);
   }
 
-  /** Null marks the end of a file. */
-  put(chunk: Uint8Array | null): void {
+  /** Whether a chunk of the usual size can be put without waiting. */
+  get hasRoom(): boolean {
+    return Atomics.load(this.#counters, PUT) - Atomics.load(this.#counters, USED) < SLOTS;
+  }
+
+  put(chunk: Uint8Array): void {
+    for (let at = 0; at < chunk.length; at += CHUNK_BYTES) this.#fillSlot(chunk.subarray(at, at + CHUNK_BYTES));
+  }
+
+  /** Marks the end of a file. Another may follow. */
+  end(): void {
+    this.#fillSlot(END);
+  }
+
+  /** Makes {@link chunks} throw, so that the other thread does not wait for ever. */
+  break(): void {
+    this.#fillSlot(BROKEN);
+  }
+
+  #fillSlot(content: Uint8Array | number): void {
     const counters = this.#counters;
     const count = Atomics.load(counters, PUT);
-    while (Atomics.load(counters, USED) === count - SLOTS) Atomics.wait(counters, USED, count - SLOTS, 1000);
-    if (chunk) this.#slot(count, chunk.length).set(chunk);
-    counters[LENGTHS + count % SLOTS] = chunk?.length ?? END;
+    while (!this.hasRoom) Atomics.wait(counters, USED, count - SLOTS, WAIT_MS);
+    if (typeof content !== "number") this.#slot(count, content.length).set(content);
+    counters[LENGTHS + count % SLOTS] = typeof content === "number" ? content : content.length;
     this.#count(PUT);
   }
 
@@ -45,8 +65,9 @@ export class Ring {
     const counters = this.#counters;
     for (let length = 0; length !== END; this.#count(USED)) {
       const count = Atomics.load(counters, USED);
-      while (Atomics.load(counters, PUT) === count) Atomics.wait(counters, PUT, count);
+      while (Atomics.load(counters, PUT) === count) Atomics.wait(counters, PUT, count, WAIT_MS);
       length = counters[LENGTHS + count % SLOTS] as number;
+      if (length === BROKEN) throw new Error("another thread could not read it back");
       if (length !== END) yield this.#slot(count, length);
     }
   }

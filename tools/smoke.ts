@@ -94,11 +94,17 @@ function tryTables(): void {
 }
 
 function tryThreadsOnTables(): void {
-  const rows = Array.from({ length: LARGE_TABLE_ROWS }, (_, i) => `${`r${i}`.padEnd(55, "x")},1.5\n`).join("");
-  writeFiles(temp.path, { "before/t.csv": `id,value\n${rows}z,1\n`, "after/t.csv": `id,value\n${rows}z,2\n` });
+  const rows = (step: number): string =>
+    Array.from({ length: LARGE_TABLE_ROWS }, (_, i) => `${`r${i * step % LARGE_TABLE_ROWS}`.padEnd(55, "x")},1.5\n`)
+      .join("");
   annals(["init", "long"]);
-  for (const folder of ["before", "after"]) annals(["seal", "long", "p", folder]);
-  assert.match(annals(["diff", "long", "p"]), /0 rows added, 0 removed, 1 revised[^]*z: 1 -> 2/);
+  // A step that shares no factor with the number of rows gives the same rows in another order.
+  for (const [value, step] of [[1, 1], [2, 1], [3, 7919]] as const) {
+    writeFiles(temp.path, { "long-table/t.csv": `id,value\n${rows(step)}z,${value}\n` });
+    annals(["seal", "long", "p", "long-table"]);
+    const revised = new RegExp(`0 rows added, 0 removed, 1 revised[^]*z: ${value - 1} -> ${value}`);
+    if (value > 1) assert.match(annals(["diff", "long", "p"]), revised);
+  }
 }
 
 function tryThreadsOnVersions(): void {

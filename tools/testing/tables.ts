@@ -47,7 +47,7 @@ export function revise(random: Random, rows: Plain[], periods = 6): Plain[] {
   return next;
 }
 
-function shuffled<T>(random: Random, items: T[]): T[] {
+export function shuffled<T>(random: Random, items: T[]): T[] {
   return items.map((item) => ({ item, rank: random.below(1e6) })).sort((a, b) => a.rank - b.rank).map(({ item }) =>
     item
   );
