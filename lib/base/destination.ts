@@ -240,13 +240,13 @@ export class Part {
   /** Writes `chunks`, after what it holds if `isHeld`. */
   write(
     chunks: AsyncIterable<Uint8Array>,
-    { isHeld, onWritten }: { isHeld: boolean; onWritten(sizeBytes: number): Promise<void> | void },
+    { isHeld, onWritten }: { isHeld: boolean; onWritten(sizeBytes: number): void },
   ): Promise<void> {
     return awaitIo(`write ${this.#target}`, async () => {
       using file = Deno.openSync(this.#path, { append: true, createNew: !isHeld });
       for await (const chunk of chunks) {
         writeAll(file, chunk);
-        await onWritten(chunk.length);
+        onWritten(chunk.length);
       }
     });
   }

@@ -39,6 +39,17 @@ export function isUnfinished(error: unknown): error is AnnalsError {
   return error instanceof AnnalsError && error.failure === "unfinished";
 }
 
+/** Whether `error` reports that a rule forbids the request. */
+export function isRefusal(error: unknown): error is AnnalsError {
+  return error instanceof AnnalsError && error.failure === "refused";
+}
+
+/** For `.catch`: null for an expected failure that is somebody else's to report or clear up. A bug is thrown again. */
+export function nullIfExpected(error: unknown): null {
+  if (error instanceof AnnalsError) return null;
+  throw error;
+}
+
 /** What `action` gives, or `fallback` if it meets damage that is somebody else's to report. */
 export async function unlessDamaged<T, F = null>(action: () => T | Promise<T>, fallback = null as F): Promise<T | F> {
   try {

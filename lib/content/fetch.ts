@@ -54,9 +54,8 @@ export class Fetcher {
       const readsAtOnce = stored?.store.concurrency ?? 1;
       atOnce = Math.max(atOnce, readsAtOnce);
       if (stored?.file.isPacked) packed.push({ ...stored, attempt });
-      else if (file.isUnseen && !dryRun && readsAtOnce <= store.concurrency) {
-        direct.push(attempt);
-      } else plain.push(attempt);
+      else if (file.isUnseen && !dryRun && readsAtOnce <= store.concurrency) direct.push(attempt);
+      else plain.push(attempt);
     }
     await this.#writeDirectly(direct);
     await mapConcurrent(plain, atOnce, (attempt) => this.#fetch(attempt, BATCH_BYTES / atOnce));

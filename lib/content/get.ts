@@ -191,19 +191,19 @@ export async function getShare(store: Store, share: Share, count: Count): Promis
     // What a killed run left may be at fault itself, so only a fetch from the start shows damage.
     for (let held = isResumed(file) ? part.held() : undefined;; held = undefined) {
       let fetched = 0;
-      const onWritten: Count = (sizeBytes) => {
+      const onWritten = (sizeBytes: number): void => {
         fetched += sizeBytes;
-        return count(sizeBytes);
+        count(sizeBytes);
       };
       try {
         await part.write(stream(held), { isHeld: !!held, onWritten });
         if (!folder) await part.finish();
-        if (held) await count(file.sizeBytes - fetched);
+        if (held) count(file.sizeBytes - fetched);
         break;
       } catch (error) {
         if (isDamage(error) || !isResumed(file)) part.discard();
         if (!isDamage(error)) throw error;
-        await count(-fetched);
+        count(-fetched);
         if (held) continue;
         failures.push(error.message);
         break;

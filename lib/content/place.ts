@@ -120,7 +120,7 @@ export class Placer {
         return [...byHash.values()];
       };
       await mapConcurrent(lacking(files.filter(({ heldAt }) => heldAt)), store.concurrency, async (file) => {
-        if (file.heldAt && await isSound(file, file.heldAt)) held.set(file, file.heldAt);
+        if (file.heldAt && (file.isHeld || await isSound(file, file.heldAt))) held.set(file, file.heldAt);
       });
       if (hasSearched) return;
       const accepts = ({ file, path }: { file: WantedFile; path: string }): Promise<boolean> => isSound(file, path);

@@ -25,8 +25,9 @@ export interface WantedFile extends ProductContent {
   found: AtPath;
   /** Where to read it, in the order in which to try. */
   origins: Origin[];
-  /** A path in the store that probably has its content. It is hashed before it is believed. */
+  /** A path in the store that probably has its content. It is hashed before it is believed, unless `isHeld`. */
   heldAt?: string;
+  isHeld?: boolean;
   /** No version names its folder yet, so no reader can meet it half written. That allows a faster write. */
   isUnseen?: boolean;
 }

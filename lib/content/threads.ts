@@ -1,6 +1,5 @@
 /** Moves many files on several threads, which keep one count of their progress, and all stop if one fails. */
 
-import { takeTurn } from "../base/concurrent.ts";
 import { AnnalsError, type Failure, unfinished } from "../base/errors.ts";
 import type { Store } from "../store/store.ts";
 import { runTasks, type Task } from "../store/tasks.ts";
@@ -9,30 +8,24 @@ const PROGRESS_EVERY_MS = 100;
 /** What the threads share: the bytes that are done, and whether one has failed. */
 const [DONE, FAILED] = [0, 1];
 
-/** Adds to the bytes that are done. Await it: it lets timers run, and throws if another thread has failed. */
-export type Count = (sizeBytes: number) => Promise<void> | undefined;
+/** Adds to the bytes that are done. It throws if another thread has failed. */
+export type Count = (sizeBytes: number) => void;
 
 /** What one thread does. Its share and its result must be plain data. */
 export type Work<I, O> = (store: Store, share: I, count: Count) => Promise<O>;
 
+type Input<I> = { share: I; shared: BigInt64Array };
+
 /** Null from a thread that stopped because another had failed. */
 type Outcome<O> = { result: O } | { failure: Failure; message: string } | null;
 
-/** Passes chunks on, and counts them. */
-export async function* counting(chunks: AsyncIterable<Uint8Array>, count: Count): AsyncGenerator<Uint8Array> {
-  for await (const chunk of chunks) {
-    yield chunk;
-    await count(chunk.length);
-  }
-}
-
-/** `work` as its worker must serve it. */
-export function asTask<I, O>(work: Work<I, O>): Task<{ share: I; shared: BigInt64Array }, Outcome<O>> {
+/** `work` as its worker must serve it. The first thread can also `report`, since its timer may get no turn. */
+export function asTask<I, O>(work: Work<I, O>, report?: () => void): Task<Input<I>, Outcome<O>> {
   return async function* (store, { share, shared }) {
     const count: Count = (sizeBytes) => {
       if (Atomics.load(shared, FAILED) !== 0n) throw unfinished("Cannot go on: another thread has failed");
       Atomics.add(shared, DONE, BigInt(sizeBytes));
-      return takeTurn();
+      report?.();
     };
     try {
       yield { result: await work(store, share, count) };
@@ -55,7 +48,7 @@ export async function onThreads<I, O>(
   const outcomes: Outcome<O>[] = [];
   const timer = setInterval(report, PROGRESS_EVERY_MS);
   try {
-    for await (const outcome of runTasks(store, { task: asTask(work), worker, inputs })) outcomes.push(outcome);
+    for await (const outcome of runTasks(store, { task: asTask(work, report), worker, inputs })) outcomes.push(outcome);
   } finally {
     clearInterval(timer);
   }

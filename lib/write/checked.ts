@@ -2,7 +2,7 @@
 
 import { present } from "../base/assert.ts";
 import { filterConcurrent } from "../base/concurrent.ts";
-import { AnnalsError, refused, unlessDamaged } from "../base/errors.ts";
+import { nullIfExpected, refused, unlessDamaged } from "../base/errors.ts";
 import { type Finding, isError, summarise } from "../base/findings.ts";
 import type { Observer } from "../base/progress.ts";
 import { editionName } from "../format/edition_id.ts";
@@ -73,19 +73,14 @@ export class FileCheck {
   }
 }
 
-/** What `look` finds in a draft that is thrown away, with no lock. Undefined if it fails: the commit will say why. */
+/** What `look` finds in a draft that is thrown away, with no lock. Null if it fails: the commit will say why. */
 export async function lookAhead<T>(
   store: Store,
   options: WriteOptions,
   look: (draft: Draft, history: History) => T | Promise<T>,
-): Promise<T | undefined> {
+): Promise<T | null> {
   await checkCatalogAllows(store, "commit");
-  try {
-    const { draft, history } = await rehearse(store, options);
-    return await look(draft, history);
-  } catch (error) {
-    if (!(error instanceof AnnalsError)) throw error;
-  }
+  return await rehearse(store, options).then(({ draft, history }) => look(draft, history)).catch(nullIfExpected);
 }
 
 /** Commits a transition that checks files. It is run once before the lock is taken, so that it then has none to hash. */

@@ -55,16 +55,15 @@ export interface Committed {
 /** Changes a draft, and returns the event's kind, or null if there is nothing to do. It may be run again. */
 export type Transition = (draft: Draft, history: History) => Promise<string | null> | string | null;
 
+/** A version that has been made or planned, with its place on the chain. */
+export type LinkedVersion = Committed & { link: Link };
+
 /** A version's objects, ready to be created. */
-export interface Prepared extends Committed {
-  link: Link;
+export interface Prepared extends LinkedVersion {
   root: NewObject & { content: Uint8Array };
   /** What must exist before the root does: manifests and leaves, then the record. */
   stages: NewObject[][];
 }
-
-/** A version that has been made or planned, with its place on the chain. */
-export type LinkedVersion = Committed & { link: Link };
 
 /** A commit that has passed every check, and of which nothing is written yet. A dry run stops when it has this. */
 interface PlannedCommit extends Pick<Prepared, "root" | "stages"> {

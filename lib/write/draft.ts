@@ -42,13 +42,6 @@ export interface DraftPlace {
   createdAtUs: number;
 }
 
-/** A finished draft. */
-export interface Built {
-  root: Uint8Array;
-  /** The bytes of each leaf that the draft made, by hash. */
-  leaves: Map<string, Uint8Array>;
-}
-
 /** Starts with the content of another version, and changes a product at a time. */
 export class Draft {
   readonly createdAt: string;
@@ -152,22 +145,18 @@ export class Draft {
     for (const { key } of members) this.#tombstones.set(tombstoneKey(productId, key), null);
   }
 
-  /** Leaves neither an entry nor a tombstone for an edition of a product that has been looked up. */
-  takeOut({ product_id, edition_id }: EditionId): void {
+  /** Takes out an edition of a product that has been looked up. By default it leaves no tombstone. */
+  takeOut({ product_id, edition_id }: EditionId, tombstone: Tombstone | null = null): void {
     this.#edit(product_id, [{ key: edition_id, text: null }]);
-    this.#tombstones.set(tombstoneKey(product_id, edition_id), null);
+    this.#tombstones.set(tombstoneKey(product_id, edition_id), tombstone);
   }
 
   /** Moves editions of a product that has been looked up. Fields that a move does not set are kept as they are. */
   move(productId: string, moves: Move[]): void {
     for (const { edition_id, to } of moves) {
-      if (to === RETIRED_STATE) {
-        this.#edit(productId, [{ key: edition_id, text: null }]);
-        const tombstone = { product_id: productId, edition_id, retired_at: this.createdAt };
-        this.#tombstones.set(editionKey(tombstone), tombstone);
-        continue;
-      }
-      this.#set(productId, edition_id, { state: to, state_changed_at: this.createdAt, release_at: null });
+      const id = { product_id: productId, edition_id };
+      if (to === RETIRED_STATE) this.takeOut(id, { ...id, retired_at: this.createdAt });
+      else this.#set(productId, edition_id, { state: to, state_changed_at: this.createdAt, release_at: null });
     }
   }
 
@@ -177,15 +166,15 @@ export class Draft {
     this.#set(product_id, edition_id, { release_at: null });
   }
 
-  /** Encodes the root and the new leaves, as Inventory 1.0. */
-  build(event: CatalogEvent): Built {
+  /** Encodes the root, and each new leaf under its hash, as Inventory 1.0. */
+  build(event: CatalogEvent): { root: Uint8Array; leaves: Map<string, Uint8Array> } {
     const leaves = new Map<string, Uint8Array>();
     const root: Root = new Document(this.#frame(event), this.blocks(leaves));
     return { root: root.bytes(), leaves };
   }
 
   /** The root's products and tombstones. The new leaves are put into `leaves`. */
-  blocks(leaves: Built["leaves"] = new Map()): Root["blocks"] {
+  blocks(leaves = new Map<string, Uint8Array>()): Root["blocks"] {
     const products = [...this.#changed].sort(byCodePoint).map((product_id): Edit => {
       const { frame, blocks } = this.#leaf(product_id);
       const bytes = new Document(new Frame(LEAVES, new Map(frame.fields).set("format_version", FORMAT_VERSION)), blocks)

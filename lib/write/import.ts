@@ -2,7 +2,7 @@
 
 import { present } from "../base/assert.ts";
 import { isSafePath } from "../base/content.ts";
-import { AnnalsError, refused } from "../base/errors.ts";
+import { isRefusal, refused } from "../base/errors.ts";
 import { hasher, sha256 } from "../base/hash.ts";
 import { PLAN_FILES } from "../base/limits.ts";
 import { Placer } from "../content/place.ts";
@@ -115,7 +115,7 @@ async function withoutWithdrawn(jobs: Job[], takenBack: TakenBackCheck, options:
       if (job.state !== "live" && !options.force) await takenBack.checkWithdrawn(await newcomerOf(job, takenBack));
       kept.push(job);
     } catch (error) {
-      if (!(error instanceof AnnalsError) || error.failure !== "refused") throw error;
+      if (!isRefusal(error)) throw error;
       options.onNotice?.(error.message.replace("Cannot import", "Passed over"));
     }
   }

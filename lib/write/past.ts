@@ -55,9 +55,8 @@ export class Past {
       open.set(edition_id, null);
     }
     const sinceUs = ({ edition_id }: Entry): number => inherited.get(edition_id) ?? 0;
-    return superseded.filter(({ edition_id }) => inherited.has(edition_id)).sort((a, b) => sinceUs(a) - sinceUs(b)).at(
-      -1,
-    );
+    const oldest = superseded.filter(({ edition_id }) => inherited.has(edition_id));
+    return oldest.sort((a, b) => sinceUs(a) - sinceUs(b)).at(-1);
   }
 
   /** Imported editions were superseded in the order of their dates, which is not the order of the chain. */

@@ -1,6 +1,6 @@
 /** Makes embargoed editions live: one by name, or all that are due. */
 
-import { AnnalsError } from "../base/errors.ts";
+import { isRefusal } from "../base/errors.ts";
 import { type Edition, productsOf } from "../chain/entries.ts";
 import { editionKey } from "../read/changes.ts";
 import type { History } from "../read/history.ts";
@@ -80,7 +80,7 @@ export async function releaseDue(catalog: Store, options: DryRunOptions): Promis
 
   let isMoreDue = true;
   const round = async (draft: Draft, history: History): Promise<string | null> => {
-    const due = dueIn(await draft.products(productIds), await nowUs(store, options));
+    const due = dueIn(await draft.products(productIds ?? undefined), await nowUs(store, options));
     released.refused = await releaseFirsts(draft, { due, history, files });
     const count = draft.incoming().length;
     isMoreDue = count > 0 && count < due.length;
@@ -121,7 +121,7 @@ async function releaseFirsts(
         draft.move(product_id, moves);
         taken.add(place);
       } catch (error) {
-        if (!(error instanceof AnnalsError) || error.failure !== "refused") throw error;
+        if (!isRefusal(error)) throw error;
         refusals.set(editionKey(edition), { product_id, edition_id, message: error.message });
       }
     }

@@ -3,7 +3,7 @@
  * few seconds, so that an expiry's mark outlasts the grace period only on the claim of a seal that has stopped.
  */
 
-import { AnnalsError, refused } from "../base/errors.ts";
+import { AnnalsError, isRefusal, nullIfExpected, refused } from "../base/errors.ts";
 import { encodeClaim } from "../chain/claims.ts";
 import type { Catalog } from "../format/catalog.ts";
 import type { EditionId } from "../format/manifest.ts";
@@ -25,17 +25,8 @@ export async function removeIfEmpty(store: Store, edition: EditionId): Promise<b
   if (files.length > 0 || !store.dropEmptyFolders) return files.length === 0;
   await store.dropEmptyFolders(folderOf(edition));
   // A disk refuses to delete a folder that holds something.
-  await quietly(store.delete([`products/${edition.product_id}`]));
+  await store.delete([`products/${edition.product_id}`]).catch(nullIfExpected);
   return true;
-}
-
-/** Waits for work whose failure leaves only what an expiry clears up. */
-async function quietly(work: Promise<unknown>): Promise<void> {
-  try {
-    await work;
-  } catch (error) {
-    if (!(error instanceof AnnalsError)) throw error;
-  }
 }
 
 /** Throws if files of `editions` may have gone between two readings of the catalog. */
@@ -87,8 +78,7 @@ export async function copyAndCommit(store: Store, options: WriteOptions, work: C
     await claim.close(work.unused?.() ?? []);
     return committed;
   } catch (error) {
-    const isRefused = error instanceof AnnalsError && error.failure === "refused";
-    await (mayHaveCommitted && !isRefused ? claim.abandon() : claim.close(copies));
+    await (mayHaveCommitted && !isRefusal(error) ? claim.abandon() : claim.close(copies));
     throw error;
   }
 }
@@ -98,7 +88,7 @@ class Claim {
   #id = crypto.randomUUID();
   #paths: string[] = [];
   #renewals = 0;
-  #renewing: Promise<void> | null = null;
+  #renewing: Promise<unknown> | null = null;
   #timer: ReturnType<typeof setInterval> | undefined;
 
   constructor(readonly store: Store, readonly editions: EditionId[]) {}
@@ -109,7 +99,7 @@ class Claim {
     await this.#renew();
     const everyMs = Math.min(MAX_RENEWAL_MS, Math.max(MIN_RENEWAL_MS, durationUs(retention.grace, "grace") / 4000));
     this.#timer = setInterval(() => {
-      this.#renewing ??= quietly(this.#renew()).finally(() => this.#renewing = null);
+      this.#renewing ??= this.#renew().catch(nullIfExpected).finally(() => this.#renewing = null);
     }, everyMs);
   }
 
@@ -129,7 +119,8 @@ class Claim {
       }
       await this.store.delete(this.#paths);
     };
-    if (this.#paths.length > 0) await quietly(clear());
+    // What a failure leaves, an expiry clears up.
+    if (this.#paths.length > 0) await clear().catch(nullIfExpected);
   }
 
   async #renew(): Promise<void> {

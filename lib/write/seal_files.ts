@@ -3,9 +3,8 @@
 import { mapConcurrent } from "../base/concurrent.ts";
 import type { Observer } from "../base/progress.ts";
 import { findHeld } from "../content/search.ts";
-import { type EditionId, FILES_SCHEMA, type Manifest, unnested } from "../format/manifest.ts";
+import { type EditionId, filePath, FILES_SCHEMA, type Manifest, unnested } from "../format/manifest.ts";
 import { editionFolder } from "../format/paths.ts";
-import { filesIn } from "../read/needs.ts";
 import type { Store } from "../store/store.ts";
 import { copiesSaveRoom, readsAhead } from "../store/traits.ts";
 import { type SealFile, transfer } from "./seal_transfer.ts";
@@ -40,12 +39,14 @@ export async function differencesFrom(
   { files, before }: NewFiles,
   observer: Observer,
 ): Promise<FileDifferences> {
-  const old = new Map((before ? filesIn(before, {}) : []).map((file) => [file.name, file]));
+  const stored = before?.files ?? [];
+  const old = new Map(unnested(stored.map(({ path }) => path)).map((name, i) => [name, stored[i]!]));
   const names = unnested(files.map(({ name }) => name));
   const alike = files.filter((file, i) => {
     const was = old.get(names[i]!);
-    file.likelyAt = was?.sizeBytes === file.sizeBytes && !readsAhead(store, 1) ? was.path : undefined;
-    return was?.sizeBytes === file.sizeBytes;
+    if (!before || file.sha256 || was?.size !== file.sizeBytes) return false;
+    if (!readsAhead(store, 1)) file.likelyAt = filePath(before, was);
+    return true;
   });
   await hashAll(store, alike, observer);
   const [added, changed] = [[] as string[], [] as string[]];
@@ -53,7 +54,7 @@ export async function differencesFrom(
     const name = names[i]!;
     const was = old.get(name);
     if (!was) added.push(name);
-    else if (was.sha256 !== file.sha256) {
+    else if (was.digests.sha256 !== file.sha256) {
       changed.push(name);
       // A stored copy that has the new bytes is damaged, and nothing to link to.
       file.heldAt = undefined;

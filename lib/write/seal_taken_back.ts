@@ -59,10 +59,9 @@ export class TakenBackCheck {
         back = without(back, (await this.#before(edition)).filter(({ expunged }) => !expunged));
       }
       if (back.length === 0) continue;
+      const names = someNames(back.map(({ name }) => name));
       throw refused(
-        `${edition.cannot}: the content of ${someNames(back.map(({ name }) => name))} was in ${
-          referenceTo(expunction)
-        }, and was ` +
+        `${edition.cannot}: the content of ${names} was in ${referenceTo(expunction)}, and was ` +
           `${expungedText(expunction)}. Leave it out with --exclude, or bring it back with --force.`,
       );
     }

@@ -2,16 +2,15 @@
 
 import { stopIfAborted } from "../base/abort.ts";
 import { sameBytes } from "../base/bytes.ts";
-import { inGroups } from "../base/concurrent.ts";
+import { inGroups, takeTurn } from "../base/concurrent.ts";
 import { sized } from "../base/content.ts";
-import { AnnalsError, unfinished } from "../base/errors.ts";
+import { nullIfExpected, unfinished } from "../base/errors.ts";
 import { hasher } from "../base/hash.ts";
 import { BATCH_FILES, PLAN_FILES } from "../base/limits.ts";
 import { isUnchanged, type LocalFile, streamLocal } from "../base/local.ts";
 import type { Observer } from "../base/progress.ts";
 import type { WantedFile } from "../content/plan.ts";
-import { type Count, counting, onThreads } from "../content/threads.ts";
-import { totalBytes } from "../read/files.ts";
+import { type Count, onThreads } from "../content/threads.ts";
 import { createAll, type NewObject, type Store } from "../store/store.ts";
 import { shareOut, threadsFor } from "../store/tasks.ts";
 
@@ -35,11 +34,12 @@ export async function transfer(
   store: Store,
   { files, task, onProgress }: { files: SealFile[]; task: string } & Observer,
 ): Promise<void> {
-  const total = totalBytes(files);
+  const bytesIn = (some: SealFile[]): number => some.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+  const total = bytesIn(files);
   let doneBefore = 0;
   // Threads are given copies of their files' details, so rounds of equal size bound the memory.
   for (const round of inGroups(files, files.length / Math.ceil(files.length / PLAN_FILES))) {
-    const count = threadsFor(store, totalBytes(round) + round.length * FILE_COST_BYTES);
+    const count = threadsFor(store, bytesIn(round) + round.length * FILE_COST_BYTES);
     const shares = shareOut(round, { count, costOf: ({ sizeBytes }) => sizeBytes + FILE_COST_BYTES });
     const results = await onThreads(store, {
       work: transferShare,
@@ -49,14 +49,14 @@ export async function transfer(
     });
     const learnt = results.flat();
     shares.flat().forEach((file, i) => Object.assign(file, learnt[i]));
-    doneBefore += totalBytes(round);
+    doneBefore += bytesIn(round);
   }
 }
 
 /** The part of {@link transfer} that one thread does. */
 export async function transferShare(store: Store, files: SealFile[], count: Count): Promise<Partial<SealFile>[]> {
   const fresh: NewObject[] = [];
-  const shared: (WantedFile & { isHeld: boolean })[] = [];
+  const shared: WantedFile[] = [];
   for (const file of files) {
     const { to, likelyAt, sizeBytes, sha256 } = file;
     const origin = (): AsyncIterable<Uint8Array> => counting(readToSeal(file), count);
@@ -74,33 +74,33 @@ export async function transferShare(store: Store, files: SealFile[], count: Coun
   for (const batch of inGroups(shared, BATCH_FILES)) {
     const { Placer } = await import("../content/place.ts");
     const placer = new Placer(store, { hasSearched: true, watchHashing: (held) => counting(held, count) });
-    for (const file of batch) {
-      if (!file.isHeld || !file.heldAt) continue;
-      placer.held.set(file, file.heldAt);
-      await count(file.sizeBytes);
-    }
     await placer.placeAll(batch);
+    for (const { isHeld, sizeBytes } of batch) if (isHeld) count(sizeBytes);
   }
   return files.map(({ sha256, heldAt }) => ({ sha256, heldAt }));
 }
 
-/** Why a stored file cannot be read is for whoever needs that file to say. */
-function unreadable(error: unknown): null {
-  if (error instanceof AnnalsError) return null;
-  throw error;
+/** Passes chunks on, counts them, and lets timers run, since the seal's claim depends on them. */
+async function* counting(chunks: AsyncIterable<Uint8Array>, count: Count): AsyncGenerator<Uint8Array> {
+  for await (const chunk of chunks) {
+    yield chunk;
+    count(chunk.length);
+    await takeTurn();
+  }
 }
 
 /** Reads all of `chunks`, and says whether the file at `path` has just those bytes. To hash it would take far longer. */
 async function isStoredAt(store: Store, path: string | undefined, chunks: AsyncIterable<Uint8Array>): Promise<boolean> {
-  const stored = (path ? await store.stream(path).catch(unreadable) : null)?.[Symbol.asyncIterator]();
+  // Why a stored file cannot be read is for whoever needs that file to say.
+  const stored = (path ? await store.stream(path).catch(nullIfExpected) : null)?.[Symbol.asyncIterator]();
   let isSame = stored !== undefined;
   try {
     // A disk gives both in the same pieces. Where they differ, the answer is a needless no.
     for await (const chunk of chunks) {
-      const next = isSame && await stored?.next().catch(unreadable);
+      const next = isSame && await stored?.next().catch(nullIfExpected);
       isSame = !!next && !next.done && sameBytes(chunk, next.value);
     }
-    return isSame && (await stored?.next().catch(unreadable))?.done === true;
+    return isSame && (await stored?.next().catch(nullIfExpected))?.done === true;
   } finally {
     await stored?.return?.();
   }

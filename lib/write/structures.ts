@@ -45,15 +45,11 @@ async function copiesInManifest(store: Store, edition: Edition): Promise<Artefac
 
 /** What some editions hold. A leaf entry that lists its artefacts saves reading the manifest. */
 async function copiesIn(store: Store, editions: (Edition & { artefacts?: unknown })[]): Promise<Artefact[]> {
-  const lists = await mapConcurrent(
-    editions,
-    store.concurrency,
-    async (edition) =>
-      isObject(edition.artefacts)
-        ? Object.entries(edition.artefacts).flatMap(([urn, stated]) => copyOf(edition, urn, stated))
-        : await copiesInManifest(store, edition),
-  );
-  return lists.flat();
+  const copiesInOne = async (edition: typeof editions[number]): Promise<Artefact[]> =>
+    isObject(edition.artefacts)
+      ? Object.entries(edition.artefacts).flatMap(([urn, stated]) => copyOf(edition, urn, stated))
+      : await copiesInManifest(store, edition);
+  return (await mapConcurrent(editions, store.concurrency, copiesInOne)).flat();
 }
 
 function editionsOfKind(products: Product[], kind: string): Edition[] {
