@@ -266,3 +266,44 @@ Deno.test("after a year of releases, rollbacks and prune, no link is dead and ev
   assert.deepEqual(missing(), []);
   await run("verify", site);
 });
+
+Deno.test("--refresh unpacks all but an edition that was expunged whole, whose pack may be past mending", async () => {
+  for (const isDamaged of [false, true]) {
+    using temp = tempFolder();
+    const [catalog, site] = [`${temp.path}/catalog`, `${temp.path}/site`];
+    let day = 0;
+    const env = () => ({ ANNALS_NOW: new Date(Date.UTC(2025, 0, day += 2)).toISOString() });
+    const run = (...argv) => ok(argv, { env: env() });
+    const pathsIn = (pattern) => [...filesOf(site).keys()].filter((path) => pattern.test(path)).sort();
+    await run("init", catalog);
+    for (const label of ["old", "new"]) {
+      for (const id of ["gone", "kept"]) {
+        const folder = writeFiles(`${temp.path}/${id}-${label}`, { [`${label}.txt`]: `${id} ${label}` });
+        await run("seal", catalog, id, folder, "--label", label);
+      }
+    }
+    await run("publish", catalog, site, "--url", url);
+    const kept = pathsIn(/^products\/kept\//);
+    await run("prune", catalog, "--retire-after", "1d");
+    await run("publish", catalog, site);
+    await run("config", site, "archive", "on");
+    for (const _ of ["mark", "sweep"]) await run("prune", site);
+    assert.deepEqual(pathsIn(/^products\/.*old.txt$/), []);
+    if (isDamaged) {
+      const [pack] = pathsIn(/^archive\/gone\/.*pack$/);
+      Deno.removeSync(`${site}/${pack}`);
+      Deno.writeTextFileSync(`${site}/${pack}`, "spoilt");
+    }
+
+    await run("expunge", catalog, "gone@old", "-m", "Order", "--yes");
+    await run("config", site, "archive", "off");
+    const { code, stderr } = await annals(["publish", catalog, site, "--refresh"], { env: env() });
+    assert.equal(code, isDamaged ? 1 : 0);
+    assert.equal(/pack is damaged, and may still hold expunged content/.test(stderr), isDamaged);
+    assert.deepEqual(pathsIn(/^products\/kept\//), kept);
+    assert.deepEqual(pathsIn(/^products\/gone\/.*old.txt$/), []);
+    const texts = await unpacked(site);
+    assert.deepEqual([...linksIn(texts, url)].filter(([to]) => to.startsWith("products/") && !texts.has(to)), []);
+    if (!isDamaged) await run("verify", site);
+  }
+});
