@@ -15,6 +15,8 @@ import { isSameRun, LF } from "./scanner.ts";
 
 /** Two rows cross if each table has the other one first. Added, removed and revised rows cross none. */
 const MAX_CROSSINGS = 64;
+/** If more than this share of the rows so far were revised, the whole table is likely to be. */
+const MAX_REVISED_SHARE = 0.9;
 
 /** All the rows of a table, set aside by the columns at the places `key`. Close its `leftovers`. */
 export interface RowsAside {
@@ -34,6 +36,8 @@ export class Match {
   /** Whether the last two rows had the same key. Rows that meet by chance are set aside like the rest. */
   #isInStep = true;
   #hasBeenInStep = false;
+  /** How many rows met with the same key, and were set aside. */
+  #revised = 0;
 
   /** `tally` is given the hash of every key of the later table. */
   constructor(pairing: Pairing, sink: RowSink, tally?: HashTally) {
@@ -55,15 +59,16 @@ export class Match {
     const known = width();
     await Promise.all([this.before.cursor.fill(), this.after.cursor.fill()]);
     let starved = this.#readLoaded();
-    for (; starved && !this.#isInOtherOrder; starved = this.#readLoaded()) await starved.fill();
+    for (; starved && this.#isStepWorthKeeping; starved = this.#readLoaded()) await starved.fill();
     if (starved) await this.#setBothAside();
     return width() === known;
   }
 
-  /** Whether the tables are large, and have their rows in different orders. */
-  get #isInOtherOrder(): boolean {
+  /** False once large tables have shown that their rows are in different orders, or that nearly all are revised. */
+  get #isStepWorthKeeping(): boolean {
     const { before, after } = this;
-    return before.leftovers.isBinned && !before.cursor.isLast && before.crossings + after.crossings > MAX_CROSSINGS;
+    if (!before.leftovers.isBinned || before.cursor.isLast) return true;
+    return before.crossings + after.crossings <= MAX_CROSSINGS && this.#revised <= MAX_REVISED_SHARE * after.row;
   }
 
   /** Gives up keeping in step. Each table can then have a thread of its own. */
@@ -129,6 +134,7 @@ export class Match {
         } else {
           before.setAside();
           after.setAside();
+          this.#revised++;
         }
         if (this.#isInStep) this.#noteStep();
         this.#isInStep = true;

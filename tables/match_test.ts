@@ -45,6 +45,13 @@ Deno.test("tables in different orders are set aside on two threads, with the sam
   }
 });
 
+Deno.test("so are tables in which every figure is revised", async () => {
+  const { threads, added, removed, changed, lines } = await compare(ROWS, ROWS.map((row) => row.replace(".5", ".75")));
+  assert.deepEqual([threads, added, removed, changed], [1, 0, 0, ROWS.length]);
+  const expected = ROWS.map((_, i) => `changed,k${i},value,${i}.5,${i}.75`);
+  assert.deepEqual(lines, ["", "change,id,column,old,new", ...expected].sort());
+});
+
 Deno.test("many new rows at the top do not keep tables out of step", async () => {
   const more = ROWS.slice(0, 30_000).map((row) => `new ${row}`);
   const { threads, added, removed } = await compare(ROWS, [...more, ...ROWS]);
