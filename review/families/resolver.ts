@@ -69,6 +69,7 @@ export function resolverTask(
     id: jobIdOf(["resolver", shortId(src.id), shortId(dst.id)], input),
     contract: RESOLVER,
     identity: { src: src.id, dst: dst.id },
+    drawsOn: [src.id, dst.id],
     input: () => Promise.resolve(input),
     async check({ relation, quote }, problems): Promise<Edge | null> {
       if (relation === "none") return null;

@@ -91,6 +91,7 @@ export function checkerTask(
     id: jobIdOf(["checker", unit.unit_id, issue.id], [question, material.binding]),
     contract: CHECKER,
     identity: { finding_id: findingIdOf(unit, issue) },
+    drawsOn: material.drawsOn,
     input: async () => ({ ...question, ...second_look && { second_look }, ...await material.input() }),
     images: () => material.images(),
     async check(answer, problems): Promise<Check> {

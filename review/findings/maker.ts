@@ -196,6 +196,7 @@ export function makerTask(
     id: jobIdOf(subject, [question, material.binding]),
     contract: MAKER,
     identity: { unit_id: unit.unit_id },
+    drawsOn: material.drawsOn,
     input: async () => ({ ...question, ...await material.input() }),
     images: () => material.images(),
     // A warning of privilege stands even if the answer is rejected and the retry leaves it out.

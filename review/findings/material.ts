@@ -55,6 +55,12 @@ export class Material {
     return [texts, parts[this.#part], ...family && !as_before ? [family] : []];
   }
 
+  /** The documents that a job is given: the unit's members, without the versions that are set aside. */
+  get drawsOn(): string[] {
+    const { family, members } = this.#unit;
+    return family?.documents.map(({ document_id }) => document_id) ?? members;
+  }
+
   /** The family and its documents, for a job's input. */
   async input(): Promise<Record<string, unknown>> {
     const { family } = this.#unit;
@@ -62,10 +68,9 @@ export class Material {
   }
 
   #documents(): Promise<Record<string, unknown>[]> {
-    const { family, readable, parts } = this.#unit;
-    const members = family?.documents.map(({ document_id }) => document_id) ?? this.#unit.members;
+    const { readable, parts } = this.#unit;
     const slice = parts[this.#part];
-    return Promise.all(members.map(async (document_id) => {
+    return Promise.all(this.drawsOn.map(async (document_id) => {
       if (!readable.includes(document_id)) return { document_id, read_mode: "unreadable" };
       const text = (await surfaceToQuote(this.#matter, document_id))?.text;
       if (text === undefined) return { document_id, read_mode: "image" };

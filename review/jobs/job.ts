@@ -31,6 +31,8 @@ export interface Task<Value = unknown, Answer = unknown> {
   contract: Contract<Answer>;
   /** Fields, besides `job_id`, that the input gives and that the answer must repeat. */
   identity: Record<string, string>;
+  /** The id of every document that the input or the images come from. While one is held, the job is refused. */
+  drawsOn: string[];
   input(): Promise<Record<string, unknown>>;
   images?(): Promise<PageImage[]>;
   /** Checks an answer that fits the schema. What it returns counts only if it adds no problem. */

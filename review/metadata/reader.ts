@@ -102,6 +102,7 @@ export function readerTask(run: RunFiles, document: ManifestDocument): Task<AnyM
     id: jobIdOf(["reader", shortId(document.id)], [document.id, document.text_sha256]),
     contract: READER,
     identity: { document_id: document.id },
+    drawsOn: [document.id],
     async input() {
       if (isScan) return { read_mode: "image" };
       const surface = await loadSurface(run, document);

@@ -33,6 +33,7 @@ function termTask({ run, documents }: Corpus, id: string): Task<Term<Citation | 
     id: jobIdOf(["term", shortId(id)], [id, document.text_sha256]),
     contract: TERM,
     identity: { document_id: id },
+    drawsOn: [id],
     async input() {
       const surface = await loadSurface(run, document);
       const { start, end } = mainPart(surface);

@@ -1,10 +1,11 @@
 /** Where a run stands. It follows from the scan, the answers, the plan and the decisions, and from nothing else. */
 
+import { refused } from "../../lib/base/errors.ts";
 import { relate, type Related } from "../families/relate.ts";
 import { hintsOf } from "../families/unread.ts";
 import { mergeFindings } from "../findings/ledger.ts";
 import { isCurrent, type ReviewPlan } from "../findings/plan.ts";
-import { followHolds } from "../findings/privilege.ts";
+import { followHolds, Holds } from "../findings/privilege.ts";
 import { type Review, reviewOf } from "../findings/review.ts";
 import { Standings } from "../findings/standings.ts";
 import { corrected } from "../gates/corrections.ts";
@@ -31,6 +32,7 @@ export interface State extends Stages {
   step: Step;
   /** Every job of the stages so far, by its id. */
   tasks: Map<string, Task>;
+  /** The only list from which jobs are written or sent. */
   pending: Task[];
   parked: Task[];
 }
@@ -92,6 +94,22 @@ function stepAfterJobs(session: Session, { gate, plan, review }: Stages): Step {
   return review.unruled.privilege + review.unruled.findings > 0 ? "gate-3" : "report";
 }
 
+/**
+ * `tasks`, of which any that draws on a held document refuses to become a job. Each stage should have left those out.
+ * The refusal waits until the job is asked for, so that a person can still see the run and rule on the document.
+ */
+function guarded(session: Session, tasks: Task[]): Task[] {
+  if (tasks.length === 0) return tasks;
+  const holds = new Holds(session);
+  return tasks.map((task) => {
+    const held = task.drawsOn.find((id) => holds.on(id));
+    if (held === undefined) return task;
+    const why = `it draws on ${holds.path(held)}, which is held. This is a fault in annals; please report it`;
+    const refuse = (): Promise<never> => Promise.reject(refused(`Cannot give out the job ${task.id}: ${why}`));
+    return { ...task, input: refuse, images: refuse };
+  });
+}
+
 /** Works out where a run stands. It writes nothing. */
 export async function stateOf(session: Session): Promise<State> {
   const batches: Task[][] = [];
@@ -100,5 +118,5 @@ export async function stateOf(session: Session): Promise<State> {
   for (const task of batches.flat()) jobs[(await session.answers.outcomeOf(task)).state].push(task);
   const step = jobs.pending.length > 0 ? "jobs" : stepAfterJobs(session, stages);
   const tasks = new Map(batches.flat().map((task) => [task.id, task]));
-  return { ...stages, step, tasks, pending: jobs.pending, parked: jobs.parked };
+  return { ...stages, step, tasks, pending: guarded(session, jobs.pending), parked: jobs.parked };
 }
