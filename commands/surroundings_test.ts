@@ -184,3 +184,21 @@ Deno.test("--since after --until is wrong usage, and 6m is shown as minutes", as
   assert.match((await ok(["config", temp.path, "expire_after", "6m"])).stdout, /6m +\(6 minutes\)/);
   assert.match((await ok(["prune", temp.path, "--retire-after", "6m", "--dry-run"])).stderr, /6m is 6 minutes/);
 });
+
+Deno.test("a file that grows once a seal has listed it is not taken for unchanged, among few files or many", async () => {
+  for (const count of [2, 2000]) {
+    using temp = tempFolder();
+    const files = Object.fromEntries(Array.from({ length: count }, (_, i) => [`${i}.txt`, `${i}`]));
+    const [catalog, source] = [`${temp.path}/catalog`, writeFiles(`${temp.path}/source`, files)];
+    await ok(["init", catalog]);
+    await ok(["seal", catalog, "p", source]);
+    const { openSync } = Deno;
+    Deno.openSync = (path, options) => {
+      if (/source.1\.txt$/.test(path)) Deno.writeTextFileSync(path, "1 and more");
+      return openSync(path, options);
+    };
+    const { code, stderr } = await annals(["seal", catalog, "p", source]).finally(() => Deno.openSync = openSync);
+    assert.match(stderr, /1\.txt: it changed while it was being read/, `${count} files`);
+    assert.equal(code, 4);
+  }
+});

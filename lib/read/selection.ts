@@ -107,11 +107,12 @@ export function selectFiles(
     onEmpty: (name) => emptyFolders.push(name),
   });
   const top = realPath(only ? dirname(path) : path) ?? path;
-  const room = new Uint8Array(MAX_KEY_BYTES);
+  // One byte more than was listed shows that a file has grown since.
+  const room = new Uint8Array(MAX_KEY_BYTES + 1);
   const found = walked.filter((file) => {
     const { name, path, sizeBytes } = file;
     const target = path === top + sep + name ? name : relative(top, path).replaceAll(sep, "/");
-    const bytes = sizeBytes <= MAX_KEY_BYTES && readLocalInto(path, room.subarray(0, sizeBytes));
+    const bytes = sizeBytes <= MAX_KEY_BYTES && readLocalInto(path, room.subarray(0, sizeBytes + 1));
     if (bytes) onRead?.(file, bytes);
     const isKey = bytes && holdsPrivateKey(bytes) && !asksForKey(name, filters);
     const why = (target === name ? null : judge(name, target)) ?? (isKey ? "private-key" : null);
