@@ -1,7 +1,7 @@
 /** A scanner that is fed from a stream, a window at a time. */
 
 import * as buffer from "node:buffer";
-import { toText } from "../lib/base/bytes.ts";
+import { concat, toText } from "../lib/base/bytes.ts";
 import { decodedOrNull } from "../lib/base/errors.ts";
 import { CR, LF, PADDING, Scanner, type Syntax, TableError } from "./scanner.ts";
 
@@ -12,10 +12,27 @@ const WINDOW_BYTES = 96 * 1024;
 export const isUtf8: (bytes: Uint8Array) => boolean = buffer.isUtf8 ??
   ((bytes) => decodedOrNull(() => toText(bytes)) !== null);
 
-/** Reads a table's text. When the scanner finds no whole record, call {@link fill}, until {@link isDone}. */
-export class Cursor extends Scanner {
-  #chunks: AsyncIterator<Uint8Array>;
+/** A scanner that is handed its text in pieces. It keeps what it has not passed. */
+export class TextWindow extends Scanner {
   #memory: Uint8Array = new Uint8Array(0);
+
+  /** Drops the records that have been passed, and adds `more` to the rest. */
+  append(more: Uint8Array, isLast = false): void {
+    const kept = this.end - this.next;
+    // From shared memory, bytes are copied eight at a time only if both places are aligned alike.
+    const start = (more.byteOffset - kept) & 7;
+    const end = kept + more.length;
+    if (start + end + PADDING > this.#memory.length) this.#memory = new Uint8Array(Math.ceil(1.5 * end) + 2 * PADDING);
+    this.#memory.set(this.bytes.subarray(this.next, this.end), start);
+    this.#memory.set(more, start + kept);
+    this.load(this.#memory.subarray(start), end, isLast);
+    checkUtf8(this);
+  }
+}
+
+/** Reads a table's text. When the scanner finds no whole record, call {@link fill}, until {@link isDone}. */
+export class Cursor extends TextWindow {
+  #chunks: AsyncIterator<Uint8Array>;
   /** What has not been loaded of the last chunk. */
   #unread: Uint8Array = new Uint8Array(0);
 
@@ -34,25 +51,34 @@ export class Cursor extends Scanner {
   /** Drops the records that have been passed, and loads more text. */
   async fill(): Promise<void> {
     if (this.isLast) return;
-    const { done, value } = this.#unread.length > 0 ? { done: false, value: this.#unread } : await this.#chunks.next();
-    const kept = this.end - this.next;
-    const more: Uint8Array = done ? this.#unread : value.subarray(0, Math.max(WINDOW_BYTES, kept));
-    if (!done) this.#unread = value.subarray(more.length);
-    // From shared memory, bytes are copied eight at a time only if both places are aligned alike.
-    const start = more.byteOffset - kept & 7;
-    const end = kept + more.length;
-    if (start + end + PADDING > this.#memory.length) this.#memory = new Uint8Array(Math.ceil(1.5 * end) + 2 * PADDING);
-    this.#memory.set(this.bytes.subarray(this.next, this.end), start);
-    this.#memory.set(more, start + kept);
-    this.load(this.#memory.subarray(start), end, done === true);
-    checkUtf8(this);
+    const more = await this.#read(Math.max(WINDOW_BYTES, this.end - this.next));
+    this.append(more ?? new Uint8Array(0), more === null);
   }
 
-  /** The text from the next record on, for another cursor to read. This one can then only be closed. */
-  async *rest(): AsyncGenerator<Uint8Array> {
-    yield this.bytes.subarray(this.next, this.end);
-    yield this.#unread;
-    for (let next; !this.isLast && !(next = await this.#chunks.next()).done;) yield next.value;
+  /** Passes a piece of text, for someone else to scan, or gives null at the end. It counts no lines. */
+  async skipText(): Promise<Uint8Array | null> {
+    if (this.next >= this.end) return await this.#read(WINDOW_BYTES);
+    const piece = this.bytes.subarray(this.next, Math.min(this.end, this.next + WINDOW_BYTES));
+    this.next += piece.length;
+    return piece;
+  }
+
+  /** Undoes the skipping of the last bytes that were skipped, which must start at a record. */
+  giveBack(skipped: Uint8Array): void {
+    const text = concat([skipped, this.bytes.subarray(this.next, this.end)]);
+    this.next = this.end;
+    this.append(text, this.isLast);
+  }
+
+  async #read(maxBytes: number): Promise<Uint8Array | null> {
+    if (this.#unread.length === 0) {
+      const { done, value } = await this.#chunks.next();
+      if (done) return null;
+      this.#unread = value;
+    }
+    const piece = this.#unread.subarray(0, maxBytes);
+    this.#unread = this.#unread.subarray(piece.length);
+    return piece;
   }
 
   /** Stops reading. */

@@ -26,8 +26,7 @@ export interface RowSink {
 export class Leftovers {
   #held = new Page();
   #bins: Bins | null = null;
-  /** It holds the later rows, if any does. These must then be binned, and each bin be loaded once, in order. */
-  thread: LeftoversThread | null = null;
+  #thread: LeftoversThread | null = null;
 
   get isBinned(): boolean {
     return this.#bins !== null;
@@ -57,16 +56,22 @@ export class Leftovers {
     }
   }
 
+  /** The thread that holds more of these leftovers, which are then binned. `start` is called if there is none yet. */
+  thread(start: () => LeftoversThread): LeftoversThread {
+    this.useBins();
+    return this.#thread ??= start();
+  }
+
   /** A bin's entries, which are valid until the next is asked for. */
   load(bin: number): Page {
     this.#bins?.load(bin, this.#held);
-    this.thread?.addNextBin(this.#held);
+    this.#thread?.addBin(bin, this.#held);
     return this.#held;
   }
 
   close(): void {
     this.#bins?.close();
-    this.thread?.close();
+    this.#thread?.close();
   }
 }
 
@@ -183,7 +188,8 @@ function pairTwo({ pairing, old, now, sink }: Bin, oldAt: number, newAt: number)
 
 function pairMany(bin: Bin, olds: number[], news: number[]): number {
   const { pairing, old, now, sink } = bin;
-  const waiting = Map.groupBy(olds.toReversed(), (at) => pairing.identityOf(old.record(at), 0));
+  const lastFirst = olds.toSorted((a, b) => old.row(b) - old.row(a));
+  const waiting = Map.groupBy(lastFirst, (at) => pairing.identityOf(old.record(at), 0));
   const added = news.filter((at) => {
     const equal = waiting.get(pairing.identityOf(now.record(at), 1))?.pop();
     if (equal !== undefined) sink.same(old.row(equal), now.row(at), 1);

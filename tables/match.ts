@@ -13,10 +13,12 @@ import type { Pairing } from "./pairing.ts";
 import { canPassLines, passPlainLines, PlainKeys } from "./plain_lines.ts";
 import { isSameRun, LF } from "./scanner.ts";
 
-/** Two rows cross if each table has the other one first. Added, removed and revised rows cross none. */
-const MAX_CROSSINGS = 64;
-/** If more than this share of the rows so far were revised, the whole table is likely to be. */
-const MAX_REVISED_SHARE = 0.9;
+/** A row that is passed makes up for this many that were set aside. So only a part with few equal rows adds up. */
+const MISSES_PER_PASS = 9;
+/** Keeping in step is given up after this many misses, if this many of them were rows revised or reordered. */
+const [MAX_MISSES, MAX_UPSETS] = [50_000, 1000];
+/** It is given up for this many times as many rows as were missed, so the cost follows the size of the change. */
+const RUN_TIMES = 7;
 
 /** All the rows of a table, set aside by the columns at the places `key`. Close its `leftovers`. */
 export interface RowsAside {
@@ -36,7 +38,8 @@ export class Match {
   /** Whether the last two rows had the same key. Rows that meet by chance are set aside like the rest. */
   #isInStep = true;
   #hasBeenInStep = false;
-  /** How many rows met with the same key, and were set aside. */
+  /** How many rows were lately set aside, and how many of those met their key. */
+  #misses = 0;
   #revised = 0;
 
   /** `tally` is given the hash of every key of the later table. */
@@ -58,28 +61,37 @@ export class Match {
     const width = (): number => this.before.table.columns.length + this.after.table.columns.length;
     const known = width();
     await Promise.all([this.before.cursor.fill(), this.after.cursor.fill()]);
-    let starved = this.#readLoaded();
-    for (; starved && this.#isStepWorthKeeping; starved = this.#readLoaded()) await starved.fill();
-    if (starved) await this.#setBothAside();
+    for (let starved; (starved = this.#readLoaded());) {
+      await (this.#isStepWorthKeeping ? starved.fill() : this.#setRunAside());
+    }
     return width() === known;
   }
 
-  /** False once large tables have shown that their rows are in different orders, or that nearly all are revised. */
+  /** False in a long part that is reordered or revised throughout. After new rows, the tables fall into step again. */
   get #isStepWorthKeeping(): boolean {
     const { before, after } = this;
-    if (!before.leftovers.isBinned || before.cursor.isLast) return true;
-    return before.crossings + after.crossings <= MAX_CROSSINGS && this.#revised <= MAX_REVISED_SHARE * after.row;
+    const upsets = before.crossings + after.crossings + this.#revised;
+    return this.#misses <= MAX_MISSES || upsets <= MAX_UPSETS || !before.leftovers.isBinned || before.cursor.isLast;
   }
 
-  /** Gives up keeping in step. Each table can then have a thread of its own. */
-  async #setBothAside(): Promise<void> {
+  /** Sets the same number of rows of both tables aside, without comparing them. Each can then have its own thread. */
+  async #setRunAside(): Promise<void> {
     const { before, after } = this;
     for (const reader of [before, after]) if (reader.isWaiting) reader.setAside();
-    const thread = before.leftovers.thread = new LeftoversThread(before.cursor, before);
-    await after.setRestAside(this.#tally, () => thread.feed());
-    const { rows, width } = await thread.finish();
-    before.row = rows;
-    before.table.widen(width);
+    const [count, lead] = [RUN_TIMES * this.#misses, after.row - before.row];
+    const thread = before.leftovers.thread(() => new LeftoversThread(before.cursor, before.key));
+    thread.begin(before.row, count);
+    await after.setAsideUntil(after.row + count, this.#tally, () => thread.feed());
+    const { row, columns } = await thread.finish();
+    before.row = row;
+    before.table.widen(columns);
+    await after.setAsideUntil(row + lead, this.#tally);
+    this.#misses += count;
+    this.#forgetUpsets();
+  }
+
+  #forgetUpsets(): void {
+    this.before.crossings = this.after.crossings = this.#revised = 0;
   }
 
   /** Like {@link read}, for an earlier table whose rows the match before has set aside. It takes them over. */
@@ -87,7 +99,7 @@ export class Match {
     const { table } = this.after;
     const known = table.columns.length;
     this.before.leftovers = earlier;
-    await this.after.setRestAside();
+    await this.after.setAsideUntil(Infinity);
     return table.columns.length === known;
   }
 
@@ -123,28 +135,35 @@ export class Match {
         (before.isWaiting ? before : after).setAside();
       } else if (before.hashA !== after.hashA) {
         this.#isInStep = false;
-        const isOldAhead = before.isAheadOf(after);
-        if (isOldAhead || !after.isAheadOf(before)) after.setAside();
+        this.#misses++;
+        const isOldAhead = before.meet(after);
+        if (isOldAhead || !after.meet(before)) after.setAside();
         if (!isOldAhead) before.setAside();
       } else {
         if (this.#isInStep && pairing.nextChange(old, now) < 0 && pairing.hasSameKey(old, now)) {
-          this.#sink.same(before.row, after.row, 1);
-          before.pass();
-          after.pass();
+          this.#passRows(1);
+          before.isWaiting = after.isWaiting = false;
         } else {
           before.setAside();
           after.setAside();
+          this.#misses++;
           this.#revised++;
         }
-        if (this.#isInStep) this.#noteStep();
+        this.#hasBeenInStep ||= this.#isInStep;
         this.#isInStep = true;
       }
     }
   }
 
-  #noteStep(): void {
+  /** The next `count` rows of the two tables are equal. */
+  #passRows(count: number): void {
+    const { before, after } = this;
+    this.#sink.same(before.row, after.row, count);
+    before.row += count;
+    after.row += count;
     this.#hasBeenInStep = true;
-    this.before.crossings = this.after.crossings = 0;
+    this.#misses = Math.max(0, this.#misses - MISSES_PER_PASS * count);
+    if (this.#misses === 0) this.#forgetUpsets();
   }
 
   /** Passes records for as long as the earlier table has the same bytes, which it then need not scan. */
@@ -170,11 +189,7 @@ export class Match {
       after.isWaiting = false;
       count++;
     }
-    if (count === 0) return;
-    this.#noteStep();
-    this.#sink.same(before.row, after.row, count);
-    before.row += count;
-    after.row += count;
+    if (count > 0) this.#passRows(count);
   }
 
   /** Tells the sink of all other rows. It gives the number that a duplicate key kept from being paired. */

@@ -15,7 +15,7 @@ export class MatchReader {
   hashB = 0;
   /** How many rows do not fit the header, and the line of the first. */
   ragged = { count: 0, line: 0 };
-  /** How often, since the tables were last in step, the other table met two of these rows in the opposite order. */
+  /** How often the other table has met two of these rows in the opposite order. Only reordering does that. */
   crossings = 0;
   #lastMet = 0;
   /** Some of the rows that were lately set aside: a key's hash, and then the row's number. */
@@ -57,25 +57,25 @@ export class MatchReader {
     this.pass();
   }
 
-  /** Sets all the rest aside, and awaits `between` now and then. */
-  async setRestAside(tally?: HashTally, between?: () => Promise<void>): Promise<void> {
+  /** Sets rows aside until the one numbered `lastRow`, or the end. It awaits `between` now and then. */
+  async setAsideUntil(lastRow: number, tally?: HashTally, between?: () => Promise<void>): Promise<void> {
     const { cursor, key, leftovers } = this;
     const setAsideLoaded = (): void => {
-      while (this.advance()) {
+      while (this.row < lastRow && this.advance()) {
         hashKey(cursor, key);
         tally?.add();
-        leftovers.add(cursor, this.row++, hash[0] as number, hash[1] as number);
+        leftovers.add(cursor, this.row, hash[0] as number, hash[1] as number);
+        this.pass();
       }
     };
-    while (!cursor.isDone) {
+    for (setAsideLoaded(); this.row < lastRow && !cursor.isDone; setAsideLoaded()) {
       await between?.();
       await cursor.fill();
-      setAsideLoaded();
     }
   }
 
-  /** Whether this reader has already gone past the key that the other stands on. */
-  isAheadOf({ hashA, hashB }: MatchReader): boolean {
+  /** Looks for the key that the other stands on among those lately set aside. If it is there, this reader is ahead. */
+  meet({ hashA, hashB }: MatchReader): boolean {
     const slot = hashB << 1 & this.#recent.length - 1;
     if (this.#recent[slot] !== hashA) return false;
     const row = this.#recent[slot + 1] as number;

@@ -3,6 +3,8 @@
  * hashing it does.
  */
 
+import { concat, toBytes, toText } from "../lib/base/bytes.ts";
+import { unfinished } from "../lib/base/errors.ts";
 import { CHUNK_BYTES } from "../lib/base/local.ts";
 
 const SLOTS = 16;
@@ -10,7 +12,7 @@ const SLOTS = 16;
 const [PUT, USED, LENGTHS] = [0, 1, 2];
 const HEAD_BYTES = (LENGTHS + SLOTS) * Int32Array.BYTES_PER_ELEMENT;
 /** In place of a length, they mark the end of a file, and a failure. */
-const [END, BROKEN] = [-1, -2];
+const [END, FAILED] = [-1, -2];
 /** A thread that waits looks up this often, so that it can be stopped. */
 const WAIT_MS = 1000;
 
@@ -38,7 +40,10 @@ export class Ring {
   }
 
   put(chunk: Uint8Array): void {
-    for (let at = 0; at < chunk.length; at += CHUNK_BYTES) this.#fillSlot(chunk.subarray(at, at + CHUNK_BYTES));
+    for (let at = 0; at < chunk.length; at += CHUNK_BYTES) {
+      const piece = chunk.subarray(at, at + CHUNK_BYTES);
+      this.#fillSlot(piece.length, piece);
+    }
   }
 
   /** Marks the end of a file. Another may follow. */
@@ -46,29 +51,41 @@ export class Ring {
     this.#fillSlot(END);
   }
 
-  /** Makes {@link chunks} throw, so that the other thread does not wait for ever. */
-  break(): void {
-    this.#fillSlot(BROKEN);
+  /** Puts a whole file, for {@link takeText}. */
+  putText(text: string): void {
+    this.put(toBytes(text));
+    this.end();
   }
 
-  #fillSlot(content: Uint8Array | number): void {
+  /** Makes {@link chunks} throw this, so that the other thread does not wait for ever. */
+  fail(message: string): void {
+    this.#fillSlot(FAILED);
+    this.putText(message);
+  }
+
+  #fillSlot(length: number, content?: Uint8Array): void {
     const counters = this.#counters;
     const count = Atomics.load(counters, PUT);
     while (!this.hasRoom) Atomics.wait(counters, USED, count - SLOTS, WAIT_MS);
-    if (typeof content !== "number") this.#slot(count, content.length).set(content);
-    counters[LENGTHS + count % SLOTS] = typeof content === "number" ? content : content.length;
+    if (content) this.#slot(count, length).set(content);
+    counters[LENGTHS + count % SLOTS] = length;
     this.#count(PUT);
   }
 
   /** The chunks of one file. Each is valid until the next is asked for. */
   *chunks(): Generator<Uint8Array> {
     const counters = this.#counters;
-    for (let length = 0; length !== END; this.#count(USED)) {
+    let length = 0;
+    for (; length >= 0; this.#count(USED)) {
       const count = Atomics.load(counters, USED);
       while (Atomics.load(counters, PUT) === count) Atomics.wait(counters, PUT, count, WAIT_MS);
       length = counters[LENGTHS + count % SLOTS] as number;
-      if (length === BROKEN) throw new Error("another thread could not read it back");
-      if (length !== END) yield this.#slot(count, length);
+      if (length >= 0) yield this.#slot(count, length);
     }
+    if (length === FAILED) throw unfinished(this.takeText());
+  }
+
+  takeText(): string {
+    return toText(concat(Array.from(this.chunks(), (chunk) => chunk.slice())));
   }
 }

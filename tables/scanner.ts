@@ -103,7 +103,7 @@ export class Scanner {
   /** Whether the last record had no quoted cell. The next is then likely to have none. */
   #expectsPlain = false;
 
-  /** Scans a whole line that has no quote, which is much quicker. False, with no move, for anything else. */
+  /** Scans a whole line that has no quote, which is much quicker. For anything else it gives false, and spoils the cells. */
   #scanPlain(): boolean {
     const { bytes, starts, ends } = this;
     const { delimiter, quote, comment, skipsSpaces } = this.syntax;
@@ -124,14 +124,14 @@ export class Scanner {
         starts[cell] = at + 1 | 0;
       } else if (byte === LF || byte === CR || byte === quote) break;
     }
-    const lineFeed = bytes[at] === CR ? at + 1 | 0 : at;
-    if (bytes[lineFeed] !== LF || lineFeed >= this.end || at - start > MAX_CELL_BYTES) return false;
+    const lastByte = bytes[at] === CR && bytes[at + 1] === LF ? at + 1 | 0 : at;
+    if (bytes[at] === quote || lastByte >= this.end || at - start > MAX_CELL_BYTES) return false;
     ends[cell] = at;
     this.hasEscapes = this.hasLooseQuotes = false;
     this.count = cell + 1;
     this.stop = at;
     this.at = start;
-    this.next = lineFeed + 1;
+    this.next = lastByte + 1;
     this.line = this.nextLine++;
     return true;
   }
