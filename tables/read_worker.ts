@@ -1,7 +1,7 @@
 /** Reads local files into a ring. It answers each order twice: as it starts, and with the hash, or null if it failed. */
 
 import { hasher } from "../lib/base/hash.ts";
-import { streamLocal } from "../lib/base/local.ts";
+import { streamLocalInto } from "../lib/base/local.ts";
 import { Ring } from "./ring.ts";
 
 const scope = self as unknown as {
@@ -9,14 +9,14 @@ const scope = self as unknown as {
   postMessage(reply: string | null): void;
 };
 
-scope.onmessage = async ({ data: { path, memory } }) => {
+scope.onmessage = ({ data: { path, memory } }) => {
   const [hash, ring] = [hasher(), new Ring(memory)];
   let sha256: string | null = null;
   scope.postMessage("started");
   try {
-    for await (const chunk of streamLocal(path)) {
+    for (const chunk of streamLocalInto(path, () => ring.room())) {
+      ring.send(chunk.length);
       hash.update(chunk);
-      ring.put(chunk);
     }
     sha256 = hash.digest("hex");
   } catch {

@@ -16,7 +16,7 @@ const [END, FAILED] = [-1, -2];
 /** A thread that waits looks up this often, so that it can be stopped. */
 const WAIT_MS = 1000;
 
-/** One thread calls {@link put} and {@link end}, and the other {@link chunks}. Each waits for the other if it must. */
+/** One thread puts files, and the other takes their {@link chunks}. Each waits for the other if it must. */
 export class Ring {
   #counters: Int32Array;
 
@@ -39,16 +39,30 @@ export class Ring {
     return Atomics.load(this.#counters, PUT) - Atomics.load(this.#counters, USED) < SLOTS;
   }
 
+  /** Waits for a free slot, and gives its memory. Fill it, and then call {@link send}. */
+  room(): Uint8Array {
+    const count = Atomics.load(this.#counters, PUT);
+    while (!this.hasRoom) Atomics.wait(this.#counters, USED, count - SLOTS, WAIT_MS);
+    return this.#slot(count, CHUNK_BYTES);
+  }
+
+  /** Hands over the slot that {@link room} gave, with so many bytes in it. */
+  send(length: number): void {
+    this.#counters[LENGTHS + Atomics.load(this.#counters, PUT) % SLOTS] = length;
+    this.#count(PUT);
+  }
+
   put(chunk: Uint8Array): void {
     for (let at = 0; at < chunk.length; at += CHUNK_BYTES) {
       const piece = chunk.subarray(at, at + CHUNK_BYTES);
-      this.#fillSlot(piece.length, piece);
+      this.room().set(piece);
+      this.send(piece.length);
     }
   }
 
   /** Marks the end of a file. Another may follow. */
   end(): void {
-    this.#fillSlot(END);
+    this.#mark(END);
   }
 
   /** Puts a whole file, for {@link takeText}. */
@@ -59,17 +73,13 @@ export class Ring {
 
   /** Makes {@link chunks} throw this, so that the other thread does not wait for ever. */
   fail(message: string): void {
-    this.#fillSlot(FAILED);
+    this.#mark(FAILED);
     this.putText(message);
   }
 
-  #fillSlot(length: number, content?: Uint8Array): void {
-    const counters = this.#counters;
-    const count = Atomics.load(counters, PUT);
-    while (!this.hasRoom) Atomics.wait(counters, USED, count - SLOTS, WAIT_MS);
-    if (content) this.#slot(count, length).set(content);
-    counters[LENGTHS + count % SLOTS] = length;
-    this.#count(PUT);
+  #mark(marker: number): void {
+    this.room();
+    this.send(marker);
   }
 
   /** The chunks of one file. Each is valid until the next is asked for. */

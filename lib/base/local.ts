@@ -135,6 +135,12 @@ export async function* streamLocal(path: string, offset = 0): AsyncGenerator<Uin
   }
 }
 
+/** Like {@link streamLocal}, into the memory that `nextRoom` gives for each chunk. A failure is thrown as it is. */
+export function* streamLocalInto(path: string, nextRoom: () => Uint8Array): Generator<Uint8Array> {
+  using file = Deno.openSync(path);
+  for (let chunk; (chunk = readInto(file, nextRoom())).length > 0;) yield chunk;
+}
+
 /** Writes all of `bytes` to a file or to a standard stream. */
 export function writeAll(writer: { writeSync(bytes: Uint8Array): number }, bytes: Uint8Array): void {
   for (let at = 0; at < bytes.length;) at += writer.writeSync(bytes.subarray(at));
