@@ -1,6 +1,6 @@
 /** Compares the tables of two editions. `diff`, `seal`, `release` and the site all come through here. */
 
-import { AnnalsError, usage } from "../lib/base/errors.ts";
+import { AnnalsError, isRefusal, usage } from "../lib/base/errors.ts";
 import type { FileChange } from "../lib/content/differences.ts";
 import { type CompareOptions, compareTables, type TableDiff } from "./compare.ts";
 import { DESCRIPTOR_NAME } from "./descriptor/name.ts";
@@ -25,8 +25,7 @@ export interface Compared {
 }
 
 /** Whether `error` says that a file cannot be had, or is no table. Damage and I/O failures are something else. */
-export const isUnreadable = (error: unknown): error is AnnalsError =>
-  error instanceof AnnalsError && error.failure === "refused";
+export const isUnreadable: (error: unknown) => error is AnnalsError = isRefusal;
 
 /** What an edition's descriptor declares. It throws a refusal if that cannot be read. */
 export async function specsIn({ find }: EditionSources): Promise<Map<string, TableSpec>> {

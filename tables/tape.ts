@@ -1,6 +1,6 @@
 /** Bytes that are appended and then read from any offset, when their size is not known beforehand. */
 
-import { CHUNK_BYTES, writeAll } from "../lib/base/local.ts";
+import { CHUNK_BYTES, readInto, writeAll } from "../lib/base/local.ts";
 import { inTemporaryFolder, openNameless } from "../lib/base/spool.ts";
 
 const MAX_HELD_BYTES = 16 * 1024 * 1024;
@@ -45,7 +45,7 @@ export class Tape {
     else {
       this.#isAtEnd = false;
       file.seekSync(offset, Deno.SeekMode.Start);
-      for (let at = 0; at < into.length;) at += inTemporaryFolder(() => file.readSync(into.subarray(at))) ?? Infinity;
+      inTemporaryFolder(() => readInto(file, into));
     }
     return into;
   }

@@ -117,7 +117,7 @@ function straysIn(destination: Destination, { files, paths = [] }: GetOptions & 
 }
 
 /** Removes each file at or below `strays` that has the name and the bytes of a file of some edition of the product. */
-export async function removeDropped(
+async function removeDropped(
   destination: Destination,
   { history, edition: { product_id: productId }, onProgress }: GetOptions & { history: Chain },
   strays: string[],

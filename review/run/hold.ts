@@ -1,6 +1,6 @@
 /** Lets a person place a hold at any moment, even in a form that the run has moved past. */
 
-import { AnnalsError, refused, unfinished } from "../../lib/base/errors.ts";
+import { AnnalsError, isRefusal, refused, unfinished } from "../../lib/base/errors.ts";
 import { storeHolds } from "../findings/privilege.ts";
 import { privilegeRulings } from "../gates/decisions.ts";
 import type { Form } from "../gates/forms.ts";
@@ -26,7 +26,7 @@ export async function confirmOrHold(session: Session, signing: Signing): ReturnT
   try {
     return await confirm(session, signing);
   } catch (error) {
-    const isOutdated = error instanceof AnnalsError && error.failure === "refused";
+    const isOutdated = isRefusal(error);
     if (!isOutdated || form.gate === 2 || session.decisions.length > recorded) throw error;
     const rulings = (form.privilege ?? []).filter(({ ruling }) => ruling !== null);
     const privilege = rulings.filter(({ ruling }) => ruling === "privileged");

@@ -1,6 +1,6 @@
 /** Checks an edition's files against its descriptor. */
 
-import { AnnalsError } from "../../lib/base/errors.ts";
+import { isRefusal } from "../../lib/base/errors.ts";
 import { hasher } from "../../lib/base/hash.ts";
 import { duplicateKeys } from "../keys.ts";
 import { TableError } from "../scanner.ts";
@@ -22,7 +22,7 @@ export async function checkDescriptor(find: FindFile, names: string[] = []): Pro
   try {
     descriptor = await readDescriptor(find);
   } catch (error) {
-    if (!(error instanceof AnnalsError) || error.failure !== "refused") throw error;
+    if (!isRefusal(error)) throw error;
     fault(check, error.message.replace(`Cannot read ${DESCRIPTOR_NAME}: `, ""));
   }
   if (!descriptor) return check;
